@@ -1,0 +1,1 @@
+"""opmedic: event functions and a command line that repair stuck Kubernetes operators."""

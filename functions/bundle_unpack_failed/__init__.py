@@ -1,0 +1,1 @@
+"""Bundle unpack Jobs that OLM does not retry."""

@@ -1,0 +1,1 @@
+"""The nodes that catalog pods run on."""

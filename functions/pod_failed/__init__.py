@@ -1,0 +1,1 @@
+"""Dead catalog pods, and the locks of dead leaders."""

@@ -1,0 +1,1 @@
+"""Subscriptions that OLM no longer moves forward."""
