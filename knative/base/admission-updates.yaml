@@ -1,0 +1,137 @@
+# What the API server lets any account of the opmedic namespace change, whatever the code asks.
+# Whoever can set a CatalogSource's image or a Subscription's source owns the cluster.
+#
+# Each policy lists parts of the object, as they are `now` and as they were. In each part every key
+# must be unchanged, `except` those named. So a field that a later OLM adds is refused too.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: opmedic-catalogsources
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [operators.coreos.com]
+        apiVersions: [v1alpha1]
+        resources: [catalogsources]
+        operations: [UPDATE]
+  matchConditions:
+    - name: opmedic-accounts
+      expression: request.userInfo.username.startsWith('system:serviceaccount:opmedic:')
+  variables:
+    - name: parts
+      expression: >-
+        [
+          {'now': dyn(object),
+           'was': dyn(oldObject),
+           'except': dyn(['metadata', 'spec'])},
+          {'now': dyn(object.metadata),
+           'was': dyn(oldObject.metadata),
+           'except': dyn(['generation', 'managedFields'])},
+          {'now': dyn(object.?spec.orValue({})),
+           'was': dyn(oldObject.?spec.orValue({})),
+           'except': dyn(['grpcPodConfig'])},
+          {'now': dyn(object.?spec.?grpcPodConfig.orValue({})),
+           'was': dyn(oldObject.?spec.?grpcPodConfig.orValue({})),
+           'except': dyn(['nodeSelector', 'tolerations', 'affinity', 'priorityClassName'])}
+        ]
+  validations:
+    - expression: >-
+        variables.parts.all(part, [part.now, part.was].all(side, side.all(key,
+          key in part.except ||
+          (key in part.now && key in part.was && part.now[key] == part.was[key]))))
+      message: opmedic may change only the four placement fields of spec.grpcPodConfig
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: opmedic-catalogsources
+spec:
+  policyName: opmedic-catalogsources
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: opmedic-subscriptions
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [operators.coreos.com]
+        apiVersions: [v1alpha1]
+        resources: [subscriptions]
+        operations: [UPDATE]
+  matchConditions:
+    - name: opmedic-accounts
+      expression: request.userInfo.username.startsWith('system:serviceaccount:opmedic:')
+  variables:
+    - name: parts
+      expression: >-
+        [
+          {'now': dyn(object),
+           'was': dyn(oldObject),
+           'except': dyn(['metadata'])},
+          {'now': dyn(object.metadata),
+           'was': dyn(oldObject.metadata),
+           'except': dyn(['annotations', 'managedFields'])},
+          {'now': dyn(object.metadata.?annotations.orValue({})),
+           'was': dyn(oldObject.metadata.?annotations.orValue({})),
+           'except': dyn(['opmedic/unpack-retry'])}
+        ]
+  validations:
+    - expression: >-
+        variables.parts.all(part, [part.now, part.was].all(side, side.all(key,
+          key in part.except ||
+          (key in part.now && key in part.was && part.now[key] == part.was[key]))))
+      message: opmedic may change only the annotation opmedic/unpack-retry
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: opmedic-subscriptions
+spec:
+  policyName: opmedic-subscriptions
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: opmedic-subscription-status
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [operators.coreos.com]
+        apiVersions: [v1alpha1]
+        resources: [subscriptions/status]
+        operations: [UPDATE]
+  matchConditions:
+    - name: opmedic-accounts
+      expression: request.userInfo.username.startsWith('system:serviceaccount:opmedic:')
+  # A write to /status cannot change the rest of the object.
+  variables:
+    - name: parts
+      expression: >-
+        [
+          {'now': dyn(object.?status.orValue({})),
+           'was': dyn(oldObject.?status.orValue({})),
+           'except': dyn(['state', 'currentCSV', 'installedCSV', 'lastUpdated'])}
+        ]
+  validations:
+    - expression: >-
+        variables.parts.all(part, [part.now, part.was].all(side, side.all(key,
+          key in part.except ||
+          (key in part.now && key in part.was && part.now[key] == part.was[key]))))
+      message: opmedic may change only state, currentCSV, installedCSV and lastUpdated in a status
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: opmedic-subscription-status
+spec:
+  policyName: opmedic-subscription-status
+  validationActions: [Deny]

@@ -1,0 +1,10 @@
+# The full install. To combine overlays, uncomment any of the components, in any order.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - base
+components:
+  # - components/dry-run
+  # - components/without-admission-policy
+  # - components/without-knative
+  # - components/without-olm
