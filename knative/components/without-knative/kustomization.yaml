@@ -4,13 +4,13 @@ kind: Component
 components:
   - cronjob
 patches:
-  - target: {group: (serving|eventing|sources).knative.dev}
+  - target: {group: "(serving|eventing|sources).knative.dev"}
     patch: "{$patch: delete, kind: any, metadata: {name: any}}"
   - target: {labelSelector: app.kubernetes.io/component=source}
     patch: "{$patch: delete, kind: any, metadata: {name: any}}"
   - target: {kind: ServiceAccount, labelSelector: app.kubernetes.io/component!=cronjob}
     patch: "{$patch: delete, kind: any, metadata: {name: any}}"
-  - target: {kind: (Cluster)?RoleBinding}
+  - target: {kind: "(Cluster)?RoleBinding"}
     patch: |
       - op: replace
         path: /subjects
