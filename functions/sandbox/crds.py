@@ -1,0 +1,72 @@
+"""Minimal CRDs for OLM's kinds, and the loading of any CRDs."""
+
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+
+import yaml
+
+from functions.sandbox.client import OLM, AdminClient, Object
+from functions.sandbox.waiting import wait_until
+
+_ANY_OBJECT = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+
+# Spelt out, because the placement rule reads the CRD to learn which fields this OLM has.
+_POD_CONFIG = {
+    **_ANY_OBJECT,
+    "properties": {
+        "nodeSelector": {"type": "object", "additionalProperties": {"type": "string"}},
+        "tolerations": {"type": "array", "items": _ANY_OBJECT},
+        "affinity": _ANY_OBJECT,
+        "priorityClassName": {"type": "string"},
+    },
+}
+
+
+def minimal_olm_crds() -> list[Object]:
+    return [
+        _crd("CatalogSource", {**_ANY_OBJECT, "properties": {"grpcPodConfig": _POD_CONFIG}}),
+        _crd("ClusterServiceVersion", _ANY_OBJECT),
+        _crd("InstallPlan", _ANY_OBJECT),
+        _crd("Subscription", _ANY_OBJECT),
+    ]
+
+
+def read_crds(folder: Path) -> list[Object]:
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # the real ones exceed a megabyte
+    files = sorted(folder.glob("*.yaml"))
+    return [crd for file in files for crd in yaml.load_all(file.read_bytes(), loader) if crd]
+
+
+def install_crds(client: AdminClient, crds: Iterable[Object]) -> None:
+    """Create the CRDs, and wait until their kinds are served."""
+    for crd in [client.create({**crd, "status": None}) for crd in crds]:
+        spec = crd["spec"]
+        version = next(version["name"] for version in spec["versions"] if version["storage"])
+        kind = f"{spec['group']}/{version}/{spec['names']['kind']}"
+        wait_until(partial(client.serves, kind), f"{kind} to be served")
+
+
+def _crd(kind: str, spec: Object) -> Object:
+    group, version = OLM.split("/")
+    plural = f"{kind.lower()}s"
+    schema = {"type": "object", "properties": {"spec": spec, "status": _ANY_OBJECT}}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{plural}.{group}"},
+        "spec": {
+            "group": group,
+            "scope": "Namespaced",
+            "names": {"kind": kind, "plural": plural},
+            "versions": [
+                {
+                    "name": version,
+                    "served": True,
+                    "storage": True,
+                    "subresources": {"status": {}},
+                    "schema": {"openAPIV3Schema": schema},
+                }
+            ],
+        },
+    }

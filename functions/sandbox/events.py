@@ -1,0 +1,68 @@
+"""CloudEvents as Knative's ApiServerSource and PingSource send them."""
+
+import json
+import uuid
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Literal
+
+from functions.sandbox.client import Object
+
+Mode = Literal["Resource", "Reference"]
+PING = "dev.knative.sources.ping"
+
+
+@dataclass(frozen=True)
+class Event:
+    """An event as the HTTP request that carries it."""
+
+    headers: dict[str, str]
+    body: bytes = field(default=b"", repr=False)
+
+    @property
+    def attributes(self) -> dict[str, str]:
+        """The context attributes of an event in binary mode."""
+        lowered = {name.lower(): value for name, value in self.headers.items()}
+        return {name[3:]: value for name, value in lowered.items() if name.startswith("ce-")}
+
+    def structured(self) -> "Event":
+        envelope: Object = dict(self.attributes)
+        if self.body:
+            envelope |= {"datacontenttype": "application/json", "data": json.loads(self.body)}
+        headers = {"Content-Type": "application/cloudevents+json"}
+        return Event(headers, json.dumps(envelope).encode())
+
+
+def object_event(
+    obj: Object,
+    action: str = "update",
+    mode: Mode = "Resource",
+    structured: bool = False,
+    **overrides: str,
+) -> Event:
+    """The event for an object's `add`, `update` or `delete`. Overrides replace attributes."""
+    kind, api_version, name = obj["kind"], obj["apiVersion"], obj["metadata"]["name"]
+    namespace = obj["metadata"].get("namespace", "")
+    reference = {"kind": kind, "namespace": namespace, "name": name, "apiVersion": api_version}
+    attributes = {
+        "type": f"dev.knative.apiserver.{'resource' if mode == 'Resource' else 'ref'}.{action}",
+        "source": "https://kubernetes.default.svc",
+        "subject": f"/apis/{api_version}/namespaces/{namespace}/{kind.lower()}s/{name}",
+        **{key.lower(): value for key, value in reference.items()},
+    }
+    headers = {**_headers(attributes | overrides), "Content-Type": "application/json"}
+    event = Event(headers, json.dumps(obj if mode == "Resource" else reference).encode())
+    return event.structured() if structured else event
+
+
+def ping(structured: bool = False, **overrides: str) -> Event:
+    """A PingSource's tick, which has no body."""
+    source = "/apis/v1/namespaces/opmedic/pingsources/sweep"
+    event = Event(_headers({"type": PING, "source": source} | overrides))
+    return event.structured() if structured else event
+
+
+def _headers(attributes: dict[str, str]) -> dict[str, str]:
+    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    attributes = {"specversion": "1.0", "id": str(uuid.uuid4()), "time": now} | attributes
+    return {f"Ce-{name.capitalize()}": value for name, value in attributes.items()}

@@ -1,0 +1,61 @@
+"""One real control plane for the session, emptied between tests, and real function processes."""
+
+import contextlib
+import os
+from pathlib import Path
+
+import pytest
+
+from functions.sandbox.control_plane import ControlPlane
+from functions.sandbox.function_process import FunctionProcess
+from tests.sandbox.cluster import Cluster
+
+REAL_OLM_CRDS = Path(__file__).parents[2] / "shared" / "crds" / "olm"
+
+# Hide the user's cluster before collection: the kubernetes library reads KUBECONFIG on import.
+for _name in list(os.environ):
+    if _name.startswith(("OPMEDIC_", "KUBERNETES_")) and not _name.startswith("OPMEDIC_SANDBOX_"):
+        del os.environ[_name]
+os.environ["KUBECONFIG"] = os.devnull  # unset, it would mean ~/.kube/config
+
+
+@pytest.fixture(scope="session")
+def control_plane():
+    with ControlPlane(crds=REAL_OLM_CRDS if REAL_OLM_CRDS.is_dir() else "minimal") as plane:
+        yield plane
+
+
+@pytest.fixture(scope="session")
+def _session_cluster(control_plane):
+    return Cluster(control_plane)
+
+
+@pytest.fixture
+def cluster(_session_cluster):
+    """An empty cluster with the namespace `opmedic`. Accounts and RBAC are wiped too."""
+    _session_cluster.wipe()
+    return _session_cluster
+
+
+@pytest.fixture(scope="session")
+def _function_processes():
+    with contextlib.ExitStack() as stack:
+        yield stack, {}
+
+
+@pytest.fixture
+def function(control_plane, _function_processes):
+    """`function(target, kubeconfig=None, **env)`: a running process, with an empty log."""
+    stack, processes = _function_processes
+    for process in processes.values():
+        process.clear_log()
+
+    def start(target, kubeconfig=None, **env):
+        kubeconfig = kubeconfig or control_plane.kubeconfig
+        env = {name: str(value) for name, value in env.items()}
+        settings = (target, kubeconfig, frozenset(env.items()))
+        if settings not in processes or not processes[settings].running:
+            processes[settings] = stack.enter_context(FunctionProcess(target, kubeconfig, env))
+        return processes[settings]
+
+    return start
