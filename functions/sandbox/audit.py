@@ -35,6 +35,11 @@ class Request:
     def is_write(self) -> bool:
         return self.verb in {"create", "update", "patch", "delete", "deletecollection"}
 
+    @property
+    def summary(self) -> str:
+        """Such as `patch subscriptions/status`."""
+        return f"{self.verb} {self.resource}/{self.subresource}".rstrip("/")
+
 
 class AuditLog:
     def __init__(self, file: Path) -> None:

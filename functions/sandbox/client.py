@@ -166,6 +166,11 @@ class AdminClient:
         path = f"{self.path(*address(obj))}/status"
         return self.request("PATCH", path, {"status": status}, "application/merge-patch+json")
 
+    def bind(self, pod: Object, node_name: str) -> None:
+        """Schedule a pod: no update may set its nodeName."""
+        binding = {"metadata": {"name": pod["metadata"]["name"]}, "target": {"name": node_name}}
+        self.request("POST", f"{self.path(*address(pod))}/binding", binding)
+
     def apply(self, obj: Object, manager: str, force: bool = False) -> Object:
         """Server-side apply."""
         path, media = self.path(*address(obj)), "application/apply-patch+yaml"

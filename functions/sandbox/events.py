@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
@@ -10,6 +11,7 @@ from functions.sandbox.client import Object
 
 Mode = Literal["Resource", "Reference"]
 PING = "dev.knative.sources.ping"
+_REQUIRED = ("specversion", "id", "source", "type")
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,25 @@ class Event:
         """The context attributes of an event in binary mode."""
         lowered = {name.lower(): value for name, value in self.headers.items()}
         return {name[3:]: value for name, value in lowered.items() if name.startswith("ce-")}
+
+    def with_attributes(self, attributes: Mapping[str, str]) -> "Event":
+        others = {name: v for name, v in self.headers.items() if name[:3].lower() != "ce-"}
+        return Event(others | _as_headers({**self.attributes, **attributes}), self.body)
+
+    def binary(self) -> "Event":
+        """The same event in binary mode, and no other header. ValueError if it is no event."""
+        media = {name.lower(): v for name, v in self.headers.items()}.get("content-type", "")
+        attributes, body = self.attributes, self.body
+        if media.startswith("application/cloudevents+json"):
+            envelope = json.loads(body)
+            if not isinstance(envelope, dict):
+                raise ValueError("no CloudEvent, as its body is not a JSON object")
+            body = json.dumps(envelope.pop("data")).encode() if "data" in envelope else b""
+            media = str(envelope.pop("datacontenttype", "application/json"))
+            attributes = {name: str(value) for name, value in envelope.items() if value is not None}
+        if missing := [name for name in _REQUIRED if not attributes.get(name)]:
+            raise ValueError(f"no CloudEvent, as it lacks {', '.join(missing)}")
+        return Event(_as_headers(attributes) | ({"Content-Type": media} if media else {}), body)
 
     def structured(self) -> "Event":
         envelope: Object = dict(self.attributes)
@@ -64,5 +85,8 @@ def ping(structured: bool = False, **overrides: str) -> Event:
 
 def _headers(attributes: dict[str, str]) -> dict[str, str]:
     now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-    attributes = {"specversion": "1.0", "id": str(uuid.uuid4()), "time": now} | attributes
+    return _as_headers({"specversion": "1.0", "id": str(uuid.uuid4()), "time": now} | attributes)
+
+
+def _as_headers(attributes: Mapping[str, str]) -> dict[str, str]:
     return {f"Ce-{name.capitalize()}": value for name, value in attributes.items()}

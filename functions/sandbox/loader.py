@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from graphlib import TopologicalSorter
 
@@ -30,25 +30,26 @@ def load(client: AdminClient, objects: Iterable[Object]) -> list[Object]:
     new_uids: dict[str, str] = {}
     stored: dict[int, Object] = {}
 
-    def relink(part: Object) -> Object:
-        text = _UID_FIELD.sub(lambda m: m[1] + new_uids.get(m[2], m[2]), json.dumps(part))
-        return dict(json.loads(text))
-
     for index in _owners_first(saved):
         metadata = saved[index]["metadata"]
         if namespace := metadata.get("namespace"):
             client.ensure_namespace(namespace)
-        stored[index] = client.create(relink(_creatable(saved[index])))
+        stored[index] = client.create(relink(creatable(saved[index]), new_uids))
         if "uid" in metadata:
             new_uids[metadata["uid"]] = stored[index]["metadata"]["uid"]
 
     # Statuses come last: they point at objects in any direction.
     for index, obj in enumerate(saved):
         if obj.get("status"):
-            stored[index] = client.patch_status(stored[index], relink(obj["status"]))
+            stored[index] = client.patch_status(stored[index], relink(obj["status"], new_uids))
         if "deletionTimestamp" in obj["metadata"]:
             stored[index] = _leave_terminating(client, stored[index])
     return [stored[index] for index in range(len(saved))]
+
+
+def relink(part: Object, new_uids: Mapping[str, str]) -> Object:
+    text = _UID_FIELD.sub(lambda m: m[1] + new_uids.get(m[2], m[2]), json.dumps(part))
+    return dict(json.loads(text))
 
 
 def _owners_first(objects: list[Object]) -> list[int]:
@@ -63,7 +64,8 @@ def _owners_first(objects: list[Object]) -> list[int]:
     return list(order.static_order())
 
 
-def _creatable(obj: Object) -> Object:
+def creatable(obj: Object) -> Object:
+    """Without its status, and whatever else the server sets."""
     metadata = {key: v for key, v in obj["metadata"].items() if key not in _SET_BY_THE_SERVER}
     obj = {**obj, "metadata": metadata, "status": None}
     if obj["kind"] == "Job":  # the server derives the selector and its labels from the new uid

@@ -54,6 +54,11 @@ def condition(type_: str, status: str = "True", **fields: str) -> Object:
     return {"type": type_, "status": status, "lastTransitionTime": LONG_AGO, **fields}
 
 
+def has_condition(obj: Object, type_: str) -> bool:
+    conditions = obj.get("status", {}).get("conditions", [])
+    return any((c["type"], c["status"]) == (type_, "True") for c in conditions)
+
+
 def namespace(name: str, **overrides: Any) -> Object:
     return build("v1", "Namespace", name, None, **overrides)
 
@@ -160,14 +165,27 @@ def unpack_config_map(source: Object, name: str = "unpack-db", **overrides: Any)
     return merge(build("v1", "ConfigMap", name, None, metadata=metadata), overrides)
 
 
+def job_status(failed: bool) -> Object:
+    """Of a Job that has ended."""
+    if failed:
+        cause = {"reason": "DeadlineExceeded", "message": "Job was active longer than its deadline"}
+        conditions = [condition("FailureTarget", **cause), condition("Failed", **cause)]
+        return {"startTime": LONG_AGO, "conditions": conditions}
+    conditions = [condition("SuccessCriteriaMet"), condition("Complete")]
+    return {
+        "startTime": LONG_AGO,
+        "completionTime": now(),
+        "succeeded": 1,
+        "conditions": conditions,
+    }
+
+
 def unpack_job(config_map: Object, failed: bool = True, **overrides: Any) -> Object:
     container = {"name": "extract", "image": "example.invalid/opm"}
     spec = {"template": {"spec": {"restartPolicy": "Never", "containers": [container]}}}
-    cause = {"reason": "DeadlineExceeded", "message": "Job was active longer than its deadline"}
-    conditions = [condition("FailureTarget", **cause), condition("Failed", **cause)]
     parts = {
         "metadata": owned_by(config_map, controller=False),
-        "status": {"startTime": LONG_AGO, "conditions": conditions} if failed else None,
+        "status": job_status(failed=True) if failed else None,
     }
     base = build("batch/v1", "Job", config_map["metadata"]["name"], None, spec=spec, **parts)
     return merge(base, overrides)

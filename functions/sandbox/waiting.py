@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from functions.sandbox.errors import SandboxError
+from functions.sandbox.errors import WaitedInVain
 
 T = TypeVar("T")
 
@@ -14,6 +14,6 @@ def wait_until(probe: Callable[[], T | None], what: str, timeout: float = 60) ->
     deadline = time.monotonic() + timeout
     while not (value := probe()):
         if time.monotonic() > deadline:
-            raise SandboxError(f"waited {timeout:g} s for {what}")
+            raise WaitedInVain(f"waited {timeout:g} s for {what}")
         time.sleep(0.02)
     return value

@@ -1,0 +1,1 @@
+"""A stand-in for Knative, routed by the manifests that a cluster would get."""

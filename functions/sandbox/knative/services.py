@@ -1,0 +1,31 @@
+"""The Knative Services, as local processes with the rights that the manifests give them."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+
+from functions.sandbox.control_plane import ControlPlane
+from functions.sandbox.function_process import FunctionProcess
+from functions.sandbox.knative.routing import Routing
+
+
+@contextlib.contextmanager
+def serving(
+    plane: ControlPlane, routing: Routing, env: Mapping[str, str] | None = None
+) -> Iterator[dict[str, FunctionProcess]]:
+    """Apply the accounts, roles and admission policies, and start each Service's function."""
+    for obj in routing.manifests:
+        # This leaves out Knative's own kinds, and the admission policies on an old server.
+        if plane.client.serves(f"{obj['apiVersion']}/{obj['kind']}"):
+            plane.client.apply(obj, manager="sandbox")
+
+    with contextlib.ExitStack() as stack:
+        processes = {}
+        for service in routing.services:
+            kubeconfig = plane.kubeconfig_for(service.namespace, service.account)
+            process = FunctionProcess(service.target, kubeconfig, env, service.source)
+            process.spawn()
+            stack.callback(process.close)
+            processes[service.target] = process
+        for process in processes.values():
+            process.wait_ready()
+        yield processes

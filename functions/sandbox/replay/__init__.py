@@ -1,0 +1,1 @@
+"""Recorded events: reading them, and playing them against the sandbox."""
