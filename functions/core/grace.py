@@ -1,0 +1,65 @@
+"""Since when a state that may pass by itself has been seen."""
+
+import contextlib
+import hashlib
+import math
+from dataclasses import dataclass
+from datetime import datetime
+from typing import ClassVar
+
+from functions.core.errors import UnreadableRecord
+from functions.core.findings import Finding
+from functions.core.kinds import READ_BY_RULES
+from functions.core.ledger import Ledger, Record, holds, parse
+from functions.core.model import Object, Ref
+
+
+@dataclass(frozen=True)
+class FirstSeen(Record):
+    """About one checked object."""
+
+    TYPE: ClassVar[str] = "grace"
+
+    kind: str
+    namespace: str
+    name: str
+    since: dict  # type: ignore[type-arg]  # a state's digest -> Unix time in milliseconds
+
+    def __post_init__(self) -> None:
+        if not all(type(time) is int and 0 <= time < 2**45 for time in self.since.values()):
+            raise ValueError
+
+
+def first_seen(
+    ledger: Ledger, ref: Ref, findings: list[Finding], now: datetime, write: bool = True
+) -> dict[str, float]:
+    """Note that the object has these findings and no others. Returns each `state_of`'s start."""
+    since: dict[str, int] = {}
+
+    def observe(record: FirstSeen | None) -> FirstSeen | None:
+        known = record.since if record else {}
+        for state in map(state_of, findings):
+            since[state] = known.get(state, math.ceil(now.timestamp() * 1000))
+        return FirstSeen(ref.kind.name, ref.namespace, ref.name, dict(since)) if since else None
+
+    if write:
+        ledger.update(FirstSeen, str(ref), observe)
+    else:
+        observe(ledger.read(FirstSeen, str(ref)))
+    return {state: milliseconds / 1000 for state, milliseconds in since.items()}
+
+
+def state_of(finding: Finding) -> str:
+    digest = hashlib.sha256(f"{finding.subject.uid} {finding.state}".encode()).hexdigest()
+    return f"{finding.rule}:{digest[:16]}"
+
+
+def waiting_objects(leases: list[Object]) -> set[Ref]:
+    kinds = {kind.name: kind for kind in READ_BY_RULES}
+    refs = set()
+    for lease in leases:
+        with contextlib.suppress(UnreadableRecord):  # its object's own check reports that
+            record = parse(FirstSeen, lease) if holds(lease, FirstSeen) else None
+            if record and record.kind in kinds:
+                refs.add(Ref(kinds[record.kind], record.namespace, record.name))
+    return refs

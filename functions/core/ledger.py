@@ -1,0 +1,150 @@
+"""opmedic's records, one in each Lease of its own namespace. docs/brakes.md gives the format."""
+
+import contextlib
+import hashlib
+import json
+import random
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, fields
+from datetime import UTC, datetime, timedelta
+from typing import ClassVar, TypeVar
+
+from functions.core.api import Api, Query
+from functions.core.errors import ApiError, Conflict, NotFound, Unavailable, UnreadableRecord
+from functions.core.kinds import LEASE, NAMESPACE
+from functions.core.live import objects
+from functions.core.model import Object, Ref
+from functions.core.settings import Settings
+
+FORMAT = "1"
+DEFAULT_NAMESPACE = "opmedic"
+_ATTEMPTS = 12
+# Threads of one process take turns at a Lease, where they would only make each other retry.
+# By type, since a budget's change updates the ceiling.
+_TURNS: dict[tuple[str, int], threading.Lock] = {}
+
+
+@dataclass(frozen=True)
+class Record:
+    TYPE: ClassVar[str]
+
+    @property
+    def lifetime(self) -> int:
+        """The seconds after its last write in which it still matters. 0: until it is removed."""
+        return 0
+
+
+R = TypeVar("R", bound=Record)
+
+
+class Home:
+    """The namespace where records are kept."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._known = settings.namespace
+
+    def name(self, api: Api) -> str:
+        self._known = self._known or api.connection.account_namespace
+        if not self._known and api.get(Ref(NAMESPACE, "", DEFAULT_NAMESPACE)):
+            self._known = DEFAULT_NAMESPACE
+        return self._known or api.connection.context_namespace
+
+
+class Ledger:
+    """One function's records. Replicas agree because every write is a compare-and-swap."""
+
+    def __init__(self, api: Api, home: Home, function: str) -> None:
+        self._api = api
+        self._home = home
+        self._function = function
+
+    def read(self, type_: type[R], about: str) -> R | None:
+        return parse(type_, self._api.get(self._ref(type_, about)))
+
+    def update(self, type_: type[R], about: str, change: Callable[[R | None], R | None]) -> None:
+        """Replace the record by what `change` makes of it. `change` may be called again."""
+        ref = self._ref(type_, about)
+        with _TURNS.setdefault((type_.TYPE, hash(ref.name) % 64), threading.Lock()):
+            for attempt in range(_ATTEMPTS):
+                lease = self._api.get(ref)
+                old = parse(type_, lease)
+                new = change(old)
+                try:
+                    if new != old:
+                        self._write(ref, about, lease, new)
+                    return
+                except (Conflict, NotFound) as error:
+                    if isinstance(error, NotFound) and not lease:  # the namespace is missing
+                        raise ApiError(str(error)) from error
+                time.sleep(random.uniform(0, 0.005 * attempt))
+        raise Unavailable(f"{ref} changes too fast to be written")
+
+    def leases(self) -> list[Object]:
+        query = Query(LEASE, self._home.name(self._api), f"opmedic/function={self._function}")
+        return list(objects(self._api, query))
+
+    def remove_if_idle(self, lease: Object, now: datetime) -> None:
+        renewed, seconds = lease.time("spec", "renewTime"), lease.at("spec", "leaseDurationSeconds")
+        is_ours = lease.annotations.get("opmedic/format") == FORMAT
+        if is_ours and renewed and seconds and renewed + timedelta(seconds=seconds) < now:
+            with contextlib.suppress(Conflict, NotFound):
+                self._remove(lease)
+
+    def _ref(self, type_: type[Record], about: str) -> Ref:
+        digest = hashlib.sha256(f"{self._function} {about}".encode()).hexdigest()
+        return Ref(LEASE, self._home.name(self._api), f"opmedic-{type_.TYPE}-{digest[:32]}")
+
+    def _write(self, ref: Ref, about: str, lease: Object | None, record: Record | None) -> None:
+        if record is None:
+            if lease:
+                self._remove(lease)
+            return
+        body = {
+            "apiVersion": LEASE.api_version,
+            "kind": LEASE.name,
+            "metadata": {
+                "name": ref.name,
+                "labels": {
+                    "app.kubernetes.io/managed-by": "opmedic",
+                    "opmedic/function": self._function,
+                    "opmedic/type": record.TYPE,
+                },
+                "annotations": {
+                    "opmedic/format": FORMAT,
+                    "opmedic/about": about,
+                    "opmedic/record": json.dumps(asdict(record)),
+                },
+                **({"resourceVersion": lease.version, "uid": lease.uid} if lease else {}),
+            },
+            "spec": {
+                "renewTime": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
+                "leaseDurationSeconds": record.lifetime or None,
+            },
+        }
+        (self._api.update if lease else self._api.create)(ref, body)
+
+    def _remove(self, lease: Object) -> None:
+        preconditions = {"uid": lease.uid, "resourceVersion": lease.version}
+        self._api.delete(lease.ref, {"preconditions": preconditions})
+
+
+def holds(lease: Object, type_: type[Record]) -> bool:
+    return lease.labels.get("opmedic/type") == type_.TYPE
+
+
+def parse(type_: type[R], lease: Object | None) -> R | None:
+    if not lease:
+        return None
+    found = lease.annotations.get("opmedic/format")
+    if found and found != FORMAT:
+        raise UnreadableRecord(f"{lease.ref} has format {found!r}; this release reads {FORMAT}")
+    try:
+        values = json.loads(lease.annotations["opmedic/record"])
+        known = {field.name: values[field.name] for field in fields(type_)}
+        if found and all(type(known[field.name]) is field.type for field in fields(type_)):
+            return type_(**known)
+    except (KeyError, TypeError, ValueError):
+        pass
+    raise UnreadableRecord(f"{lease.ref} is damaged; delete it to start its record afresh")

@@ -1,0 +1,9 @@
+"""The functions that wake on pods."""
+
+from functions.core.kinds import POD
+from functions.core.wake import if_suspect
+from functions.pod_failed.wake import locks_of_pod
+from functions.serve import serve
+
+replace_catalog_pod = serve("replace_catalog_pod", {POD: if_suspect})
+release_leader_lock = serve("release_leader_lock", {POD: locks_of_pod})

@@ -1,0 +1,25 @@
+from collections.abc import Iterator
+
+from functions.core.findings import Finding, Grace
+from functions.core.model import Object
+from functions.core.rule import Context, rule
+from functions.core.subscriptions import RESTORE_LABEL
+from functions.core.view import View
+from functions.pod_failed.locks import CONFIG_MAPS, is_bare, releasing
+
+
+@rule(CONFIG_MAPS)
+def ownerless_leader_lock(lock: Object, view: View, context: Context) -> Iterator[Finding]:
+    # Safe for a leader's lock, since no pod leads through one that has no owner. Only the name
+    # says that it is one, which is why the default is to report.
+    restored = RESTORE_LABEL in lock.labels
+    if restored and lock.name.endswith("-lock") and not lock.owners and is_bare(lock):
+        yield releasing(
+            Finding(
+                lock,
+                problem="A restore brought this lock back with no owner, so no pod can take it.",
+                evidence=f"it is empty, has no owner, and is of restore {lock.labels[RESTORE_LABEL]}",
+                remedy="If it is an operator's leader lock, delete it; the waiting pod then leads.",
+                grace=Grace.BEFORE_REPAIR,
+            )
+        )
