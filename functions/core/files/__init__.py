@@ -1,0 +1,1 @@
+"""Reads a cluster's state from what kubectl and oc saved."""

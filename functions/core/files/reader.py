@@ -1,0 +1,110 @@
+"""Reads files, folders and archives into one view."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from functions.core.files import content, layout, limits
+from functions.core.files.dump import Dump, Scope
+from functions.core.files.limits import BadContent, BadInput
+from functions.core.files.sources import Source, naming_failures, sources
+from functions.core.files.text import pieces
+from functions.core.files.tidy import tidy
+from functions.core.kinds import CRD, READ_BY_RULES
+from functions.core.model import Fields, Object, Ref
+
+WHAT_TO_RUN = """Save the objects with
+  kubectl get -A -o yaml nodes,pods,configmaps,jobs > core.yaml
+  kubectl get -A -o yaml subscriptions.operators.coreos.com,installplans,\
+clusterserviceversions,catalogsources > olm.yaml
+and pass both with -f, or pass a must-gather."""
+
+# By group too: Knative and Open Cluster Management have Subscriptions of their own.
+_KINDS = {(kind.group, kind.name): kind for kind in READ_BY_RULES}
+
+
+def read_dump(arguments: Iterable[str], progress: Callable[[str], None] = lambda _: None) -> Dump:
+    """Each argument is a file, a folder, an archive, or `-` for standard input."""
+    reading = _Reading()
+    for argument in dict.fromkeys(arguments):
+        with naming_failures(argument):
+            for source in sources(argument):
+                progress(source.name)
+                reading.add(source)
+    if not reading.files_read:
+        if reading.unreadable:
+            raise BadInput(reading.unreadable[0], WHAT_TO_RUN)
+        raise BadInput("the input holds no Kubernetes object", WHAT_TO_RUN)
+    objects = reading.objects.values()
+    return Dump(objects, reading.covered, reading.files_read, reading.skipped, reading.unreadable)
+
+
+@dataclass
+class _Reading:
+    objects: dict[Ref, Object] = field(default_factory=dict)
+    covered: set[Scope] = field(default_factory=set)
+    files_read: int = 0
+    skipped: int = 0
+    unreadable: list[str] = field(default_factory=list)
+
+    def add(self, source: Source) -> None:
+        try:
+            if source.named or layout.worth_opening(source.path):
+                self._read(source)
+            else:
+                self.skipped += 1
+        except BadContent as error:
+            # One cut file must not waste a must-gather that cannot be taken again.
+            if source.named:
+                raise error.in_file(source.name) from None
+            self.unreadable.append(str(error.in_file(source.name)))
+
+    def _read(self, source: Source) -> None:
+        has_objects = False
+        for found in _found_in(source):
+            has_objects = True
+            kind = _KINDS.get((found.api_version.rpartition("/")[0], found.kind))
+            if kind and found.raw is None:
+                self.covered.add((kind, layout.namespace_listed(source.path, kind)))
+            elif kind and found.raw:
+                name = Fields(found.raw).at("metadata", "name")
+                if name and (kind != CRD or layout.is_crd_read(str(name))):
+                    self._keep(Object(kind, tidy(found.raw, kind, found.line)))
+        self.files_read += has_objects
+        self.skipped += not has_objects
+
+    def _keep(self, obj: Object) -> None:
+        self.covered.add((obj.kind, obj.namespace))
+        known = self.objects.setdefault(obj.ref, obj)
+        if _age_order(obj) > _age_order(known):
+            self.objects[obj.ref] = obj
+
+
+def _found_in(source: Source) -> Iterator[content.Found]:
+    must_parse = source.named or source.path.lower().endswith(layout.YAML_SUFFIXES)
+    with source.open() as stream:
+        text = pieces(stream)
+        try:
+            head = next(text, "")
+        except BadContent:
+            if must_parse:
+                raise
+            return
+        is_manifest = content.looks_like_objects(head)
+        if source.named and content.looks_like_a_printout(head):
+            problem = "the text of `kubectl describe` or of a table, which leaves out too much"
+            raise BadContent(problem, advice=WHAT_TO_RUN)
+        if not (is_manifest or must_parse):
+            return
+        if source.size > limits.MAX_FILE_BYTES:
+            raise BadContent(limits.FILE_TOO_LARGE)
+        try:
+            yield from content.objects_in(head, text)
+        except BadContent as error:
+            error.advice = "" if is_manifest else WHAT_TO_RUN
+            raise
+
+
+def _age_order(obj: Object) -> tuple[float, int, str]:
+    created = obj.time("metadata", "creationTimestamp")
+    # A resourceVersion is a decimal number, so the longer one is the later.
+    return created.timestamp() if created else 0, len(obj.version), obj.version

@@ -1,0 +1,302 @@
+import gzip
+import io
+import json
+import sys
+import tarfile
+import tracemalloc
+
+import pytest
+import yaml
+
+from functions.core.files import limits
+from functions.core.files.limits import BadInput
+from functions.core.files.reader import read_dump
+from functions.core.kinds import (
+    CATALOG_SOURCE,
+    CONFIG_MAP,
+    CSV,
+    INSTALL_PLAN,
+    NODE,
+    POD,
+    READ_BY_RULES,
+    SUBSCRIPTION,
+)
+from functions.sandbox import objects
+from tests.support.cases import case_objects
+from tests.support.dumps import as_list, as_yaml, save, typed_list
+
+STATE = case_objects("catalog-pod-evicted.json") + case_objects("subscription-as-reported.yaml")
+CLEAN = as_yaml(as_list(STATE))
+JSON = json.dumps(as_list(STATE), indent=4)
+HEAD = "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\n"
+LOGS = (
+    "==== START logs for container main of pod a/b ====\n"
+    '{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "from-a-log"}}\n---\n\x1b[31m: [\n'
+    "no line end==== END logs for container main of pod a/b ====\n"
+)
+
+
+def contents(dump):
+    return {str(obj.ref): obj.raw for kind in READ_BY_RULES for obj in dump.list(kind)}
+
+
+@pytest.fixture
+def read(tmp_path):
+    return lambda content, name="dump": read_dump([str(save(tmp_path / name, content))])
+
+
+def typed_lists():
+    return [typed_list(obj["kind"], [obj], obj["apiVersion"]) for obj in STATE]
+
+
+FORMS = {
+    "json": JSON,
+    "json on one line": json.dumps(as_list(STATE)),
+    "json with tabs": json.dumps(as_list(STATE), indent="\t"),
+    "json array": json.dumps(STATE),
+    "json lines": "\n".join(map(json.dumps, STATE)),
+    "json documents": "\n---\n".join(map(json.dumps, STATE)),
+    "json in utf-16": JSON.replace("\n", "\r\n").encode("utf-16"),
+    "json with a bom": JSON.encode("utf-8-sig"),
+    "documents": "".join(map(as_yaml, STATE)),
+    "empty documents": f"---\n# nothing\n---\n{CLEAN}---\n...\n",
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
+    "utf-16 big-endian": f"\ufeff{CLEAN}".encode("utf-16-be"),
+    "a comment in Japanese": f"# 日本語\n{CLEAN}",
+    "a comment in cp1252": f"# Saved by René\n{CLEAN}".encode("cp1252"),
+    "unquoted timestamps": CLEAN.replace("'20", "20").replace("Z'", "Z"),
+    "timestamps that Python wrote again": yaml.safe_dump(
+        yaml.safe_load(CLEAN.replace("'20", "20").replace("Z'", "Z"))
+    ),
+    "unquoted True": CLEAN.replace("'True'", "True").replace("'False'", "False"),
+    "flow style": "---\n" + yaml.safe_dump(as_list(STATE), default_flow_style=True),
+    "typed lists": "".join(map(as_yaml, typed_lists())),
+    "lists in a list": as_yaml(as_list(typed_lists())),
+    "logs between json": LOGS.join(json.dumps(each, indent=4) + "\n" for each in typed_lists()),
+    "logs between yaml": LOGS.join(map(as_yaml, typed_lists())),
+    "a long log that is not text": (JSON + "\n" + LOGS.replace("no", "\xff\0\n" * 10**5)).encode(
+        "latin-1"
+    ),
+    "twice": CLEAN + CLEAN,
+    "gzip": gzip.compress(CLEAN.encode()),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_reads_as_the_clean_file(read, form):
+    clean = contents(read(CLEAN))
+    assert len(clean) == len(STATE)
+    assert contents(read(FORMS[form])) == clean
+
+
+def test_standard_input(read, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode("utf-16"))))
+    assert contents(read_dump(["-"])) == contents(read(CLEAN))
+
+
+def test_json_keeps_characters_that_yaml_forbids(read):
+    pod = objects.pod(status={"message": "\x7f\x85\x9b 🙂"})
+    for ensure_ascii in (True, False):
+        (found,) = read(json.dumps(pod, ensure_ascii=ensure_ascii)).list(POD)
+        assert found.text("status", "message") == pod["status"]["message"]
+
+
+def test_aliases_and_merge_keys(read):
+    dump = read("""
+apiVersion: v1
+kind: PodList
+items:
+- metadata: &first {name: a, namespace: x, labels: {version: 2, on: true}}
+- metadata: {<<: *first, name: 123}
+""")
+    assert [(p.name, p.labels) for p in dump.list(POD, "x")] == [
+        (name, {"version": "2", "on": "true"}) for name in ("a", "123")
+    ]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ({"resourceVersion": "99"}, {"resourceVersion": "100"}),
+        ({"creationTimestamp": objects.LONG_AGO}, {"creationTimestamp": "2025-01-01T00:00:00Z"}),
+    ],
+)
+def test_the_newer_of_two_copies_wins(read, older, newer, order):
+    copies = [objects.pod(metadata=older), objects.pod(phase="Failed", metadata=newer)]
+    assert [pod.phase for pod in read(as_list(copies[::order])).list(POD)] == ["Failed"]
+
+
+def test_a_subscription_of_another_group_is_not_olms(read):
+    knative = objects.subscription() | {"apiVersion": "messaging.knative.dev/v1"}
+    assert not read(knative).holds(SUBSCRIPTION)
+
+
+def test_bulk_is_dropped_and_what_rules_read_is_kept(read):
+    managed = {"managedFields": [{"manager": "kubectl"}]}
+    container = {"name": "main", "env": [{"name": "PASSWORD", "value": "secret"}]}
+    pod = objects.pod(metadata=managed, spec={"containers": [container]})
+    state = [pod, objects.lock(pod, data={"key": "secret"}), objects.csv()]
+    dump = read(as_list([*state, objects.catalog_source(metadata=managed)]))
+    assert "secret" not in json.dumps(contents(dump))
+    assert not dump.list(POD)[0].at("metadata", "managedFields")
+    assert not dump.list(CSV)[0].at("spec")
+    assert dump.list(CONFIG_MAP)[0].at("data")
+    assert dump.list(CATALOG_SOURCE)[0].at("metadata", "managedFields")
+
+
+@pytest.mark.parametrize("serialize", [as_yaml, json.dumps])
+def test_a_long_list_is_never_held_whole(tmp_path, serialize):
+    maps = [
+        objects.build("v1", "ConfigMap", f"m{n}", "x", data={"a": "x" * 10**5}) for n in range(99)
+    ]
+    file = save(tmp_path / "maps", serialize(as_list(maps)))
+    tracemalloc.start()
+    dump = read_dump([str(file)])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(dump.list(CONFIG_MAP)) == len(maps)
+    assert peak < file.stat().st_size / 5
+
+
+def test_coverage_is_by_kind_and_namespace(read):
+    dump = read(CLEAN)
+    assert dump.covers(POD, "pods")
+    assert dump.covers(NODE)
+    assert not dump.covers(POD, "openshift-operators")
+    assert not dump.covers(INSTALL_PLAN, "pods")
+    assert not read(objects.pod()).covers(POD, objects.NAMESPACE)
+
+
+@pytest.fixture
+def must_gather(tmp_path):
+    source, pod, node, subscription = STATE
+    files = {
+        "timestamp": "2024-03-01 09:00:00",
+        "event-filter.html": "<html>",
+        "etcd_info/member_list.json": "{cut",
+        "cluster-scoped-resources/core/nodes/worker-1.yaml": node,
+        "cluster-scoped-resources/apiextensions.k8s.io/customresourcedefinitions/a.b.yaml": "[",
+        "namespaces/pods/core/events.yaml": "[ never parsed",
+        "namespaces/pods/core/pods.yaml": typed_list("Pod", [pod]),
+        "namespaces/pods/pods/evicted/evicted.yaml": pod,
+        "namespaces/pods/pods/evicted/main/main/logs/current.log": json.dumps(objects.pod()),
+        "namespaces/pods/operators.coreos.com/catalogsources/evicted.yaml": source,
+        "namespaces/openshift-operators/operators.coreos.com/subscriptions/q.yaml": subscription,
+        "namespaces/empty/core/pods.yaml": typed_list("Pod", []) | {"items": None},
+        "namespaces/forbidden/core/pods.yaml": as_list([]),
+    }
+    for path, content in files.items():
+        save(tmp_path / "must-gather" / "image" / path, content)
+    return tmp_path / "must-gather"
+
+
+def packed(folder, compression=""):
+    archive = folder.with_suffix(".archive")
+    with tarfile.open(archive, f"w:{compression}") as tar:
+        tar.add(folder, folder.name)
+    return archive
+
+
+@pytest.mark.parametrize("compression", [None, "", "gz", "bz2", "xz"])
+def test_a_must_gather(read, must_gather, compression):
+    path = must_gather if compression is None else packed(must_gather, compression)
+    dump = read_dump([str(path)])
+    assert contents(dump) == contents(read(CLEAN))
+    assert (dump.files_read, dump.files_skipped, dump.unreadable) == (6, 7, ())
+    assert dump.covers(POD, "empty")
+    assert not dump.covers(POD, "forbidden")
+
+
+def test_a_broken_file_in_a_folder_is_named_and_voids_absences(must_gather):
+    save(must_gather / "image/namespaces/pods/core/configmaps.yaml", HEAD + 'data: "cut')
+    dump = read_dump([str(must_gather)])
+    (problem,) = dump.unreadable
+    assert "configmaps.yaml, line 4" in problem
+    assert dump.list(POD)
+    assert not dump.covers(POD, "pods")
+
+
+def test_links_in_an_archive_are_not_followed(tmp_path, read):
+    save(tmp_path / "folder" / "node.yaml", objects.node())
+    (tmp_path / "folder" / "pod.yaml").symlink_to(save(tmp_path / "outside.yaml", objects.pod()))
+    assert list(contents(read_dump([str(packed(tmp_path / "folder"))]))) == ["Node worker-1"]
+
+
+@pytest.mark.parametrize(("compression", "kept"), [("", 1536), ("", 5000), ("gz", 900)])
+def test_a_cut_archive_is_refused(read, must_gather, compression, kept):
+    with pytest.raises(BadInput, match="damaged or cut short"):
+        read(packed(must_gather, compression).read_bytes()[:kept])
+
+
+def header(name, size, type_=tarfile.REGTYPE):
+    member = tarfile.TarInfo(name)
+    member.size, member.type = size, type_
+    return member.tobuf(tarfile.GNU_FORMAT)
+
+
+LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(20))
+CHAIN = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(300))
+REFUSED = {
+    "a tab": (HEAD + "spec:\n\tnodeName: a\n", "dump, line 5: broken YAML"),
+    "an error after a log": (HEAD + LOGS + "a: b: c\n", "dump, line 9: broken YAML"),
+    "a control character": (HEAD + "# x\n" * 10**5 + "a: \x01\n", "line 100004: .*control"),
+    "no separator": (HEAD + HEAD, "line 4: a second `apiVersion`"),
+    "no anchor": (HEAD + "spec: *a\n", r"line 4: .*\*a"),
+    "an alias of itself": (HEAD + "spec: &a [*a]\n", r"line 4: .*\*a"),
+    "cut json": ("\n".join(JSON.splitlines()[:40]), "line 40: broken JSON"),
+    "a bad json line": (JSON.replace('"evicted",', "evicted,", 1), r"line \d\d: broken JSON"),
+    "an item of no kind": (as_list([{"metadata": {"name": "a"}}]), "line 4: .*lacks `kind`"),
+    "a status that is text": (HEAD + "status: Failed\n", "`status` of this Pod"),
+    "deep yaml": (HEAD + "spec: " + "[" * 10**6, "deeper than the limit"),
+    "deep blocks": ("- " * 10**5, "deeper than the limit"),
+    "deep json": ('{"a":' * 10**6, "deeper than the limit"),
+    "json just too deep": ('{"a":' * 201 + "1" + "}" * 201, "deeper than the limit"),
+    "deep by aliases": (CHAIN, "deeper than the limit"),
+    "a billion laughs": (LAUGHS, "aliases expand"),
+    "a large archive": (header("a.log", 65 * limits.GIB), "64 GiB"),
+    "an endless name": (header("a", limits.GIB, tarfile.GNUTYPE_LONGNAME), "impossible size"),
+    "zip": (b"PK\x03\x04...", "unzip"),
+    "binary": (bytes(range(256)), "neither YAML"),
+}
+
+
+@pytest.mark.parametrize("case", REFUSED)
+def test_bad_input_is_refused_with_its_cause(read, case):
+    content, message = REFUSED[case]
+    with pytest.raises(BadInput, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize("start", [HEAD + "data: ", '{"apiVersion": "v1", "data": "'])
+def test_an_endless_object_is_refused(read, start):
+    with pytest.raises(BadInput, match="16 MiB"):
+        read(start + "x" * (limits.MAX_OBJECT_SIZE + limits.MIB))
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with save(tmp_path / "huge", HEAD).open("ab") as file:
+        file.truncate(limits.MAX_FILE_BYTES + 1)  # sparse
+    with pytest.raises(BadInput, match="2 GiB"):
+        read_dump([file.name])
+
+
+@pytest.mark.parametrize("prefix", ["", "---\n"], ids=["json", "yaml"])
+def test_nesting_up_to_the_limit_is_read(read, prefix):
+    levels = limits.MAX_DEPTH - 1
+    text = prefix + json.dumps(objects.node())[:-1] + ', "a": ' + "[" * levels + "]" * levels + "}"
+    assert read(text).list(NODE)
+
+
+@pytest.mark.parametrize("content", ["", "a: 1", "[1]", "No resources found", as_list([])])
+def test_input_without_objects_is_told_what_to_run(read, content):
+    with pytest.raises(BadInput, match="no Kubernetes object") as raised:
+        read(content)
+    assert "kubectl get" in raised.value.advice
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(BadInput, match=r"nowhere\.yaml: No such file"):
+        read_dump([str(tmp_path / "nowhere.yaml")])
