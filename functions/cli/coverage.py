@@ -1,0 +1,92 @@
+"""What a run has checked, and what it could not."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from functions.cli import terminal
+from functions.cli.layout import some_of
+from functions.core.errors import Forbidden, NotInstalled, OpmedicError
+from functions.core.kinds import CATALOG_SOURCE, OLM, POD
+from functions.core.model import Kind, Object, Ref
+from functions.core.rule import Concern, Mode, Scan
+from functions.core.settings import Settings
+
+Cause = Literal["forbidden", "error", "not-installed", "not-in-input", "off"]
+_NOUNS = {POD: "catalog pod", CATALOG_SOURCE: "catalog"}
+
+
+@dataclass(frozen=True)
+class Gap:
+    cause: Cause
+    reason: str
+
+
+class Coverage:
+    """Several threads may report to it."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._checked: Counter[Kind] = Counter()
+        self._gaps: dict[Gap, dict[str, None]] = {}
+        self._lock = threading.Lock()
+        for name, mode in settings.modes.items():
+            if mode == Mode.OFF:
+                self.add_gap(name, "off", "switched off in OPMEDIC_RULES")
+
+    @property
+    def has_errors(self) -> bool:
+        return any(gap.cause in ("forbidden", "error") for gap in self._gaps)
+
+    @property
+    def is_whole(self) -> bool:
+        return not self._gaps
+
+    def counter(self, concern: Concern, show: Callable[[str], None]) -> Callable[[Object], None]:
+        """For one concern's walk. Objects that another walks too count once."""
+        seen: Counter[Kind] = Counter()
+        for scan in concern.scans:
+            self._checked[scan.kind] += 0
+
+        def count(obj: Object) -> None:
+            seen[obj.kind] += 1
+            self._checked[obj.kind] = max(self._checked[obj.kind], seen[obj.kind])
+            show(f"Checked {_counted(obj.kind, seen[obj.kind])}")
+
+        return count
+
+    def add_gap(self, what: str, cause: Cause, reason: str) -> None:
+        with self._lock:
+            self._gaps.setdefault(Gap(cause, reason), {})[what] = None
+
+    def on_error(self, where: Scan | Ref, error: OpmedicError) -> None:
+        what = str(where) if isinstance(where, Ref) else f"{where.kind.name}s"
+        if isinstance(error, NotInstalled) and where.kind.api_version == OLM:
+            reason = "OLM is not installed" if isinstance(where, Scan) else str(error)
+            self.add_gap(what, "not-installed", reason)
+        else:
+            self.add_gap(what, "forbidden" if isinstance(error, Forbidden) else "error", str(error))
+
+    def describe_checked(self) -> str:
+        kinds = [kind for kind, count in self._checked.items() if count or self.is_whole]
+        return ", ".join(_counted(kind, self._checked[kind]) for kind in kinds) or "no object"
+
+    def show_gaps(self) -> None:
+        for gap, names in self._gaps.items():
+            color = "red" if gap.cause in ("forbidden", "error") else "yellow"
+            terminal.paragraph(f"{some_of(list(names))}: {gap.reason}", color, lead="Not checked: ")
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "checked": {kind.name: count for kind, count in self._checked.items()},
+            "unchecked": [
+                {"what": what, "cause": gap.cause, "reason": gap.reason}
+                for gap, names in self._gaps.items()
+                for what in names
+            ],
+        }
+
+
+def _counted(kind: Kind, number: int) -> str:
+    return terminal.counted(number, _NOUNS.get(kind, kind.name))

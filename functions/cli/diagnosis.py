@@ -1,0 +1,173 @@
+"""Running the rules read-only, on a cluster or on files, and saying what opmedic would do."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from functions.cli import kubectl
+from functions.cli.coverage import Coverage
+from functions.cli.options import Where
+from functions.core import kinds
+from functions.core.budget import BudgetExhausted, CeilingReached, Payment
+from functions.core.errors import ApiError, OpmedicError
+from functions.core.files.dump import Dump, Scope
+from functions.core.findings import Finding, Grace
+from functions.core.ledger import Home, Ledger
+from functions.core.live import CachedView
+from functions.core.opt_outs import opt_out
+from functions.core.rule import Concern, Mode
+from functions.core.settings import Settings
+from functions.core.survey import survey
+from functions.core.view import View
+
+Verdict = Literal["now", "after-grace", "no", "unknown"]
+ShowProgress = Callable[[str], None]
+
+# Without one of these, some fault cannot be seen.
+_NEEDED = (
+    *(kinds.POD, kinds.CONFIG_MAP, kinds.NODE, kinds.JOB),
+    *(kinds.CATALOG_SOURCE, kinds.SUBSCRIPTION, kinds.INSTALL_PLAN, kinds.CSV),
+)
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    finding: Finding
+    would_repair: Verdict
+    reason: str
+    command: kubectl.Script
+    is_confirmed: bool = True
+
+    @property
+    def may_pass(self) -> bool:
+        return self.finding.grace != Grace.NONE
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            **self.finding.summary(),
+            "unconfirmed": not self.is_confirmed,
+            "may_pass": self.may_pass,
+            "would_repair": self.would_repair,
+            "reason": self.reason,
+            "command": str(self.command) or None,
+        }
+
+
+def diagnose_cluster(
+    where: Where, concerns: list[Concern], settings: Settings, seen: Coverage, show: ShowProgress
+) -> Iterator[Diagnosis]:
+    api, home = where.connect(), Home(settings)
+    for concern in concerns:
+        view, ledger = CachedView(api), Ledger(api, home, concern.function)
+        count = seen.counter(concern, show)
+        for finding in survey(api, concern, seen.on_error, where.namespace, count):
+            verdict, reason = _verdict(finding, concern, settings, view)
+            if verdict in ("now", "after-grace") and (spent := _spent(finding, settings, ledger)):
+                verdict, reason = "no", spent
+            command = kubectl.repairing(finding.actions, where.cluster_flags)
+            yield Diagnosis(finding, verdict, reason, command)
+
+
+def diagnose_dump(
+    dump: Dump,
+    namespace: str,
+    concerns: list[Concern],
+    settings: Settings,
+    seen: Coverage,
+    show: ShowProgress,
+) -> Iterator[Diagnosis]:
+    _note_gaps(dump, namespace, seen)
+    for concern in concerns:
+        for finding in _findings_in(dump, namespace, concern, seen, show):
+            unseen = [scope for scope in finding.absent if not dump.covers(*scope)]
+            if not unseen:
+                verdict, reason = _verdict(finding, concern, settings, dump)
+                command = kubectl.repairing(finding.actions, [])
+                yield Diagnosis(_with_caveat(finding, command), verdict, reason, command)
+            elif dump.proves_absence or finding.self_evident:
+                yield _unconfirmed(finding, unseen, dump)
+
+
+def _verdict(
+    finding: Finding, concern: Concern, settings: Settings, view: View
+) -> tuple[Verdict, str]:
+    if not finding.actions:
+        return "no", "there is no safe repair"
+    if concern.rule(finding.rule).mode != Mode.REPAIR:
+        return "no", f"the rule only reports, unless OPMEDIC_RULES has {finding.rule}=repair"
+    try:
+        if reason := opt_out(finding, settings, view):
+            return "no", reason
+    except ApiError as error:
+        return "unknown", f"an opt-out may be in the way ({error})"
+    if settings.dry_run:
+        return "no", "OPMEDIC_DRY_RUN is true"
+    if finding.grace != Grace.NONE and settings.grace_seconds:
+        return "after-grace", f"once it has lasted {settings.grace_seconds:g} s"
+    return "now", ""
+
+
+def _spent(finding: Finding, settings: Settings, ledger: Ledger) -> str:
+    with contextlib.suppress(OpmedicError):  # a diagnosis needs no right to read Leases
+        try:
+            Payment(ledger, finding, settings.ceiling, datetime.now(UTC)).check()
+        except BudgetExhausted as refusal:
+            return f"the budget of {finding.budget_target} is spent: {refusal}"
+        except CeilingReached as refusal:
+            return str(refusal)
+    return ""
+
+
+def _note_gaps(dump: Dump, namespace: str, seen: Coverage) -> None:
+    if namespace and not any(dump.holds(kind, namespace) for kind in dump.kinds if kind.namespaced):
+        raise OpmedicError(f"the input holds nothing that opmedic reads in namespace {namespace}")
+    for problem in dump.unreadable:
+        seen.add_gap("a file", "error", problem)
+    for kind in _NEEDED:
+        if not dump.holds(kind, namespace):
+            seen.add_gap(f"{kind.name}s", "not-in-input", "the input has none")
+
+
+def _findings_in(
+    dump: Dump, namespace: str, concern: Concern, seen: Coverage, show: ShowProgress
+) -> list[Finding]:
+    context, count = concern.context(), seen.counter(concern, show)
+    findings: dict[object, Finding] = {}
+    for scan in concern.scans:
+        for obj in dump.list(scan.kind, namespace, scan.label):
+            count(obj)
+            try:
+                for finding in concern.findings(obj, dump, context):
+                    findings.setdefault(finding.key, finding)
+            except OpmedicError as error:
+                seen.on_error(obj.ref, error)
+            except Exception as error:  # no server has checked the fields of these objects
+                seen.add_gap(str(obj.ref), "error", f"it is malformed ({type(error).__name__})")
+    return list(findings.values())
+
+
+def _with_caveat(finding: Finding, command: kubectl.Script) -> Finding:
+    if finding.actions and not command:
+        caveat = "There is no command, since the input has no valid name and namespace for it."
+    elif not all(action.object.version for action in finding.actions):
+        caveat = "The input has no resourceVersion, so the command would miss a change since then."
+    else:
+        return finding
+    sentences, newline, listing = finding.remedy.partition("\n")
+    return replace(finding, remedy=f"{caveat} {sentences}{newline}{listing}")
+
+
+def _unconfirmed(finding: Finding, unseen: list[Scope], dump: Dump) -> Diagnosis:
+    def describe(scope: Scope) -> str:
+        return f"{scope[0].name}s{f' of namespace {scope[1]}' if scope[1] else ''}"
+
+    lacking = " and the ".join(map(describe, unseen))
+    if dump.unreadable:
+        reason, command = f"a broken file may hold the {lacking}", kubectl.Script()
+        remedy = "Confirm it first: mend or remove the broken files, and diagnose again."
+    else:
+        reason, command = f"the input lacks the {lacking}", kubectl.collecting(unseen)
+        remedy = "Confirm it first: collect the rest, and diagnose again with those files too."
+    return Diagnosis(replace(finding, remedy=remedy), "unknown", reason, command, False)

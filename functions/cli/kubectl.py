@@ -1,0 +1,109 @@
+"""A repair, or the collection of what a dump lacks, as a shell command."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from functions.core.api import FIELD_MANAGER
+from functions.core.files.dump import Scope
+from functions.core.files.layout import list_file
+from functions.core.findings import Action, Delete
+from functions.core.model import Kind
+from functions.core.settings import NAMESPACE_NAME
+
+_OBJECT_NAME = re.compile(r"[a-z0-9]([-a-z0-9.]*[a-z0-9])?")
+_NO_ESCAPE = ""  # inside the quotes of JSON, and after an operator, a line may simply end
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str  # quoted already
+    line_end: str = " \\"  # what carries the command on if the line ends after it
+
+
+@dataclass(frozen=True)
+class Script:
+    """Commands, each of which runs only if the one before it succeeded."""
+
+    steps: tuple[list[Word], ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.steps)
+
+    def __str__(self) -> str:
+        return " && ".join(" ".join(word.text for word in step) for step in self.steps)
+
+    def lines(self, width: int) -> list[str]:
+        """The same to a shell, within `width` wherever a word fits."""
+        lines: list[str] = []
+        for first, *rest in self.steps:
+            if lines:
+                lines[-1] += " &&"
+            lines.append(first.text)
+            for before, word in zip([first, *rest], rest, strict=False):
+                if len(f"{lines[-1]} {word.text} &&") > width or before.text.endswith("' |"):
+                    lines[-1] += before.line_end
+                    lines.append(f"  {word.text}")
+                else:
+                    lines[-1] += f" {word.text}"
+        return lines
+
+
+def repairing(actions: Sequence[Action], cluster_flags: Sequence[str]) -> Script:
+    """Empty if a file names an object as no cluster could: that name might mean another path."""
+    for obj in (action.object for action in actions):
+        if not (_OBJECT_NAME.fullmatch(obj.name) and NAMESPACE_NAME.fullmatch(obj.namespace)):
+            return Script()
+    return Script(tuple(_write(action, cluster_flags) for action in actions))
+
+
+def collecting(scopes: Iterable[Scope]) -> Script:
+    """With --raw, since only then does an empty list say of which kind it is."""
+    steps = []
+    for kind, namespace in scopes:
+        if kind.namespaced and not NAMESPACE_NAME.fullmatch(namespace):
+            return Script()
+        target = Word(f"> {list_file(kind, namespace)}")
+        steps.append([*_words("kubectl", "get", "--raw", _path(kind, namespace)), target])
+    return Script(tuple(steps))
+
+
+def _write(action: Action, cluster_flags: Sequence[str]) -> list[Word]:
+    obj = action.object
+    if isinstance(action, Delete):
+        # A plain `kubectl delete` has no precondition, and could hit a new leader's lock.
+        options = {k: v for k, v in action.options.items() if k not in ("apiVersion", "kind")}
+        options["preconditions"] = {k: v for k, v in options["preconditions"].items() if v}
+        path = f"{_path(obj.kind, obj.namespace)}/{obj.name}"
+        return [
+            *_words("printf", "%s"),
+            *_json(options, then=" |"),
+            *_words("kubectl", "delete", *cluster_flags),
+            *(Word("-f -"), *_words("--raw", path)),
+        ]
+    return [
+        *_words("kubectl", "patch", *cluster_flags, obj.kind.resource, obj.name),
+        Word(f"-n {obj.namespace}"),
+        *_words(*([f"--subresource={action.subresource}"] if action.subresource else [])),
+        *_words(f"--field-manager={FIELD_MANAGER}", "--type=merge", "-p"),
+        *_json(action.body if obj.version else action.changes),
+    ]
+
+
+def _path(kind: Kind, namespace: str) -> str:
+    root = f"/apis/{kind.api_version}" if kind.group else "/api/v1"
+    return f"{root}/namespaces/{namespace}/{kind.plural}" if namespace else f"{root}/{kind.plural}"
+
+
+def _words(*texts: str) -> list[Word]:
+    return [Word(shlex.quote(text)) for text in texts]
+
+
+def _json(value: Mapping[str, Any], then: str = "") -> list[Word]:
+    """One shell word, cut where JSON allows a new line. It is all printable ASCII."""
+    text = json.dumps(value, separators=(",\n", ":")).replace("'", "\\u0027")
+    *pieces, last = f"'{text}'{then}".split("\n")
+    return [*(Word(piece, _NO_ESCAPE) for piece in pieces), Word(last, _NO_ESCAPE)]

@@ -1,0 +1,87 @@
+"""The flags that `diagnose` and `repair` share, and the cluster that they choose."""
+
+import contextlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import click
+
+from functions.core.api import Api, Pacer
+from functions.core.connection import Connection
+from functions.core.errors import Forbidden, OpmedicError
+from functions.core.kinds import NAMESPACE
+from functions.core.model import Ref
+from functions.core.settings import NAMESPACE_NAME
+from functions.core.sweep import REQUESTS_PER_SECOND
+
+Command = TypeVar("Command", bound=Callable[..., None])
+_FIRST_ANSWER_SECONDS = 15
+
+
+def _not_empty(_context: click.Context, _option: click.Parameter, value: str | None) -> str:
+    # As from an unset shell variable. It must not widen a repair, or change its cluster.
+    if value == "":
+        raise click.BadParameter("it is empty")
+    return value or ""
+
+
+def _namespace(context: click.Context, option: click.Parameter, value: str | None) -> str:
+    if value and not NAMESPACE_NAME.fullmatch(value):
+        raise click.BadParameter(f"{value!r} is no namespace name")
+    return _not_empty(context, option, value)
+
+
+def shared_options(command: Command) -> Command:
+    options = [
+        click.option(
+            "-n", "--namespace", metavar="NAME", callback=_namespace, help="Only this namespace."
+        ),
+        click.option("-A", "--all-namespaces", is_flag=True, help="Every namespace (the default)."),
+        click.option(
+            "--kubeconfig", metavar="FILE", callback=_not_empty, help="The kubeconfig to use."
+        ),
+        click.option(
+            "--context", metavar="NAME", callback=_not_empty, help="The kubeconfig's context."
+        ),
+        click.option(
+            "-o",
+            "--output",
+            type=click.Choice(["table", "json"]),
+            default="table",
+            help="For a person (the default) or a program.",
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@dataclass(frozen=True)
+class Where:
+    namespace: str = ""
+    kubeconfig: str = ""
+    context: str = ""
+
+    @classmethod
+    def from_flags(
+        cls, namespace: str, all_namespaces: bool, kubeconfig: str, context: str
+    ) -> "Where":
+        if namespace and all_namespaces:
+            raise click.UsageError("give -n or -A, not both")
+        return cls(namespace, kubeconfig, context)
+
+    @property
+    def cluster_flags(self) -> list[str]:
+        """What takes kubectl to the same cluster."""
+        flags = {"--kubeconfig": self.kubeconfig, "--context": self.context}
+        return [f"{flag}={value}" for flag, value in flags.items() if value]
+
+    def connect(self) -> Api:
+        api = Api(Connection(self.kubeconfig, self.context), pacer=Pacer(REQUESTS_PER_SECOND))
+        # A server that is down fails here, once. A misspelt namespace would look healthy.
+        with contextlib.suppress(Forbidden):
+            probe = api.within(_FIRST_ANSWER_SECONDS)
+            if not probe.get(Ref(NAMESPACE, "", self.namespace or "default")) and self.namespace:
+                raise OpmedicError(f"the cluster has no namespace {self.namespace}")
+        return api

@@ -1,0 +1,174 @@
+"""`opmedic repair`."""
+
+import sys
+from collections import Counter
+from dataclasses import replace
+
+import click
+
+from functions.cli import layout, terminal
+from functions.cli.coverage import Coverage
+from functions.cli.options import Where, shared_options
+from functions.cli.repair_run import Run, waits_for_repair
+from functions.cli.selection import Selection
+from functions.core.errors import Forbidden
+from functions.core.ledger import Home
+from functions.core.outcome import Outcome, Result
+from functions.registry import load_concerns, load_settings
+
+_DECLINED_EXIT = 1
+_EXAMPLES = """\b
+Examples:
+  opmedic repair                        show the plan, then ask
+  opmedic repair --dry-run              only show the plan
+  opmedic repair --yes                  for a script or a CronJob
+  opmedic repair --rule dead-catalog-pod
+  opmedic repair -n operators subscription/db --no-grace
+  OPMEDIC_RULES=orphan-csv=repair opmedic repair
+"""
+_WORDS = {
+    Outcome.REPAIRED: ("repaired", "green"),
+    Outcome.DRY_RUN: ("to repair", "cyan"),
+    Outcome.WAITING: ("waiting", "yellow"),
+    Outcome.REPORTED: ("only reported", "yellow"),
+    Outcome.IGNORED: ("ignored", None),
+    Outcome.BUDGET_EXHAUSTED: ("held back", "yellow"),
+    Outcome.CEILING_REACHED: ("held back", "yellow"),
+    Outcome.LOST_RACE: ("left alone", "yellow"),
+    Outcome.FAILED: ("failed", "red"),
+}
+
+
+@click.command(short_help="Make the safe repairs, after showing the plan.", epilog=_EXAMPLES)
+@click.argument("objects", nargs=-1, metavar="[KIND/NAME]...")
+@click.option("-y", "--yes", is_flag=True, help="Repair without asking.")
+@click.option("--dry-run", is_flag=True, help="Show the plan, and write nothing at all.")
+@click.option("--rule", "rules", multiple=True, metavar="RULE", help="Only this rule. Repeatable.")
+@click.option("--no-grace", is_flag=True, help="Do not wait for a state to pass by itself.")
+@shared_options
+def repair(
+    objects: tuple[str, ...],
+    yes: bool,
+    dry_run: bool,
+    rules: tuple[str, ...],
+    no_grace: bool,
+    namespace: str,
+    all_namespaces: bool,
+    kubeconfig: str,
+    context: str,
+    output: str,
+) -> None:
+    """Check the cluster once and make the safe repairs, with the brakes and the OPMEDIC_*
+    settings of the functions. Nothing needs to be installed in the cluster.
+
+    Exits 0 if nothing failed, even if findings remain; 1 if you answer no; and 2 if a repair
+    failed or something could not be read.
+    """
+    where = Where.from_flags(namespace, all_namespaces, kubeconfig, context)
+    selection = Selection.parse(rules, objects)
+    with terminal.exit_on_error():
+        settings = load_settings()
+        preview = dry_run or (settings.dry_run and not yes)
+        if not (yes or preview) and (output == "json" or not _can_ask()):
+            why = "-o json cannot ask" if output == "json" else "there is no terminal to ask at"
+            raise click.UsageError(f"{why}: give --yes to repair, or --dry-run to see the plan")
+        if no_grace:
+            settings = replace(settings, grace_seconds=0)
+        concerns = selection.concerns(load_concerns(settings))
+        api, home = where.connect(), Home(settings)
+        run = Run(api, concerns, settings, home, namespace, selection, Coverage(settings))
+        results = _as_json(run, preview) if output == "json" else _as_table(run, preview, yes)
+    if run.coverage.has_errors or any(result.error for result in results):
+        sys.exit(terminal.ERROR_EXIT)
+
+
+def _can_ask() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())
+
+
+def _home_name(run: Run) -> str:
+    try:
+        return run.home.name(run.api)
+    except Forbidden as error:
+        raise error.within("cannot tell where to keep budgets, so set OPMEDIC_NAMESPACE") from error
+
+
+def _as_json(run: Run, preview: bool) -> list[Result]:
+    home = _home_name(run)
+    with terminal.progress() as show:
+        results = run.sweep(show, preview)
+    findings = [
+        {**result.finding.summary(), "outcome": result.outcome, "reason": result.reason}
+        for result in results
+    ]
+    terminal.print_json({"findings": findings, **run.coverage.as_json(), "budget_namespace": home})
+    return results
+
+
+def _as_table(run: Run, preview: bool, yes: bool) -> list[Result]:
+    home = _home_name(run)
+    terminal.paragraph(f"Cluster {run.api.connection.server}")
+    terminal.paragraph(f"Budgets are kept in Leases in namespace {home} (OPMEDIC_NAMESPACE).")
+    if yes and not preview:
+        # Each as it happens: a Job that is killed has still logged what it did.
+        results = run.sweep(lambda _: None, on_result=_show_result)
+        _show_summary(run, results, is_plan=False)
+        return results
+
+    with terminal.progress() as show:
+        plan = run.sweep(show, preview=True)
+    for result in plan:
+        _show_result(result)
+    _show_summary(run, plan, is_plan=True)
+    if preview:
+        terminal.line("This was a dry run: nothing was written.")
+    if preview or not _is_agreed(plan):
+        return plan
+    with terminal.progress() as show:
+        results = run.carry_out(plan, show)
+    for result in results:
+        _show_result(result, in_full=False)
+    _show_summary(run, results, is_plan=False)
+    return [*plan, *results]
+
+
+def _is_agreed(plan: list[Result]) -> bool:
+    repairs = sum(result.outcome == Outcome.DRY_RUN for result in plan)
+    waiting = sum(map(waits_for_repair, plan))
+    steps = [
+        *([f"make {terminal.counted(repairs, 'repair')}"] if repairs else []),
+        *([f"start the grace period of {terminal.counted(waiting, 'finding')}"] if waiting else []),
+    ]
+    if not steps:
+        return False
+    if not click.confirm(f"\n{' and '.join(steps).capitalize()}?"):
+        terminal.line("Nothing was written.")
+        sys.exit(_DECLINED_EXIT)
+    return True
+
+
+def _show_result(result: Result, in_full: bool = True) -> None:
+    word, color = _WORDS[result.outcome]
+    terminal.line()
+    (layout.show_finding if in_full else layout.show_heading)(result.finding)
+    reason = "" if result.outcome == Outcome.DRY_RUN else result.reason
+    terminal.row("Outcome", f"{word}: {reason}" if reason else word, color)
+    if result.event_error:
+        terminal.row("Warning", f"no Event records this: {result.event_error}", "yellow")
+
+
+def _show_summary(run: Run, results: list[Result], is_plan: bool) -> None:
+    terminal.line()
+    run.coverage.show_gaps()
+    tally = Counter(_WORDS[result.outcome][0] for result in results)
+    outcomes = ", ".join(f"{count} {word}" for word, count in tally.items())
+    nothing = "No finding matches" if run.selection else "No findings"
+    terminal.paragraph(f"{outcomes or nothing}. Checked {run.coverage.describe_checked()}.")
+    if any(map(waits_for_repair, results)):
+        start = ", which a plan alone does not start" if is_plan else ""
+        terminal.paragraph(
+            f"What waits is repaired by a run after its grace period "
+            f"({run.settings.grace_seconds:g} s){start}. To repair it now, add --no-grace."
+        )
+    if run.settings.dry_run and not is_plan:
+        terminal.line("OPMEDIC_DRY_RUN is true: nothing was repaired.")

@@ -1,0 +1,106 @@
+"""Writing for a person. Text from a cluster stays text."""
+
+import contextlib
+import json
+import os
+import shutil
+import sys
+import textwrap
+from collections.abc import Callable, Iterator
+
+import click
+
+from functions.core.errors import OpmedicError
+from functions.core.files.limits import BadInput
+
+ERROR_EXIT = 2
+_PIPE_WIDTH, _WIDEST, _NARROWEST = 80, 100, 40
+_LABEL_WIDTH = 12
+
+
+def printable(text: str) -> str:
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def width() -> int:
+    columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPE_WIDTH
+    return max(_NARROWEST, min(columns, _WIDEST))
+
+
+def line(text: str = "", color: str | None = None, bold: bool = False, err: bool = False) -> None:
+    """One line, however long."""
+    encoding = sys.stdout.encoding
+    text = printable(text).encode(encoding, "backslashreplace").decode(encoding)
+    styled = click.style(text, fg=color, bold=bold) if color or bold else text
+    click.echo(styled, err=err, color=False if os.environ.get("NO_COLOR") else None)
+
+
+def paragraph(text: str, color: str | None = None, bold: bool = False, lead: str = "") -> None:
+    """Wrapped, and hanging from `lead`."""
+    for part in textwrap.wrap(
+        printable(text),
+        width(),
+        initial_indent=lead,
+        subsequent_indent=" " * len(lead),
+        break_on_hyphens=False,
+    ):
+        line(part, color, bold)
+
+
+def row(label: str, text: str, color: str | None = None) -> None:
+    paragraph(text, color, lead=f"  {label}".ljust(_LABEL_WIDTH))
+
+
+def row_with_listing(label: str, text: str) -> None:
+    """The lines after the first, such as YAML to copy, keep their layout."""
+    first, *listing = text.rstrip("\n").split("\n")
+    row(label, first)
+    for each in listing:
+        line(" " * _LABEL_WIDTH + each)
+
+
+def print_json(document: object) -> None:
+    click.echo(json.dumps(document, indent=2))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@contextlib.contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    """Gives a function that shows what is being read, if standard error is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.live import Live
+    from rich.spinner import Spinner
+    from rich.text import Text
+
+    spinner, latest = Spinner("line"), "Starting"
+
+    def show(text: str) -> None:
+        nonlocal latest
+        latest = text
+
+    def render() -> Spinner:
+        spinner.update(text=Text(printable(latest)[: width() - 4]))
+        return spinner
+
+    with Live(console=Console(stderr=True), get_renderable=render, transient=True):
+        yield show
+
+
+@contextlib.contextmanager
+def exit_on_error() -> Iterator[None]:
+    try:
+        yield
+    except OpmedicError as error:
+        line(f"Error: {error}", "red", err=True)
+        for advice in error.advice.splitlines() if isinstance(error, BadInput) else ():
+            line(advice, err=True)
+        sys.exit(ERROR_EXIT)
+    except KeyboardInterrupt:  # click would exit 1, which means findings
+        line("Interrupted.", err=True)
+        sys.exit(130)
