@@ -12,13 +12,13 @@ from functions.pod_failed.locks import CONFIG_MAPS, is_bare, releasing
 def ownerless_leader_lock(lock: Object, view: View, context: Context) -> Iterator[Finding]:
     # Safe for a leader's lock, since no pod leads through one that has no owner. Only the name
     # says that it is one, which is why the default is to report.
-    restored = RESTORE_LABEL in lock.labels
-    if restored and lock.name.endswith("-lock") and not lock.owners and is_bare(lock):
+    restore = lock.labels.get(RESTORE_LABEL)
+    if restore is not None and lock.name.endswith("-lock") and not lock.owners and is_bare(lock):
         yield releasing(
             Finding(
                 lock,
                 problem="A restore brought this lock back with no owner, so no pod can take it.",
-                evidence=f"it is empty, has no owner, and is of restore {lock.labels[RESTORE_LABEL]}",
+                evidence=f"it is empty, has no owner, and is of restore {restore}",
                 remedy="If it is an operator's leader lock, delete it; the waiting pod then leads.",
                 grace=Grace.BEFORE_REPAIR,
             )

@@ -1,0 +1,38 @@
+import pytest
+
+from functions.core.budget import BudgetExhausted, Ceiling, CeilingReached, count, spend
+
+
+def repairs_when_tried_each_second(seconds):
+    budget, times = None, []
+    for now in range(seconds):
+        try:
+            budget = spend(budget, f"write-{now}", now)
+            times.append(now)
+        except BudgetExhausted:
+            pass
+    return budget, times
+
+
+def test_three_at_once_then_waits_that_double_up_to_an_hour():
+    _, times = repairs_when_tried_each_second(4 * 3600)
+    waits = [later - earlier for earlier, later in zip(times, times[1:], strict=False)]
+    assert waits == [1, 1, 60, 120, 240, 480, 960, 1920, 3600, 3600]
+
+
+def test_a_quiet_period_starts_it_again():
+    budget, _ = repairs_when_tried_each_second(3)
+    assert spend(budget, "next", 2 + 60 + 1799).repairs == 4
+    assert spend(budget, "next", 2 + 60 + 1800).repairs == 1
+
+
+def test_those_who_try_the_same_write_pay_once():
+    budget, _ = repairs_when_tried_each_second(3)
+    assert spend(budget, "write-2", 3).repairs == 3
+
+
+def test_the_ceiling_holds_until_its_window_ends():
+    assert count(Ceiling(4, since=0), limit=5, now=599) == Ceiling(5, since=0)
+    with pytest.raises(CeilingReached):
+        count(Ceiling(5, since=0), limit=5, now=599)
+    assert count(Ceiling(5, since=0), limit=5, now=600) == Ceiling(1, since=600)

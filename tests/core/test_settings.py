@@ -1,0 +1,58 @@
+import pytest
+
+from functions import registry
+from functions.core.errors import SettingsError
+from functions.core.rule import Mode
+from functions.core.settings import Settings
+
+
+def read(**values):
+    return registry.load_settings({f"OPMEDIC_{name}": value for name, value in values.items()})
+
+
+def test_empty_is_unset():
+    assert read(DRY_RUN="", RULES=" ", GRACE_SECONDS="") == Settings()
+    assert (Settings().dry_run, Settings().grace_seconds) == (False, 120)
+
+
+def test_as_people_type_them():
+    settings = read(
+        DRY_RUN="True\r",
+        RULES=" orphan-csv = repair, stuck-catalog-pod=off,\n",
+        EXCLUDE_NAMESPACES="kube-*, team-[ab],",
+        GRACE_SECONDS="0.5",
+    )
+    assert settings.dry_run
+    assert settings.modes == {"orphan-csv": Mode.REPAIR, "stuck-catalog-pod": Mode.OFF}
+    assert settings.grace_seconds == 0.5
+    names = ["kube-system", "team-a", "team-c", "my-kube-system"]
+    assert [settings.excludes(name) for name in names] == [True, True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "advice"),
+    [
+        ("DRY_RUN", "yes", "true or false"),
+        ("DRYRUN", "true", "did you mean OPMEDIC_DRY_RUN"),
+        ("RULES", "orphan-cvs=repair", "did you mean orphan-csv"),
+        ("RULES", "orphan-csv", "orphan-csv=report"),
+        ("RULES", "orphan-csv=off,orphan-csv=repair", "two modes"),
+        ("RULES", "unreachable-leader=repair", "no safe repair"),
+        ("RULES", "duplicate-csv=repair", "no safe repair"),
+        ("RULES", "failed-install-plan=repair", "no safe repair"),
+        ("EXCLUDE_NAMESPACES", "a b", "can match no namespace"),
+        ("EXCLUDE_NAMESPACES", '"kube-*"', "can match no namespace"),
+        ("GRACE_SECONDS", "-1", "number of seconds"),
+        ("GRACE_SECONDS", "2m", "number of seconds"),
+        ("GRACE_SECONDS", "nan", "number of seconds"),
+        ("CEILING", "0", "whole number"),
+        ("NAMESPACE", "a/b", "no namespace name"),
+    ],
+)
+def test_a_wrong_value_is_named(name, value, advice):
+    with pytest.raises(SettingsError, match=f"OPMEDIC_{name}.*{advice}"):
+        read(**{name: value})
+
+
+def test_the_variables_that_kubernetes_adds_for_a_service_pass():
+    assert read(SERVICE_HOST="10.0.0.1", SERVICE_PORT="80", PORT="tcp://10.0.0.1:80") == Settings()

@@ -1,0 +1,68 @@
+from functions.sandbox.objects import (
+    catalog_source,
+    condition,
+    install_plan,
+    installed_status,
+    job_status,
+    merge,
+    subscription,
+    unpack_config_map,
+    unpack_failed_status,
+    unpack_job,
+)
+from tests.support.table import findings, table_test
+
+SOURCE = catalog_source()
+BUNDLE = unpack_config_map(SOURCE, "j")
+JOB, RUNNING = unpack_job(BUNDLE), unpack_job(BUNDLE, failed=False)
+FOREIGN = unpack_config_map(catalog_source("other"), "j")
+FAILING = subscription(status=unpack_failed_status())
+BYSTANDER = subscription("a", status={**unpack_failed_status(), "installedCSV": "a.v1"})
+
+CAUSE = {"message": "Bundle unpacking failed. Reason: DeadlineExceeded"}
+OLD_PLAN = install_plan(
+    FAILING,
+    phase="Failed",
+    metadata={"name": "plan"},
+    status={"conditions": [condition("Installed", "False", **CAUSE)]},
+)
+ON_OLD_OLM = subscription(
+    status=merge(
+        installed_status(OLD_PLAN), {"conditions": [condition("InstallPlanFailed", **CAUSE)]}
+    )
+)
+RETRY = "failed-bundle-unpack on j: delete j, patch db"
+NO_JOB = "failed-bundle-unpack on db after grace: patch db"
+
+test_failed_bundle_unpack = table_test(
+    {
+        "from OLM 0.25": ([FAILING, BUNDLE, JOB], RETRY),
+        "before 0.25": (
+            [ON_OLD_OLM, OLD_PLAN, BUNDLE, JOB],
+            "failed-bundle-unpack on j: delete j, delete plan",
+        ),
+        "the whole namespace shows it": ([BYSTANDER, FAILING, BUNDLE, JOB], RETRY),
+        "the Job is gone": ([FAILING, BYSTANDER], NO_JOB),
+        "the Job is gone, before 0.25": (
+            [ON_OLD_OLM, OLD_PLAN],
+            "failed-bundle-unpack on db after grace: delete plan",
+        ),
+        "only another catalog's Job": ([FAILING, FOREIGN, unpack_job(FOREIGN)], NO_JOB),
+        "only a user's Job": (
+            [FAILING, merge(JOB, {"metadata": {"ownerReferences": None}})],
+            NO_JOB,
+        ),
+        "only a Job that succeeded": (
+            [FAILING, BUNDLE, merge(JOB, {"status": job_status(failed=False)})],
+            NO_JOB,
+        ),
+        "a retry runs": ([FAILING, BUNDLE, RUNNING],),
+        "nobody waits for it": ([subscription(), BUNDLE, JOB],),
+    }
+)
+
+
+def test_the_finding_carries_the_jobs_cause_and_those_blocked():
+    (finding,) = findings([BYSTANDER, FAILING, BUNDLE, JOB])
+    assert "DeadlineExceeded" in finding.evidence
+    assert finding.blocks == ("a",)

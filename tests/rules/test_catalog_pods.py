@@ -1,0 +1,67 @@
+from functions.sandbox.objects import catalog_pod, catalog_source, node, owned_by, pod, reference
+from tests.support.table import EARLIER, LATER, table_test
+
+SOURCE = catalog_source()
+RUNNING = [{"name": "c", "state": {"running": {}}}]
+DEAD = "dead-catalog-pod on p: delete p"
+STUCK = "stuck-catalog-pod on p after grace: force-delete p"
+
+
+def p(phase="Failed", reason=None, **overrides):
+    return catalog_pod(SOURCE, "p", phase, reason, **overrides)
+
+
+def deleted(due=EARLIER, phase="Running", **metadata):
+    return p(phase, metadata={"deletionTimestamp": due, **metadata})
+
+
+def owned_as(**changes):
+    return p(metadata={"ownerReferences": [reference(SOURCE) | changes]})
+
+
+test_dead_catalog_pod = table_test(
+    {
+        "evicted": ([p(reason="Evicted")], DEAD),
+        "a reason never seen": ([p(reason="CosmicRays")], DEAD),
+        "succeeded": ([p("Succeeded")], DEAD),
+        "no container ever started": ([p(status={"containerStatuses": None})], DEAD),
+        "an update pod": ([p(metadata={"labels": {"olm.catalogSource": ""}})], DEAD),
+        "owned as controller": ([owned_as(controller=True)], DEAD),
+        "dead, and never finishes terminating": (
+            [deleted(phase="Failed"), node()],
+            "dead-catalog-pod on p after grace: force-delete p",
+        ),
+        "dead, and held by a finalizer": (
+            [deleted(phase="Failed", finalizers=["a/b"], deletionGracePeriodSeconds=0), node()],
+            "dead-catalog-pod on p after grace: no write",
+        ),
+        "dead, and about to go": ([deleted(LATER, "Failed"), node()],),
+        "running": ([p("Running")],),
+        "pending": ([p("Pending")],),
+        "unknown": ([p("Unknown")],),
+        "a container still runs": ([p(status={"containerStatuses": RUNNING})],),
+        "a sidecar still runs": ([p(status={"initContainerStatuses": RUNNING})],),
+        "a debugger still runs": ([p(status={"ephemeralContainerStatuses": RUNNING})],),
+        "the label alone": ([p(metadata={"ownerReferences": None})],),
+        "the owner alone": ([pod("p", phase="Failed", metadata=owned_by(SOURCE))],),
+        "another group's CatalogSource": ([owned_as(apiVersion="example.com/v1")],),
+        "owned by another kind": ([owned_as(kind="Subscription")],),
+    }
+)
+
+test_stuck_catalog_pod = table_test(
+    {
+        "node not Ready": ([deleted(), node(ready=False)], STUCK),
+        "node gone": ([deleted()], STUCK),
+        "node without conditions": ([deleted(), node(status=None)], STUCK),
+        "dead as well": ([deleted(phase="Failed"), node(ready=False)], STUCK),
+        "held by a finalizer": (
+            [deleted(finalizers=["a/b"], deletionGracePeriodSeconds=0)],
+            "stuck-catalog-pod on p after grace: no write",
+        ),
+        "node Ready": ([deleted(), node()],),
+        "not yet due": ([deleted(LATER), node(ready=False)],),
+        "not deleted": ([p("Running"), node(ready=False)],),
+        "no catalog pod": ([pod(metadata={"deletionTimestamp": EARLIER}), node(ready=False)],),
+    }
+)
