@@ -1,0 +1,105 @@
+"""One event at a time, beside the bare function."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+from functools import partial
+
+from urllib3.exceptions import NewConnectionError
+
+from benchmarks.figures import Row, interleave, require, timed_row
+from benchmarks.lab import CATALOG, LOCK, Lab
+from benchmarks.wire import Wire
+from benchmarks.workload import fleshed_out, new_catalog_pod, require_gone
+from functions.sandbox import objects
+from functions.sandbox.client import address
+from functions.sandbox.events import object_event
+from functions.sandbox.function_process import FunctionProcess
+
+
+def healthy_event(lab: Lab, quick: bool) -> Iterator[Row]:
+    client, rounds = lab.plane.client, 50 if quick else 5000
+    client.ensure_namespace("healthy")
+    cases = [
+        ("a healthy pod", LOCK, client.create(fleshed_out(objects.pod("app", "healthy")))),
+        ("a healthy catalog pod", CATALOG, new_catalog_pod(client, "healthy")),
+    ]
+    before = lab.calls_by_accounts()
+    with _connected(lab.bare_function()) as bare:
+        for what, target, pod in cases:
+            event = object_event(pod)
+            with _connected(lab.function(target)) as ours:
+                samplers = [partial(ours.post, event, 204), partial(bare.post, event, 200)]
+                times, bare_times = interleave(samplers, rounds, warm_up=rounds // 10)
+            yield timed_row(f"the event of {what}", times, "bare", bare_times, most=1.15)
+    calls = lab.calls_by_accounts() - before
+    require(all(client.find(*address(pod)) for *_, pod in cases), "a healthy pod was deleted")
+
+    # Zero means something only if the counter can move.
+    lab.plane.kubectl("get", "--raw", "/api/v1/pods?limit=1", kubeconfig=lab.peer_kubeconfig)
+    require(lab.calls_by_accounts() > before + calls, "the API server does not count calls")
+    yield Row("API calls for all those events", str(calls), target="0", met=calls == 0)
+
+
+def repair(lab: Lab, quick: bool) -> Iterator[Row]:
+    client, rounds, warm_up = lab.plane.client, *((5, 1) if quick else (300, 20))
+    client.ensure_namespace("repair")
+    # Staged beforehand, so that the server has finished with them when the clock runs.
+    pods = [new_catalog_pod(client, "repair", "Failed") for _ in range(2 * (rounds + warm_up + 1))]
+
+    def sample(wire: Wire) -> float:
+        pod = pods.pop()
+        seconds = wire.post(object_event(pod), 200)
+        require_gone(client, pod)
+        return seconds
+
+    def calls_of_one(wire: Wire) -> int:
+        before = lab.calls_by_accounts()
+        sample(wire)
+        return lab.calls_by_accounts() - before
+
+    with _connected(lab.function(CATALOG)) as ours, _connected(lab.bare_function()) as bare:
+        samplers = [partial(sample, ours), partial(sample, bare)]
+        times, bare_times = interleave(samplers, rounds, warm_up)
+        calls, bare_calls = calls_of_one(ours), calls_of_one(bare)
+    recorded = sum(event["reason"] == "Repaired" for event in client.list("Event", "repair"))
+    require(recorded == rounds + warm_up + 1, f"only {recorded} repairs left an Event")
+    yield timed_row("one repair, request to answer", times, "bare", bare_times, most=2.5)
+    yield Row("API calls for one repair", str(calls), f"bare: {bare_calls}", calls / bare_calls)
+
+
+def cold_start(lab: Lab, quick: bool) -> Iterator[Row]:
+    client = lab.plane.client
+    client.ensure_namespace("cold-start")
+
+    def sample(process: FunctionProcess) -> float:
+        pod = new_catalog_pod(client, "cold-start", "Failed")
+        event = object_event(pod)
+        start = time.perf_counter()
+        process.spawn()
+        with contextlib.closing(process), contextlib.closing(Wire(process.url)) as wire:
+            while not _accepts(wire):
+                require(process.running, f"{process.target} exited:\n{process.log}")
+                time.sleep(0.002)
+            wire.post(event, 200)
+            seconds = time.perf_counter() - start
+        require_gone(client, pod)
+        return seconds
+
+    samplers = [partial(sample, lab.function(CATALOG)), partial(sample, lab.bare_function())]
+    times, bare_times = interleave(samplers, *((1, 0) if quick else (15, 1)))
+    yield timed_row("cold start to the first repair done", times, "bare", bare_times, most=0.8)
+
+
+@contextlib.contextmanager
+def _connected(process: FunctionProcess) -> Iterator[Wire]:
+    with process, contextlib.closing(Wire(process.url)) as wire:
+        yield wire
+
+
+def _accepts(wire: Wire) -> bool:
+    try:
+        wire.connect()
+    except NewConnectionError:
+        return False
+    return True

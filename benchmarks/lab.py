@@ -1,0 +1,73 @@
+"""A sandbox with opmedic installed, and the processes that run against it."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import urllib3
+
+from functions.sandbox import objects
+from functions.sandbox.control_plane import ControlPlane
+from functions.sandbox.demo.stage import write_policy
+from functions.sandbox.function_process import FunctionProcess
+from functions.sandbox.knative.routing import MANIFESTS, Routing
+from functions.sandbox.knative.services import serving
+
+PEERS = Path(__file__).parent / "peers"
+CATALOG, LOCK = "replace_catalog_pod", "release_leader_lock"
+_RBAC = "rbac.authorization.k8s.io/v1"
+
+
+@dataclass(frozen=True)
+class Lab:
+    plane: ControlPlane
+    routing: Routing
+    env: dict[str, str]
+    peer_kubeconfig: Path
+
+    def function(self, target: str) -> FunctionProcess:
+        """Not yet started. It runs under its own account, as installed."""
+        (service,) = (each for each in self.routing.services if each.target == target)
+        kubeconfig = self.plane.kubeconfig_for(service.namespace, service.account)
+        return FunctionProcess(target, kubeconfig, self.env, service.source)
+
+    def bare_function(self) -> FunctionProcess:
+        return FunctionProcess("bare", self.peer_kubeconfig, self.env, PEERS / "bare.py")
+
+    def all_functions(self) -> contextlib.AbstractContextManager[dict[str, FunctionProcess]]:
+        return serving(self.plane, self.routing, self.env)
+
+    def calls_by_accounts(self) -> int:
+        """The API server's own count of requests by ServiceAccounts. It needs no audit log."""
+        with urllib3.PoolManager(ca_certs=str(self.plane.certificate_file)) as pool:
+            headers = {"Authorization": f"Bearer {self.plane.admin_token}"}
+            metrics = pool.request("GET", f"{self.plane.url}/metrics", headers=headers)
+        line = r'^apiserver_flowcontrol_dispatched_requests_total\{flow_schema="service-accounts".*'
+        return sum(int(each.split()[-1]) for each in re.findall(line, metrics.data.decode(), re.M))
+
+
+@contextlib.contextmanager
+def installed(audit: bool) -> Iterator[Lab]:
+    routing = Routing.read()
+    settings = (MANIFESTS / "config" / "settings.env").read_text()
+    with ControlPlane(audit=audit) as plane, serving(plane, replace(routing, services=[])):
+        plane.client.create(objects.node())
+        env = dict(re.findall(r"^(\w+)=(.*)$", settings, re.M)) | write_policy(plane)
+        yield Lab(plane, routing, env, _peer_account(plane))
+
+
+def _peer_account(plane: ControlPlane) -> Path:
+    """Outside opmedic's namespace, so that the peers do not pay for its admission policies."""
+    rules = [
+        {"apiGroups": [""], "resources": ["pods"], "verbs": ["get", "list", "watch", "delete"]}
+    ]
+    binding = {
+        "roleRef": {"kind": "ClusterRole", "name": "peer"},
+        "subjects": [{"kind": "ServiceAccount", "name": "peer", "namespace": "default"}],
+    }
+    plane.client.create(objects.build("v1", "ServiceAccount", "peer", "default"))
+    plane.client.create(objects.build(_RBAC, "ClusterRole", "peer", None, rules=rules))
+    plane.client.create(objects.build(_RBAC, "ClusterRoleBinding", "peer", None, **binding))
+    return plane.kubeconfig_for("default", "peer")
