@@ -37,6 +37,9 @@ RULES = {
     "missing-csv": Entry("reset_subscription_status"),
     "duplicate-csv": Entry("reset_subscription_status", can_repair=False),
     "failed-install-plan": Entry("reset_subscription_status", can_repair=False),
+    "catalog-placement": Entry("place_catalog_pods", Mode.REPAIR),
+    "unschedulable-catalog-pod": Entry("place_catalog_pods", can_repair=False),
+    "blanket-toleration": Entry("place_catalog_pods", can_repair=False),
     "failed-bundle-unpack": Entry("retry_bundle_unpack", Mode.REPAIR),
 }
 
@@ -52,11 +55,20 @@ def load_concern(function: str, settings: Settings) -> Concern:
         if entry.function == function
     }
     rules = (_load_rule(name, mode) for name, mode in modes.items() if mode != Mode.OFF)
-    return Concern(function, tuple(rules))
+    return Concern(function, tuple(rules), _load_policy(function, settings))
 
 
 def load_concerns(settings: Settings) -> list[Concern]:
     return [load_concern(function, settings) for function in PACKAGES]
+
+
+def _load_policy(function: str, settings: Settings) -> object:
+    if function != "place_catalog_pods" or not settings.placement_file:
+        return None
+    # Imported here, to keep pydantic off the start-up path of the other functions.
+    from functions.catalog_placement.policy_file import read_policy
+
+    return read_policy(settings.placement_file)
 
 
 def _load_rule(name: str, mode: Mode) -> Rule:

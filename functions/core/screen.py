@@ -14,6 +14,7 @@ from functions.core.errors import ApiError
 from functions.core.kinds import CRD, CSV, DEPLOYMENT, INSTALL_PLAN, NODE, POD, PRIORITY_CLASS
 from functions.core.live import list_key, objects
 from functions.core.model import Kind, Object, Ref
+from functions.core.pods import CATALOG_LABEL
 from functions.core.rule import Concern, Context
 from functions.core.subscriptions import NOT_A_COPY
 from functions.core.view import MemoryView, View
@@ -22,6 +23,10 @@ from functions.core.view import MemoryView, View
 _LISTED = {
     NODE: (Query(NODE), ["metadata.labels", "spec", "status.conditions"]),
     INSTALL_PLAN: (Query(INSTALL_PLAN), ["spec.clusterServiceVersionNames", "status.phase"]),
+    POD: (
+        Query(POD, label=CATALOG_LABEL),
+        ["metadata.labels", "metadata.ownerReferences", "spec.tolerations"],
+    ),
     CSV: (Query(CSV, label=NOT_A_COPY, metadata_only=True), []),
 }
 # Named by the policy, so there are few.
@@ -73,6 +78,8 @@ class Snapshot(BlindView):
 
     def list(self, kind: Kind, namespace: str = "", label: str = "") -> Sequence[Object]:
         if kind == CSV:  # their packages and phases are not kept
+            raise Unanswered
+        if kind == POD and label != CATALOG_LABEL:
             raise Unanswered
         return self._all(kind).list(kind, namespace, label)
 

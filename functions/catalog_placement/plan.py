@@ -1,0 +1,102 @@
+"""The placement that a catalog should have, and what stands in the way."""
+
+from dataclasses import dataclass
+
+from functions.catalog_placement.architectures import ANNOTATION, annotated_architectures
+from functions.catalog_placement.catalogs import Placement
+from functions.catalog_placement.ownership import Ownership
+from functions.catalog_placement.policy import Policy
+from functions.catalog_placement.pruning import pruned_fields
+from functions.catalog_placement.scheduling import why_no_node_fits
+from functions.core.kinds import DEPLOYMENT, NODE, PRIORITY_CLASS
+from functions.core.model import Kind, Object, Ref
+from functions.core.view import View
+
+
+@dataclass(frozen=True)
+class Hindrance:
+    evidence: str
+    remedy: str
+    absent: tuple[tuple[Kind, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Plan:
+    placement: Placement  # whole, with the user's fields
+    hindrance: Hindrance | None = None
+
+
+def plan(policy: Policy, ownership: Ownership, view: View) -> Plan:
+    current, users, users_fields = (
+        ownership.current,
+        ownership.users_placement,
+        ownership.users_fields,
+    )
+    own = {field: value for field, value in current.items() if field not in users_fields}
+    # Leaving a user's field only lifts constraints, so nothing holds that back.
+    unmoved = users | own
+    asked = _asked(policy, ownership.source, view)
+    if isinstance(asked, Hindrance):
+        return Plan(unmoved, asked)
+
+    wanted = {field: value for field, value in asked.items() if field not in users_fields}
+    pruned = pruned_fields({f: value for f, value in wanted.items() if value != own.get(f)}, view)
+    wanted = {field: value for field, value in wanted.items() if field not in pruned}
+    wanted |= {field: own[field] for field in pruned if field in own}
+    if refusal := _missing_class(wanted, view) or _no_node(unmoved, users | wanted, view):
+        return Plan(unmoved, refusal)
+    return Plan(users | wanted, _too_old(pruned) if pruned else None)
+
+
+def _asked(policy: Policy, source: Object, view: View) -> Placement | Hindrance:
+    try:
+        architectures = annotated_architectures(source)
+    except ValueError as error:
+        return Hindrance(
+            f"in the annotation {ANNOTATION}, {error}",
+            "Correct the annotation, as in amd64,arm64, or remove it.",
+        )
+    deployment = view.get(policy.inherit_from) if policy.inherit_from else None
+    if policy.inherit_from and not deployment:
+        return Hindrance(
+            f"the policy inherits from {policy.inherit_from}, which does not exist",
+            "Correct inheritFrom in the placement policy.",
+            ((DEPLOYMENT, policy.inherit_from.namespace),),
+        )
+    return policy.placement(source.namespace, deployment, architectures)
+
+
+def _missing_class(wanted: Placement, view: View) -> Hindrance | None:
+    name = wanted.get("priorityClassName")
+    if not name or view.get(Ref(PRIORITY_CLASS, "", str(name))):
+        return None
+    return Hindrance(
+        f"PriorityClass {name} does not exist, and with it OLM can make no pod for the catalog",
+        "Create the PriorityClass, or correct priorityClassName in the placement policy.",
+        ((PRIORITY_CLASS, ""),),
+    )
+
+
+def _no_node(before: Placement, after: Placement, view: View) -> Hindrance | None:
+    if before == after:
+        return None
+    nodes = view.list(NODE)
+    why = why_no_node_fits(after, nodes)
+    selects = any(after.get(f) not in (None, before.get(f)) for f in ("nodeSelector", "affinity"))
+    # A catalog that has no node either way loses nothing by a change that selects none.
+    if not why or (not selects and why_no_node_fits(before, nodes)):
+        return None
+    return Hindrance(
+        f"no node satisfies the placement, so it would leave the catalog with no pod: {why}",
+        "Label a node for it or tolerate that node's taints, or loosen the placement policy or "
+        "the CatalogSource's own spec.grpcPodConfig.",
+    )
+
+
+def _too_old(pruned: dict[str, str]) -> Hindrance:
+    return Hindrance(
+        f"the CatalogSource CRD has no {' and no '.join(dict.fromkeys(pruned.values()))}, "
+        f"so the API server would prune {' and '.join(pruned)}",
+        "Upgrade OLM (affinity and architectures need 0.26, the other fields 0.20), or take that "
+        "out of the policy. For one architecture, kubernetes.io/arch in nodeSelector will do.",
+    )
