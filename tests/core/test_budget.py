@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 
 from functions.core.budget import BudgetExhausted, Ceiling, CeilingReached, count, spend
@@ -16,7 +18,7 @@ def repairs_when_tried_each_second(seconds):
 
 def test_three_at_once_then_waits_that_double_up_to_an_hour():
     _, times = repairs_when_tried_each_second(4 * 3600)
-    waits = [later - earlier for earlier, later in zip(times, times[1:], strict=False)]
+    waits = [later - earlier for earlier, later in itertools.pairwise(times)]
     assert waits == [1, 1, 60, 120, 240, 480, 960, 1920, 3600, 3600]
 
 

@@ -1,0 +1,35 @@
+import json
+
+import pytest
+
+
+class Records:
+    """opmedic's Leases. Moving their times back stands in for waiting."""
+
+    def __init__(self, cluster):
+        self._cluster = cluster
+
+    def leases(self, type_):
+        return self._cluster.list("Lease", "opmedic", f"opmedic/type={type_}")
+
+    def read(self, type_):
+        annotations = (lease["metadata"]["annotations"] for lease in self.leases(type_))
+        return [json.loads(each["opmedic/record"]) for each in annotations]
+
+    def change(self, type_, change):
+        for lease, record in zip(self.leases(type_), self.read(type_), strict=True):
+            annotations = {"opmedic/record": json.dumps(record | change(record))}
+            self._cluster.patch(lease, {"metadata": {"annotations": annotations}})
+
+    def age(self, seconds):
+        self.change("budget", lambda record: {"last": record["last"] - seconds})
+        self.change("ceiling", lambda record: {"since": record["since"] - seconds})
+        self.change(
+            "grace",
+            lambda record: {"since": {k: ms - seconds * 1000 for k, ms in record["since"].items()}},
+        )
+
+
+@pytest.fixture
+def records(cluster):
+    return Records(cluster)
