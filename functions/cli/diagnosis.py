@@ -160,10 +160,9 @@ def _with_caveat(finding: Finding, command: kubectl.Script) -> Finding:
 
 
 def _unconfirmed(finding: Finding, unseen: list[Scope], dump: Dump) -> Diagnosis:
-    def describe(scope: Scope) -> str:
-        return f"{scope[0].name}s{f' of namespace {scope[1]}' if scope[1] else ''}"
-
-    lacking = " and the ".join(map(describe, unseen))
+    lacking = " and ".join(f"{kind.name}s" for kind, _ in unseen)
+    if namespaces := sorted({namespace for _, namespace in unseen if namespace}):
+        lacking += f" of namespace {', '.join(namespaces)}"
     if dump.unreadable:
         reason, command = f"a broken file may hold the {lacking}", kubectl.Script()
         remedy = "Confirm it first: mend or remove the broken files, and diagnose again."

@@ -15,7 +15,6 @@ from functions.core.model import Kind
 from functions.core.settings import NAMESPACE_NAME
 
 _OBJECT_NAME = re.compile(r"[a-z0-9]([-a-z0-9.]*[a-z0-9])?")
-_NO_ESCAPE = ""  # inside the quotes of JSON, and after an operator, a line may simply end
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Script:
         return " && ".join(" ".join(word.text for word in step) for step in self.steps)
 
     def lines(self, width: int) -> list[str]:
-        """The same to a shell, within `width` wherever a word fits."""
+        """The same to a shell. A long path stays whole: a part of it would name a collection."""
         lines: list[str] = []
         for first, *rest in self.steps:
             if lines:
@@ -104,6 +103,5 @@ def _words(*texts: str) -> list[Word]:
 
 def _json(value: Mapping[str, Any], then: str = "") -> list[Word]:
     """One shell word, cut where JSON allows a new line. It is all printable ASCII."""
-    text = json.dumps(value, separators=(",\n", ":")).replace("'", "\\u0027")
-    *pieces, last = f"'{text}'{then}".split("\n")
-    return [*(Word(piece, _NO_ESCAPE) for piece in pieces), Word(last, _NO_ESCAPE)]
+    text = json.dumps(value, separators=(",\n", ":\n")).replace("'", "\\u0027")
+    return [Word(piece, line_end="") for piece in f"'{text}'{then}".split("\n")]

@@ -59,9 +59,13 @@ class Run:
         """Make the plan's repairs and no other, and start the clock for those that wait."""
         # In a dry run, so that a grace period that ended during the question brings no repair.
         clock_only = replace(self, settings=replace(self.settings, dry_run=True))
-        return [
-            *self._only([r.finding for r in plan if r.outcome == Outcome.DRY_RUN], show_progress),
-            *clock_only._only([r.finding for r in plan if waits_for_repair(r)], show_progress),
+        due = [result.finding for result in plan if result.outcome == Outcome.DRY_RUN]
+        waiting = [result.finding for result in plan if waits_for_repair(result)]
+        return self._only(due, show_progress) + [
+            Result(result.finding, Outcome.WAITING, "its grace period has ended; run this again")
+            if result.outcome == Outcome.DRY_RUN
+            else result
+            for result in clock_only._only(waiting, show_progress)
         ]
 
     def _only(self, planned: list[Finding], show_progress: Callable[[str], None]) -> list[Result]:

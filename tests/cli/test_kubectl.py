@@ -1,0 +1,91 @@
+"""The printed commands, run by a real shell and a real kubectl."""
+
+import json
+import re
+import shutil
+
+import pytest
+
+from functions.cli.kubectl import repairing
+from functions.core.findings import Patch
+from functions.core.kinds import POD
+from functions.core.model import Object
+from functions.registry import RULES
+from functions.sandbox import objects
+from tests.cli.support import lock_of_a_vanished_pod
+from tests.support.cases import EXPECTED, case_objects
+
+ALL_ON = ",".join(f"{name}=repair" for name, entry in RULES.items() if entry.can_repair)
+REPAIRABLE = [
+    case for case, found in EXPECTED.items() if found and f"{found[0]['rule']}=" in ALL_ON
+]
+VARYING = re.compile(r'("(?:uid|resourceVersion|lastUpdated|opmedic/unpack-retry)": )"[^"]+"')
+
+
+def printed_command(table):
+    return table.partition("By hand\n")[2].partition("\n\n")[0]
+
+
+def writes_by(agent, cluster, act):
+    before = len(cluster.control_plane.requests())
+    act()
+    return [
+        (each.summary, each.name, each.code, VARYING.sub(r"\1_", json.dumps(each.body)))
+        for each in cluster.control_plane.requests()[before:]
+        if each.is_write
+        and each.user_agent.startswith(agent)
+        and each.resource not in ("leases", "events")
+    ]
+
+
+@pytest.mark.parametrize("case", REPAIRABLE)
+def test_the_command_makes_the_writes_of_the_repair(cluster, opmedic, shell, case):
+    cluster.load(*case_objects(case))
+    command = printed_command(opmedic("diagnose").stdout)
+    by_hand = writes_by("kubectl", cluster, lambda: shell(command).check_returncode())
+
+    cluster.wipe()
+    cluster.load(*case_objects(case))
+    repair = ["repair", "--yes", "--no-grace"]
+    assert by_hand == writes_by("opmedic", cluster, lambda: opmedic(*repair, OPMEDIC_RULES=ALL_ON))
+    assert by_hand
+
+
+def test_an_old_command_spares_a_new_leaders_lock(cluster, opmedic, shell):
+    (lock,) = cluster.load(lock_of_a_vanished_pod())
+    (finding,) = opmedic.json("diagnose")["findings"]
+    cluster.delete(lock)
+    leader = objects.pod("new-leader")
+    cluster.load(leader, objects.lock(leader))
+    assert "Conflict" in shell(finding["command"]).stderr
+    assert cluster.find("ConfigMap", "db-operator-lock", objects.NAMESPACE)
+
+
+def test_an_old_command_spares_a_subscription_that_has_moved_on(cluster, opmedic, shell):
+    (subscription,) = cluster.load(*case_objects("subscription-as-reported.yaml"))
+    (finding,) = opmedic.json("diagnose")["findings"]
+    cluster.patch_status(subscription, {"state": "AtLatestKnown"})
+    assert "Conflict" in shell(finding["command"]).stderr
+
+
+def test_the_command_names_the_same_cluster_however_its_path_is_spelt(
+    cluster, offline, shell, tmp_path
+):
+    kubeconfig = shutil.copy(cluster.kubeconfig, tmp_path / "it's my $(config)")
+    failing = {"conditions": [objects.condition("ResolutionFailed")], "lastUpdated": objects.now()}
+    cluster.load(objects.subscription(status=failing), objects.csv())
+    flags = ["--kubeconfig", kubeconfig, "--context", "sandbox"]
+    (finding,) = offline.json("diagnose", *flags)["findings"]
+    assert shell(finding["command"]).returncode == 0
+    adopted = cluster.get("Subscription", "db", objects.NAMESPACE)
+    assert adopted["status"]["installedCSV"] == "db.v1.0.0"
+
+
+@pytest.mark.parametrize("width", [None, 20])
+def test_any_text_in_a_patch_reaches_kubectl_as_it_is(shell, width):
+    text = "it's \"$(id)\" `id` !! \\n, \n\x1b: é' |"
+    patch = Patch(Object(POD, objects.pod()), {"metadata": {"annotations": {text: text}}})
+    script = repairing([patch], [])
+    last_argument = 'kubectl() { for last; do :; done; printf %s "$last"; }\n'
+    result = shell(last_argument + ("\n".join(script.lines(width)) if width else str(script)))
+    assert json.loads(result.stdout) == patch.changes
