@@ -1,4 +1,4 @@
-# The full install. To combine overlays, uncomment any of the components, in any order.
+# The full install. To combine overlays, uncomment any of the components, and keep their order.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

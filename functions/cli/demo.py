@@ -1,13 +1,31 @@
 """`opmedic demo`."""
 
+import contextlib
 import sys
 import time
+from collections.abc import Iterator
 
 import click
 
-from functions.sandbox.terminal import clean_exit, require_extra, show
+from functions.cli.terminal import ERROR_EXIT, line, paragraph
+from functions.sandbox.errors import SandboxError
+from functions.sandbox.extra import require_extra
 
 _COLORS = {"stuck": "red", "repair": "cyan", "recovery": "green", "held": "yellow"}
+
+
+@contextlib.contextmanager
+def clean_exit() -> Iterator[None]:
+    """Exit 2 with the cause if the sandbox could not do its work, and 130 on Ctrl-C."""
+    try:
+        yield
+    except SandboxError as error:
+        for text in f"Error: {error}".split("\n"):
+            line(text, err=True)
+        sys.exit(ERROR_EXIT)
+    except KeyboardInterrupt:
+        click.echo("\nInterrupted. Nothing is left running.", err=True)
+        sys.exit(130)
 
 
 class TerminalNarrator:
@@ -16,11 +34,11 @@ class TerminalNarrator:
 
     def scene(self, title: str) -> None:
         self._scenes += 1
-        show()
-        show(f"{self._scenes}. {title}", bold=True)
+        line()
+        paragraph(f"{self._scenes}. {title}", bold=True)
 
     def say(self, label: str, text: str) -> None:
-        show(text, f"   {label:<10}", _COLORS.get(label))
+        paragraph(text, _COLORS.get(label), lead=f"   {label:<10}")
 
 
 @click.command(short_help="Watch the repairs on a throwaway local cluster.")
@@ -40,7 +58,7 @@ def demo() -> None:
         from functions.sandbox.knative.routing import Routing
 
         routing, plane, started = Routing.read(), ControlPlane(), time.monotonic()
-        show("Starting a throwaway cluster on this machine...", bold=True)
+        paragraph("Starting a throwaway cluster on this machine...", bold=True)
         narrator = TerminalNarrator()
         with plane, staged(plane, routing) as stage:
             version = "{}.{}".format(*plane.version)
@@ -50,13 +68,13 @@ def demo() -> None:
             story = Story(stage, narrator)
             problems = story.play()
 
-    show()
+    line()
     for problem in problems:
-        show(problem, "Wrong: ", "red", bold=True)
+        paragraph(problem, "red", bold=True, lead="Wrong: ")
     if problems:
         sys.exit(1)
     spared = sum(len(fault.look_alikes) for fault in story.faults)
-    show(
+    paragraph(
         f"The final state is right: all {len(story.faults)} faults ended as they should, and "
         f"{spared} look-alikes are untouched. That took {time.monotonic() - started:.0f} s, and "
         "the cluster is gone again.",

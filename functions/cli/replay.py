@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
-from functions.sandbox.terminal import clean_exit, require_extra, show
+from functions.cli.demo import clean_exit
+from functions.cli.terminal import line, paragraph
+from functions.sandbox.extra import require_extra
 
 if TYPE_CHECKING:
     from functions.sandbox.replay.player import Played
@@ -18,6 +20,10 @@ Examples:
   grep '"Pod"' events.jsonl | opmedic replay -
   opmedic replay events.jsonl --url http://127.0.0.1:8080
 """
+_NO_OBJECT = (
+    "A ref.* event only names its object, so the functions found nothing unless a resource.* "
+    "event had put that object into the cluster."
+)
 
 
 def _check_url(_context: click.Context, _option: click.Parameter, url: str | None) -> str | None:
@@ -61,13 +67,15 @@ def replay(file: BinaryIO, url: str | None) -> None:
             click.echo("Starting a throwaway cluster and the functions...", err=True)
         with contextlib.nullcontext(url_player(url)) if url else sandbox_player() as play:
             for recorded in recording:
-                show(_title(recorded), f"line {recorded.line:<3} ", bold=True)
+                paragraph(_title(recorded), bold=True, lead=f"line {recorded.line:<3} ")
                 played = play(recorded)
                 _show_outcomes(played)
                 repairs += sum(len(delivery.repairs) for delivery in played.deliveries)
                 failures += sum(bool(delivery.error) for delivery in played.deliveries)
-    show()
-    show(f"Events: {len(recording)}. Repairs: {repairs}. Failed deliveries: {failures}.")
+    line()
+    if not url and any(".ref." in each.event.attributes["type"] for each in recording):
+        paragraph(_NO_OBJECT)
+    paragraph(f"Events: {len(recording)}. Repairs: {repairs}. Failed deliveries: {failures}.")
     sys.exit(1 if failures else 0)
 
 
@@ -80,7 +88,7 @@ def _title(recorded: "Recorded") -> str:
 
 def _show_outcomes(played: "Played") -> None:
     def say(label: str, text: str, color: str | None = None) -> None:
-        show(text, f"{'':9}{label:<14}", color)
+        paragraph(text, color, lead=f"{'':9}{label:<14}")
 
     finding = "{rule} on {kind} {namespace}/{name}"
     if played.not_mirrored:
@@ -97,9 +105,9 @@ def _show_outcomes(played: "Played") -> None:
                 f"{target}: {finding.format_map(dict(repair))}: {repair.evidence}",
                 "green",
             )
-        for line in held_back:
-            why = f"{line['outcome']}, {line.get('reason') or line['evidence']}"
-            say("not repaired", f"{target}: {finding.format_map(line)}: {why}", "yellow")
+        for logged in held_back:
+            why = f"{logged['outcome']}, {logged.get('reason') or logged['evidence']}"
+            say("not repaired", f"{target}: {finding.format_map(logged)}: {why}", "yellow")
         if delivery.error:
             say("failed", f"{target}: {delivery.error}", "red")
         elif not delivery.repairs and not held_back:

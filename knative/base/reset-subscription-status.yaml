@@ -112,14 +112,11 @@ metadata:
     opmedic/needs-olm: "true"
 rules:
   - apiGroups: [operators.coreos.com]
-    resources: [subscriptions, clusterserviceversions]
+    resources: [subscriptions, installplans, clusterserviceversions]
     verbs: [get, list]
   - apiGroups: [operators.coreos.com]
     resources: [subscriptions/status]
     verbs: [patch]
-  - apiGroups: [operators.coreos.com]
-    resources: [installplans]
-    verbs: [list]
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get]

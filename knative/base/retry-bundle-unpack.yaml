@@ -99,7 +99,7 @@ rules:
     verbs: [get, list, patch]
   - apiGroups: [operators.coreos.com]
     resources: [installplans]
-    verbs: [list, delete]
+    verbs: [get, delete]
   - apiGroups: [operators.coreos.com]
     resources: [catalogsources]
     verbs: [get]

@@ -1,8 +1,9 @@
 """Installs the manifests on a control plane where no Knative runs."""
 
 from functions.sandbox import objects
-from functions.sandbox.client import AdminClient, ApiError
+from functions.sandbox.client import AdminClient
 from functions.sandbox.crds import read_crds
+from functions.sandbox.knative.services import apply_served
 from functions.sandbox.waiting import wait_until
 from tests.install.manifests import ROOT, render
 
@@ -26,24 +27,14 @@ def has_admission_policies(plane):
     return plane.version >= (1, 30)
 
 
-def apply(plane, folder):
-    return plane.kubectl("apply", "--validate=strict", "-k", folder)
-
-
 def install(plane, folder):
-    """Apply, with the admission policies in force on return if the server has them."""
+    """Quicker than kubectl. The admission policies are in force on return, if there can be any."""
+    apply_served(plane.client, render(folder))
     if not has_admission_policies(plane):
-        accepted = [obj for obj in render(folder) if "AdmissionPolicy" not in obj["kind"]]
-        for obj in accepted:
-            plane.client.apply(obj, manager="install")
         return
-    apply(plane, folder)
     # The server loads policies a moment later. That on Subscriptions is the last one applied.
     probe = plane.client.create(objects.subscription("probe", "default"))
-    binding = plane.client.get("ClusterRoleBinding", "opmedic-retry-bundle-unpack")
-    client = client_of(plane, binding["subjects"][0]["name"])
-    wait_until(lambda: _policy_refuses_a_label(client, probe), "the admission policies")
-    client.close()
+    wait_until(lambda: _policy_refuses_a_label(plane), "the admission policies")
     plane.client.delete(probe)
 
 
@@ -51,12 +42,10 @@ def client_of(plane, account):
     return AdminClient(plane.url, plane.certificate_file, plane.token_for("opmedic", account))
 
 
-def _policy_refuses_a_label(client, subscription):
-    try:
-        client.patch(subscription, {"metadata": {"labels": {"a": "b"}}}, dryRun="All")
-    except ApiError as error:
-        return "ValidatingAdmissionPolicy" in str(error)
-    return False
+def _policy_refuses_a_label(plane):
+    anyone = ["--as=system:serviceaccount:opmedic:anyone", "--as-group=system:masters"]
+    label = ["label", "subscription", "probe", "a=b", "--dry-run=server"]
+    return "ValidatingAdmissionPolicy" in plane.kubectl(*anyone, *label, check=False).stderr
 
 
 def _stand_in_crd(kind, group):

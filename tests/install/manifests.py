@@ -22,6 +22,11 @@ def render(folder):
     return list(yaml.safe_load_all(result.stdout))
 
 
+def edit(file, old, new):
+    assert old in file.read_text()
+    file.write_text(file.read_text().replace(old, new))
+
+
 def by_name(objects, kind):
     return {obj["metadata"]["name"]: obj for obj in objects if obj["kind"] == kind}
 

@@ -3,8 +3,12 @@
 import pytest
 
 from functions.sandbox.client import address
-from tests.install.installing import apply, has_admission_policies
+from tests.install.installing import has_admission_policies
 from tests.install.manifests import INSTALLS, by_name, render
+
+
+def apply(plane, folder):
+    return plane.kubectl("apply", "--validate=strict", "-k", folder)
 
 
 def finish_deleting(client, name):

@@ -8,8 +8,8 @@ from functions.sandbox.function_process import SOURCES
 from tests.install.manifests import (
     INSTALLS,
     KNATIVE,
-    OVERLAYS,
     by_name,
+    edit,
     environment,
     granted,
     mounted_file,
@@ -28,11 +28,6 @@ UNFLAGGED_POD_FIELDS = {
 }
 RESERVED_PORTS = {8008, 8012, 8013, 8022, 9090, 9091}
 each_install = pytest.mark.parametrize("folder", INSTALLS.values(), ids=INSTALLS)
-
-
-def edit(file, old, new):
-    assert old in file.read_text()
-    file.write_text(file.read_text().replace(old, new))
 
 
 def seconds(duration):
@@ -180,10 +175,8 @@ def test_without_knative_the_cronjob_holds_what_the_functions_held():
     assert granted(objects, "repair") == held
 
 
-@pytest.mark.parametrize("order", [OVERLAYS, OVERLAYS[::-1]], ids=["forwards", "backwards"])
-def test_all_components_combine_in_any_order(editable, order):
-    file = editable / "kustomization.yaml"
-    file.write_text(file.read_text() + "".join(f"  - components/{name}\n" for name in order))
+def test_all_components_combine(editable):
+    edit(editable / "kustomization.yaml", "# - components/", "- components/")
     objects = render(editable)
 
     assert list(pod_specs(objects)) == ["repair"]

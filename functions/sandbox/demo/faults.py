@@ -143,7 +143,7 @@ def misplaced_catalog(stage: Stage, namespace: str) -> Fault:
         "catalog-placement",
         "the policy asks for infra nodes; a new catalog names none",
         lambda: stage.client.create(objects.catalog_source("community", namespace)),
-        ["patch catalogsources"],
+        ["patch catalogsources"] * 2,  # the second gives up opmedic's claim to the fields
         ending,
         {"a catalog whose owner chose its node": stage.client.get(*address(pinned))},
     )
@@ -152,7 +152,8 @@ def misplaced_catalog(stage: Stage, namespace: str) -> Fault:
 def failed_unpack(stage: Stage, namespace: str) -> Fault:
     _serving_catalog(stage, _catalog("catalog", namespace))
     report = objects.build("v1", "ConfigMap", "nightly-report", namespace)
-    _, other_job = load(stage.client, [report, objects.unpack_job(report)])
+    with stage.kubelet.paused:  # or it would complete the Job before that has failed
+        _, other_job = load(stage.client, [report, objects.unpack_job(report)])
 
     def subscribe() -> None:
         stage.kubelet.next_job_fails.add(namespace)

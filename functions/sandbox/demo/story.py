@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Protocol
 
+from functions.sandbox.audit import Request
 from functions.sandbox.client import Object, address
 from functions.sandbox.demo import faults
 from functions.sandbox.demo.faults import Fault
@@ -132,7 +133,20 @@ class Story:
     def _tell_writes(self, fault: Fault) -> None:
         for request in self._stage.writes():
             if request.namespace == fault.namespace:
-                self._narrator.say("repair", f"{request.summary} {fault.namespace}/{request.name}")
+                self._narrator.say("repair", _describe(request))
 
     def _untouched(self, obj: Object) -> bool:
         return self._stage.client.find(*address(obj)) == obj
+
+
+def _describe(write: Request) -> str:
+    text = f"{write.summary} {write.namespace}/{write.name}"
+    if write.verb != "patch":
+        return text
+    fields = [
+        f"{'remove ' if value is None else ''}{part}.{key}"
+        for part, changes in write.body.items()
+        for key, value in changes.items()
+        if key not in ("resourceVersion", "uid")  # preconditions
+    ]
+    return f"{text}: {', '.join(fields)}"

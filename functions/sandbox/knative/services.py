@@ -1,11 +1,19 @@
 """The Knative Services, as local processes with the rights that the manifests give them."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
+from functions.sandbox.client import AdminClient, Object
 from functions.sandbox.control_plane import ControlPlane
 from functions.sandbox.function_process import FunctionProcess
 from functions.sandbox.knative.routing import Routing
+
+
+def apply_served(client: AdminClient, manifests: Iterable[Object]) -> None:
+    """This leaves out Knative's own kinds, and the admission policies on an old server."""
+    for obj in manifests:
+        if client.serves(f"{obj['apiVersion']}/{obj['kind']}"):
+            client.apply(obj, manager="sandbox")
 
 
 @contextlib.contextmanager
@@ -13,11 +21,7 @@ def serving(
     plane: ControlPlane, routing: Routing, env: Mapping[str, str] | None = None
 ) -> Iterator[dict[str, FunctionProcess]]:
     """Apply the accounts, roles and admission policies, and start each Service's function."""
-    for obj in routing.manifests:
-        # This leaves out Knative's own kinds, and the admission policies on an old server.
-        if plane.client.serves(f"{obj['apiVersion']}/{obj['kind']}"):
-            plane.client.apply(obj, manager="sandbox")
-
+    apply_served(plane.client, routing.manifests)
     with contextlib.ExitStack() as stack:
         processes = {}
         for service in routing.services:

@@ -4,3 +4,9 @@ kind: Component
 patches:
   - target: {labelSelector: opmedic/needs-olm=true}
     patch: "{$patch: delete, kind: any, metadata: {name: any}}"
+  # After without-knative: the CronJob may no longer read what the other rules need.
+  - target: {kind: CronJob}
+    patch: |
+      - op: add
+        path: /spec/jobTemplate/spec/template/spec/containers/0/args
+        value: [--rule=stale-leader-lock, --rule=ownerless-leader-lock, --rule=unreachable-leader]

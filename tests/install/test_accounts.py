@@ -1,0 +1,158 @@
+"""Every rule, run under the manifests' own accounts with the admission policies on."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from functions.registry import RULES
+from functions.sandbox import objects
+from functions.sandbox.client import address
+from functions.sandbox.events import object_event, ping
+from functions.sandbox.function_process import SOURCES, FunctionProcess
+from functions.sandbox.waiting import wait_until
+from tests.install.installing import install
+from tests.install.manifests import INSTALLS, edit, environment, granted, pod_specs, render
+from tests.support.cases import EXPECTED, case_objects
+
+POLICY = {
+    "inheritFrom": "olm/catalog-operator",
+    "architectures": ["amd64"],
+    "priorityClassName": "system-cluster-critical",
+}
+SETTINGS = {
+    "OPMEDIC_GRACE_SECONDS": "0.5",
+    "OPMEDIC_RULES": ",".join(f"{name}=repair" for name, rule in RULES.items() if rule.can_repair),
+}
+
+
+def built_cases():
+    """What no saved case shows, as (rule, objects). The finding is on the first object."""
+    labels = {"app": "catalog-operator"}
+    pod = {"metadata": {"labels": labels}, "spec": objects.pod(spec={"nodeName": None})["spec"]}
+    pod["spec"]["tolerations"] = [{"key": "infra", "operator": "Exists"}]
+    spec = {"selector": {"matchLabels": labels}, "template": pod}
+    operator = objects.build("apps/v1", "Deployment", "catalog-operator", "olm", spec=spec)
+    tolerant, waiting = (objects.catalog_source(namespace=name) for name in ("tolerant", "waiting"))
+    unschedulable = objects.condition("PodScheduled", "False", reason="Unschedulable")
+    pending = objects.catalog_pod(
+        waiting, phase="Pending", spec={"nodeName": None}, status={"conditions": [unschedulable]}
+    )
+    blanket = objects.catalog_pod(tolerant, spec={"tolerations": [{"operator": "Exists"}]})
+    roomy = objects.node("worker-amd64")
+    jobless = objects.subscription(namespace="jobless", status=objects.unpack_failed_status())
+    return [
+        ("failed-bundle-unpack", [jobless]),
+        ("catalog-placement", [objects.catalog_source(namespace="new"), operator, roomy]),
+        ("blanket-toleration", [tolerant, blanket]),
+        ("unschedulable-catalog-pod", [pending, waiting]),
+    ]
+
+
+def saved_case(file, finding):
+    """In a namespace of its own, so that one sweep meets them all."""
+    namespace, saved = Path(file).stem.replace(".", "-"), case_objects(file)
+    text = json.dumps(saved, default=str)
+    for old in {obj["metadata"].get("namespace") for obj in saved} - {None}:
+        text = text.replace(f'amespace": "{old}"', f'amespace": "{namespace}"')
+    moved = json.loads(text)
+    is_subject = {"kind": finding["kind"], "name": finding["name"]}.items()
+    moved.sort(key=lambda obj: not is_subject <= (obj | obj["metadata"]).items())
+    return finding["rule"], moved
+
+
+def stage(cluster, targets):
+    """Load a case for each rule of these functions. Returns [(rule, the object that it is on)]."""
+    cases = [saved_case(file, each) for file, found in EXPECTED.items() for each in found]
+    rules = {name for name, entry in RULES.items() if entry.function in targets}
+    cases = [(rule, case) for rule, case in cases + built_cases() if rule in rules]
+    assert {rule for rule, _ in cases} == rules
+    staged = []
+    for rule, case in cases:
+        subject, *_ = cluster.load(*(obj for obj in case if not cluster.find(*address(obj))))
+        staged.append((rule, subject))
+    return staged
+
+
+def see_through(cluster, staged, sweep):
+    """Sweep until each case has its Event, and check that nothing was refused on the way."""
+
+    def untold():
+        sweep()
+        assert [r.summary for r in cluster.requests() if r.code in (401, 403)] == []
+        events = cluster.list("Event", selector="opmedic/rule")
+        told = {
+            (event["metadata"]["labels"]["opmedic/rule"], event["metadata"]["namespace"])
+            for event in events
+            if event["reason"] in ("Repaired", "Reported")
+        }
+        return {(rule, subject["metadata"]["namespace"]) for rule, subject in staged} - told
+
+    wait_until(lambda: not untold(), "an Event for each case")
+    for rule, subject in staged:
+        if RULES[rule].can_repair:
+            assert cluster.find(*address(subject)) != subject, rule
+    assert cluster.list("Lease", "opmedic", "opmedic/type=budget")
+
+
+def used(cluster):
+    return {tuple(request.summary.split()) for request in cluster.requests()}
+
+
+def settings_of(plane, manifests, name):
+    variables = environment(manifests, name) | SETTINGS
+    if "OPMEDIC_PLACEMENT_FILE" in variables:
+        policy = plane.folder / "placement.yaml"
+        policy.write_text(json.dumps(POLICY))
+        variables["OPMEDIC_PLACEMENT_FILE"] = str(policy)
+    return variables
+
+
+@pytest.mark.parametrize("target", SOURCES)
+def test_a_function_needs_all_its_rights_and_no_more(control_plane, cluster, target):
+    manifests, account = render(INSTALLS["full"]), target.replace("_", "-")
+    install(control_plane, INSTALLS["full"])
+    staged = stage(cluster, {target})
+    kubeconfig = control_plane.kubeconfig_for("opmedic", account)
+
+    with FunctionProcess(
+        target, kubeconfig, settings_of(control_plane, manifests, account)
+    ) as process:
+        # An event's reads differ from a sweep's. These wake it for whatever it might watch.
+        for kind in ("Pod", "Subscription", "CatalogSource"):
+            for obj in cluster.list(kind)[:2]:
+                answer = process.post(object_event(obj, mode="Reference"))
+                assert answer.status in (200, 204), answer.data
+        see_through(cluster, staged, lambda: process.post(ping()))
+        for lease in cluster.list("Lease", "opmedic"):  # idle now, so the next sweep removes it
+            cluster.patch(lease, {"spec": {"renewTime": "2024-03-01T09:00:00.000000Z"}})
+        process.post(ping())
+
+    assert {request.user for request in cluster.requests()} == {
+        f"system:serviceaccount:opmedic:{account}"
+    }
+    assert used(cluster) == granted(manifests, account)
+
+
+@pytest.mark.parametrize("has_olm", [True, False], ids=["alone", "and-without-olm"])
+def test_the_cronjob_repairs_under_its_account(control_plane, cluster, editable, has_olm):
+    for name in ["without-knative"] + ([] if has_olm else ["without-olm"]):
+        edit(editable / "kustomization.yaml", f"# - components/{name}", f"- components/{name}")
+    manifests = render(editable)
+    install(control_plane, editable)
+    staged = stage(cluster, SOURCES if has_olm else {"release_leader_lock"})
+    (container,) = pod_specs(manifests)["repair"]["containers"]
+    env = settings_of(control_plane, manifests, "repair") | {
+        "KUBECONFIG": str(control_plane.kubeconfig_for("opmedic", "repair")),
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+    }
+
+    def run():
+        command = [*container["command"], *container.get("args", [])]
+        job = subprocess.run(command, env=env, input="", capture_output=True, text=True)
+        assert job.returncode == 0, job.stdout + job.stderr
+
+    see_through(cluster, staged, run)
