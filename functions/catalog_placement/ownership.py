@@ -28,11 +28,14 @@ Path = tuple[str, ...]
 class Ownership:
     def __init__(self, source: Object, just_written: Placement | None = None) -> None:
         self.source = source
-        self.current = placement_in(source.mapping(*POD_CONFIG))
         entries = source.each("metadata", "managedFields")
         self._own_entries = [each for each in entries if each.text("manager") == MANAGER]
         self._other_entries = [each for each in entries if each.text("manager") != MANAGER]
         self._last_applied = _last_applied(source)
+        self._stored = placement_in(source.mapping(*POD_CONFIG))
+        self.current = {
+            field: value for field, value in self._stored.items() if not self._is_left_over(field)
+        }
         marks = {mark for each in self._own_entries for mark in each.mapping("fieldsV1", _MARKER)}
         # An object whose managedFields were cleared records no manager for a patch.
         marks.update(_mark(path, value) for path, value in _parts(just_written or {}))
@@ -74,7 +77,7 @@ class Ownership:
         return next((each.time("time") for each in entries), None)
 
     def patch_to(self, placement: Placement) -> Patch:
-        changes: dict[str, Any] | None = _difference(self.current, placement)
+        changes: dict[str, Any] | None = _difference(self._stored, placement)
         has_other_keys = self.source.mapping(*POD_CONFIG).keys() - FIELDS
         if not placement and not has_other_keys and not self._is_claimed(()):
             changes = None
@@ -101,6 +104,11 @@ class Ownership:
             return None
         entries = [*(each.raw for each in self._other_entries), *own]
         return Patch(self.source, {"metadata": {"managedFields": entries or [{}]}})
+
+    def _is_left_over(self, field: str) -> bool:
+        """The empty mapping that stays when a user removes their last key from it."""
+        is_empty = all(value == {} for _, value in _parts({field: self._stored[field]}))
+        return is_empty and bool(self._other_entries) and not self._is_claimed((field,))
 
     def _is_claimed(self, path: Path) -> bool:
         # A client-side apply of the value that is there already shows only in the annotation.

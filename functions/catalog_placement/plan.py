@@ -27,12 +27,8 @@ class Plan:
 
 
 def plan(policy: Policy, ownership: Ownership, view: View) -> Plan:
-    current, users, users_fields = (
-        ownership.current,
-        ownership.users_placement,
-        ownership.users_fields,
-    )
-    own = {field: value for field, value in current.items() if field not in users_fields}
+    users, users_fields = ownership.users_placement, ownership.users_fields
+    own = {field: value for field, value in ownership.current.items() if field not in users_fields}
     # Leaving a user's field only lifts constraints, so nothing holds that back.
     unmoved = users | own
     asked = _asked(policy, ownership.source, view)

@@ -51,7 +51,10 @@ def _parse(content: bytes) -> Policy:
     if len(content) > MAX_BYTES:
         raise ValueError(f"is over {MAX_BYTES // 1024} KiB, too large to be a policy")
     _check_structure(list(yaml.compose_all(content, yaml.SafeLoader)))
-    documents = [each for each in yaml.safe_load_all(content) if each is not None]
+    try:
+        documents = [each for each in yaml.safe_load_all(content) if each is not None]
+    except (ValueError, LookupError, AttributeError):  # a date such as 2024-13-45, or a wrong !!tag
+        raise ValueError("holds a value that YAML cannot read; put it in quotes") from None
     if len(documents) > 1:
         raise ValueError("holds several YAML documents; remove the `---` between them")
     model = PolicyFile.model_validate(documents[0] if documents else {})
@@ -105,9 +108,7 @@ def _advice(error: Mapping[str, Any]) -> str:
                 return 'has no value; write "" for an empty one'
             case list() | dict():
                 return "must be one piece of text, not a list or a mapping"
-            case bool(value):
-                return f'YAML reads this as a boolean; put it in quotes, as in "{value}"'.replace(
-                    str(value), str(value).lower()
-                )
+            case bool():
+                return 'YAML reads this as a boolean; put it in quotes, as in "true"'
         return "YAML reads this as a number or a date; put it in quotes"
     return _ADVICE.get(error["type"], error["msg"])

@@ -1,4 +1,5 @@
-# Where catalog pods run. With every key commented out, opmedic places nothing.
+# Where catalog pods run; docs/placement.md describes each key. With every key commented out,
+# opmedic withdraws what it placed, and heeds only a CatalogSource's opmedic/architectures annotation.
 
 # inheritFrom: olm/catalog-operator
 # nodeSelector:
