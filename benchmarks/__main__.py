@@ -1,28 +1,105 @@
 """`python -m benchmarks`."""
 
+import os
+import platform
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+
 import click
 
-from benchmarks import events
-from benchmarks.figures import Row, markdown
-from benchmarks.lab import installed
+from benchmarks import dump, events, reboot, sweep, watchers
+from benchmarks.figures import NotDone, Row, markdown
+from benchmarks.lab import Lab, installed
+from functions.sandbox.binaries import binaries_folder
+from functions.sandbox.errors import SandboxError
 
-BESIDE_PEERS = {
+BESIDE_A_PEER: dict[str, Callable[[Lab, bool], Iterator[Row]]] = {
     "healthy-event": events.healthy_event,
     "repair": events.repair,
     "cold-start": events.cold_start,
+    "failed-to-gone": watchers.failed_to_gone,
+    "memory": watchers.memory,
 }
+NAMES = [*BESIDE_A_PEER, "sweep", "reboot", "must-gather"]
 
 
 @click.command()
-@click.argument("names", nargs=-1, type=click.Choice(list(BESIDE_PEERS)))
-@click.option("--quick", is_flag=True, help="Run a small version of each.")
-def main(names: tuple[str, ...], quick: bool) -> None:
-    """Run the named benchmarks, or all, and print a Markdown table."""
-    rows: list[Row] = []
-    with installed(audit=False) as lab:
-        for name in names or BESIDE_PEERS:
-            rows += BESIDE_PEERS[name](lab, quick)
-    click.echo(markdown(rows))
+@click.argument("names", nargs=-1, type=click.Choice(NAMES))
+@click.option("--quick", is_flag=True, help="Small versions, whose figures mean little.")
+@click.option(
+    "--plot",
+    "plot_file",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    help="Write the sweep's scaling to this SVG file.",
+)
+def main(names: tuple[str, ...], quick: bool, plot_file: Path | None) -> None:
+    """Run the named benchmarks, or all, on a local sandbox, and print a Markdown table.
+
+    Exits 1 if the work to be measured was not done. A missed target shows in the table.
+    """
+    chosen = [name for name in NAMES if name in names or not names]
+    if plot_file and "sweep" not in chosen:
+        raise click.UsageError("--plot draws the benchmark sweep, so name that too")
+    if plot_file and not plot_file.parent.is_dir():
+        raise click.UsageError(f"--plot: there is no folder {plot_file.parent}")
+    if not all(map(find_spec, ("kopf", "matplotlib"))):
+        raise click.ClickException("the benchmarks need their extra: pip install -e '.[bench]'")
+
+    try:
+        conditions = _conditions(quick)
+    except SandboxError as error:
+        raise click.ClickException(str(error)) from error
+
+    rows, failed = list[Row](), False
+    for name in chosen:
+        click.echo(f"{name}... ", err=True, nl=False)
+        start = time.monotonic()
+        try:
+            rows += list(_run(name, quick, plot_file))
+            click.echo(f"{time.monotonic() - start:.0f} s", err=True)
+        except (NotDone, SandboxError) as error:
+            click.echo(f"failed: {error}", err=True)
+            rows.append(Row(name, "**failed**"))
+            failed = True
+    click.echo(f"{markdown(rows)}\n\n{conditions}")
+    sys.exit(failed)
+
+
+def _run(name: str, quick: bool, plot_file: Path | None) -> Iterator[Row]:
+    if name in BESIDE_A_PEER:
+        # No audit log: it would tax each API call, and opmedic makes more of them than a peer.
+        with installed(audit=False) as lab:
+            yield from BESIDE_A_PEER[name](lab, quick)
+    elif name == "sweep":
+        pairs = sweep.measure(quick)
+        if plot_file:
+            from benchmarks.plot import save_scaling
+
+            save_scaling(pairs, plot_file)
+        yield from sweep.rows(*pairs[-1])
+    elif name == "reboot":
+        yield from reboot.reboot(quick)
+    else:
+        yield from dump.diagnose_dump(quick)
+
+
+def _conditions(quick: bool) -> str:
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("functions-framework", "kopf"))
+    return (
+        f"{'A quick' if quick else 'A full'} run on {os.cpu_count()} {platform.machine()} cores "
+        f"(load {os.getloadavg()[0]:.1f} at the start), with kube-apiserver {_server_version()},\n"
+        f"Python {platform.python_version()}, {libraries}."
+    )
+
+
+def _server_version() -> str:
+    command = [binaries_folder(None) / "kube-apiserver", "--version"]
+    return subprocess.check_output(command, text=True).split()[-1]
 
 
 if __name__ == "__main__":

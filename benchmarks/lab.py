@@ -3,17 +3,18 @@
 import contextlib
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import urllib3
 
+from benchmarks.workload import add_node
 from functions.sandbox import objects
 from functions.sandbox.control_plane import ControlPlane
 from functions.sandbox.demo.stage import write_policy
 from functions.sandbox.function_process import FunctionProcess
 from functions.sandbox.knative.routing import MANIFESTS, Routing
-from functions.sandbox.knative.services import serving
+from functions.sandbox.knative.services import apply_served, serving
 
 PEERS = Path(__file__).parent / "peers"
 CATALOG, LOCK = "replace_catalog_pod", "release_leader_lock"
@@ -52,8 +53,9 @@ class Lab:
 def installed(audit: bool) -> Iterator[Lab]:
     routing = Routing.read()
     settings = (MANIFESTS / "config" / "settings.env").read_text()
-    with ControlPlane(audit=audit) as plane, serving(plane, replace(routing, services=[])):
-        plane.client.create(objects.node())
+    with ControlPlane(audit=audit) as plane:
+        apply_served(plane.client, routing.manifests)
+        add_node(plane.client)
         env = dict(re.findall(r"^(\w+)=(.*)$", settings, re.M)) | write_policy(plane)
         yield Lab(plane, routing, env, _peer_account(plane))
 

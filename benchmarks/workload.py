@@ -5,7 +5,9 @@ import uuid
 from benchmarks.figures import require
 from functions.sandbox import objects
 from functions.sandbox.client import AdminClient, Object, address
+from functions.sandbox.demo.stage import INFRA
 
+PLACED = {"nodeSelector": INFRA}  # as the sandbox's placement policy asks
 SHUT_DOWN = objects.pod_status("Failed", "Terminated")
 
 
@@ -25,10 +27,18 @@ def fleshed_out(pod: Object) -> Object:
     return objects.merge(pod, {"metadata": metadata, "spec": spec})
 
 
+def add_node(client: AdminClient, name: str = objects.NODE) -> None:
+    client.create(objects.node(name, metadata={"labels": INFRA}))
+
+
+def add_catalog(client: AdminClient, name: str, namespace: str) -> Object:
+    return client.create(objects.catalog_source(name, namespace, spec={"grpcPodConfig": PLACED}))
+
+
 def new_catalog_pod(client: AdminClient, namespace: str, phase: str = "Running") -> Object:
     """Of a CatalogSource of its own, so that its repair meets a budget that is yet unwritten."""
-    source = client.create(objects.catalog_source(f"catalog-{uuid.uuid4().hex[:8]}", namespace))
-    return client.create(fleshed_out(objects.catalog_pod(source, phase=phase)))
+    source = add_catalog(client, f"catalog-{uuid.uuid4().hex[:8]}", namespace)
+    return client.create(fleshed_out(objects.catalog_pod(source, phase=phase, spec=PLACED)))
 
 
 def require_gone(client: AdminClient, obj: Object) -> None:

@@ -1,0 +1,132 @@
+"""Sweeps of a healthy cluster that grows, each beside those of one that stays small."""
+
+import contextlib
+import json
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from benchmarks import resident, tenants
+from benchmarks.figures import Row, interleave, require, timed_row
+from benchmarks.lab import Lab, installed
+from functions.sandbox.audit import Request
+from functions.sandbox.events import ping
+from functions.sandbox.function_process import FunctionProcess
+
+SIZES, QUICK_SIZES = (2000, 5000, 10000, 20000), (20, 200)
+
+
+@dataclass
+class Sweeps:
+    """What a tick costs at one size."""
+
+    pods: int
+    seconds: list[float] = field(default_factory=list)  # of all the functions, one after another
+    calls: list[Request] = field(default_factory=list)  # of the last tick
+    peaks: dict[str, float] = field(default_factory=dict)  # by function
+
+    @property
+    def median_seconds(self) -> float:
+        return statistics.median(self.seconds)
+
+    @property
+    def further_pages(self) -> int:
+        return sum("continue" in call.query for call in self.calls)
+
+    @property
+    def other_calls(self) -> int:
+        return len(self.calls) - self.further_pages
+
+
+Pair = tuple[Sweeps, Sweeps]  # the grown cluster's, and the small one's beside them
+
+
+def measure(quick: bool) -> list[Pair]:
+    small_size, *sizes = QUICK_SIZES if quick else SIZES
+    with installed(audit=True) as small, installed(audit=True) as large:
+        tenants.add_tenants(small.plane.client, range(small_size // tenants.PODS))
+        pairs: list[Pair] = []
+        grown: list[tenants.Tenant] = []
+        for size in sizes:
+            grown += tenants.add_tenants(
+                large.plane.client, range(len(grown), size // tenants.PODS)
+            )
+            pair = Sweeps(size), Sweeps(small_size)
+            with _ticking(large, pair[0]) as tick, _ticking(small, pair[1]) as small_tick:
+                rounds = 1 if quick else 5 if size == sizes[-1] else 3
+                pair[0].seconds, pair[1].seconds = interleave([tick, small_tick], rounds, warm_up=1)
+            pairs.append(pair)
+        _require_sight_of(large, grown[-1])
+    return pairs
+
+
+def rows(large: Sweeps, small: Sweeps) -> Iterator[Row]:
+    what, peer = f"sweep of {large.pods:,} pods", f"{small.pods:,} pods"
+    yield timed_row(f"{what}: time", large.seconds, peer, small.seconds, most=12)
+
+    growth = {target: peak / small.peaks[target] for target, peak in large.peaks.items()}
+    worst = max(growth, key=growth.__getitem__)
+    yield Row(
+        f"{what}: the worker that grows most",
+        f"{large.peaks[worst]:.1f} MiB ({worst})",
+        f"{peer}: {small.peaks[worst]:.1f} MiB",
+        growth[worst],
+        "≤ 1.3x",
+        growth[worst] <= 1.3,
+    )
+    largest = max(large.peaks, key=large.peaks.__getitem__)
+    yield Row(
+        f"{what}: the largest worker",
+        f"{large.peaks[largest]:.1f} MiB ({largest})",
+        target=f"≤ {resident.MOST_MIB} MiB",
+        met=large.peaks[largest] <= resident.MOST_MIB,
+    )
+    yield Row(
+        f"{what}: API calls",
+        f"{large.other_calls} + {large.further_pages} further pages",
+        f"{peer}: {small.other_calls} + {small.further_pages}",
+        len(large.calls) / len(small.calls),
+        "only pages grow",
+        large.other_calls <= small.other_calls,
+    )
+
+
+@contextlib.contextmanager
+def _ticking(lab: Lab, sweeps: Sweeps) -> Iterator[Callable[[], float]]:
+    """With new processes, since a peak never falls."""
+
+    def tick() -> float:
+        before = len(lab.plane.requests())
+        seconds = sum(map(_sweep_healthy, functions.values()))
+        sweeps.calls = lab.plane.requests()[before:]
+        require(sweeps.calls, "the audit log shows no sweep")
+        require(not any(call.is_write for call in sweeps.calls), "a healthy cluster was written to")
+        return seconds
+
+    with lab.all_functions() as functions:
+        yield tick
+        for target, function in functions.items():
+            sweeps.peaks[target] = resident.peak(resident.worker_of(function))
+
+
+def _sweep_healthy(function: FunctionProcess) -> float:
+    function.clear_log()
+    start = time.perf_counter()
+    status = function.post(ping()).status
+    seconds = time.perf_counter() - start
+    lines = [json.loads(line) for line in function.log.splitlines() if line.startswith("{")]
+    is_whole = any(line.get("complete") and not line["errors"] for line in lines)
+    require(status == 204 and is_whole, f"{function.target} did not sweep it all: {function.log}")
+    return seconds
+
+
+def _require_sight_of(lab: Lab, last: tenants.Tenant) -> None:
+    """A sweep that stopped short would be fast too. This one must find the end of each list."""
+    client = lab.plane.client
+    breaks = tenants.kill_catalog_pod, tenants.kill_leader, tenants.wedge_subscription
+    faults = [strike(client, last) for strike in breaks]
+    with lab.all_functions() as functions:
+        for function in functions.values():
+            function.post(ping())
+    require(all(each.is_repaired(client) for each in faults), "a sweep missed the last namespace")
