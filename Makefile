@@ -1,13 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-oldest soak bench lint
 
 demo: .venv/.has-sandbox
 	@$(BIN)/opmedic demo
 
 test: .venv/.has-test
 	$(BIN)/pytest -n 2 --dist loadfile
+
+test-oldest:
+	OPMEDIC_SANDBOX_KUBERNETES=1.22 $(MAKE) test
+
+soak: .venv/.has-test
+	$(BIN)/pytest tests/faults --soak
+	$(BIN)/python -m tests.mutations
+
+bench: .venv/.has-bench
+	$(BIN)/python -m benchmarks
 
 lint: .venv/.has-lint .venv/.has-sandbox
 	$(BIN)/ruff check .
