@@ -71,8 +71,9 @@ def _refuse_misspelt_variables(environ: Mapping[str, str]) -> None:
     # OPMEDIC_DRYRUN=true must not repair for real. Kubernetes adds names of its own for a
     # Service called opmedic, so only near misses count.
     for name in environ:
-        if name not in VARIABLES and name.upper().startswith("OPMEDIC"):
-            for meant in difflib.get_close_matches(name.upper(), VARIABLES, n=1, cutoff=0.8):
+        if name not in VARIABLES:
+            cutoff = 0.8 if name.upper().startswith("OPMEDIC") else 0.9
+            for meant in difflib.get_close_matches(name.upper(), VARIABLES, n=1, cutoff=cutoff):
                 raise SettingsError(f"{name!r} is no setting; did you mean {meant}?")
 
 

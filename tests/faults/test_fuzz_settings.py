@@ -1,0 +1,75 @@
+"""A setting either means what it says, or stops start-up with a message that names it."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from functions.core.errors import SettingsError
+from functions.core.settings import NAMESPACE_NAME, VARIABLES
+from functions.registry import RULES, load_settings
+
+seeded = settings(max_examples=200, derandomize=True, deadline=None)
+WORDS = [
+    *RULES,
+    "off",
+    "report",
+    "repair",
+    "true",
+    "False",
+    "kube-",
+    "nan",
+    "inf",
+    "1e9",
+    "9" * 5000,
+]
+PIECE = (
+    st.sampled_from(WORDS) | st.sampled_from(list("=,*?[]!-.^\\ \n\"'01²٣")) | st.text(max_size=2)
+)
+SPACE = st.text(" \t\r\n", max_size=2)
+
+
+@pytest.mark.parametrize("variable", VARIABLES)
+@seeded
+@given(value=st.lists(PIECE, max_size=6).map("".join))
+def test_any_value_is_usable_or_refused_by_name(variable, value):
+    try:
+        read = load_settings({variable: value})
+    except SettingsError as error:
+        message = str(error)
+        assert message.startswith(variable)
+        assert message.isprintable()
+        assert len(message) < 1500
+        return
+    assert 0 <= read.grace_seconds <= 366 * 86400
+    assert read.ceiling >= 1
+    assert not read.namespace or NAMESPACE_NAME.fullmatch(read.namespace)
+    assert read.excludes("kube-system") in (True, False)
+    assert all(RULES[name].can_repair for name, mode in read.modes.items() if mode == "repair")
+    if variable == "OPMEDIC_DRY_RUN" and value.strip():
+        assert read.dry_run == (value.strip().lower() != "false")
+
+
+@seeded
+@given(st.dictionaries(st.sampled_from(list(RULES)), st.sampled_from(["off", "report"])), SPACE)
+def test_modes_survive_stray_white_space(modes, space):
+    text = ",".join(space.join(["", name, "=", mode, ""]) for name, mode in modes.items())
+
+    assert load_settings({"OPMEDIC_RULES": text}).modes == modes
+
+
+@seeded
+@given(st.sampled_from(VARIABLES), st.integers(0, 30), st.sampled_from(["", "_", "S", "x"]))
+def test_a_name_with_one_wrong_letter_is_never_passed_over(variable, place, letter):
+    """Passed over, OPMEDIC_DRYRUN=true would repair for real."""
+    place %= len(variable)
+    name = variable[:place] + letter + variable[place + 1 :]
+
+    if name != variable:
+        with pytest.raises(SettingsError, match=variable):
+            load_settings({name: "true"})
+
+
+def test_other_programs_variables_are_no_near_misses():
+    names = ["POD_NAMESPACE", "OPERATOR_NAMESPACE", "OPM_NAMESPACE", "DRY_RUN", "OPMEDIC_PORT"]
+
+    assert load_settings(dict.fromkeys(names, "true")) == load_settings({})
