@@ -89,6 +89,8 @@ def _show(diagnosis: Diagnosis) -> None:
         terminal.line("  By hand" if diagnosis.is_confirmed else "  To collect the rest")
         for line in diagnosis.command.lines(terminal.width() - len(_COMMAND_INDENT)):
             terminal.line(_COMMAND_INDENT + line, "cyan")
+    if diagnosis.caveat:
+        terminal.row("Caveat", diagnosis.caveat, "yellow")
     terminal.line()
 
 

@@ -13,7 +13,7 @@ from functions.core import kinds
 from functions.core.budget import BudgetExhausted, CeilingReached, Payment
 from functions.core.errors import ApiError, OpmedicError
 from functions.core.files.dump import Dump, Scope
-from functions.core.findings import Finding, Grace
+from functions.core.findings import Finding, Grace, Patch
 from functions.core.ledger import Home, Ledger
 from functions.core.live import CachedView
 from functions.core.opt_outs import opt_out
@@ -44,6 +44,20 @@ class Diagnosis:
     def may_pass(self) -> bool:
         return self.finding.grace != Grace.NONE
 
+    @property
+    def caveat(self) -> str:
+        """Where the command falls short of the repair."""
+        actions = self.finding.actions if self.is_confirmed else ()
+        if actions and not self.command:
+            return "There is no command: the input has no valid name and namespace for it."
+        if not all(action.object.version for action in actions):
+            return "The input has no resourceVersion, so the command would not notice a change."
+        if any(isinstance(action, Patch) and action.then for action in actions):
+            return (
+                "By hand this takes two steps: diagnose shows the second a minute after the first."
+            )
+        return ""
+
     def as_json(self) -> dict[str, Any]:
         return {
             **self.finding.summary(),
@@ -52,6 +66,7 @@ class Diagnosis:
             "would_repair": self.would_repair,
             "reason": self.reason,
             "command": str(self.command) or None,
+            "caveat": self.caveat,
         }
 
 
@@ -85,7 +100,7 @@ def diagnose_dump(
             if not unseen:
                 verdict, reason = _verdict(finding, concern, settings, dump)
                 command = kubectl.repairing(finding.actions, [])
-                yield Diagnosis(_with_caveat(finding, command), verdict, reason, command)
+                yield Diagnosis(finding, verdict, reason, command)
             elif dump.proves_absence or finding.self_evident:
                 yield _unconfirmed(finding, unseen, dump)
 
@@ -146,17 +161,6 @@ def _findings_in(
             except Exception as error:  # no server has checked the fields of these objects
                 seen.add_gap(str(obj.ref), "error", f"it is malformed ({type(error).__name__})")
     return list(findings.values())
-
-
-def _with_caveat(finding: Finding, command: kubectl.Script) -> Finding:
-    if finding.actions and not command:
-        caveat = "There is no command, since the input has no valid name and namespace for it."
-    elif not all(action.object.version for action in finding.actions):
-        caveat = "The input has no resourceVersion, so the command would miss a change since then."
-    else:
-        return finding
-    sentences, newline, listing = finding.remedy.partition("\n")
-    return replace(finding, remedy=f"{caveat} {sentences}{newline}{listing}")
 
 
 def _unconfirmed(finding: Finding, unseen: list[Scope], dump: Dump) -> Diagnosis:

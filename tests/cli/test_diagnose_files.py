@@ -30,7 +30,7 @@ def test_the_json_has_the_documented_fields(offline, file_of):
     assert list(report) == ["findings", "checked", "unchecked", "files", "exit"]
     assert list(report["findings"][0]) == [
         *("rule", "kind", "namespace", "name", "problem", "evidence", "remedy", "blocks"),
-        *("unconfirmed", "may_pass", "would_repair", "reason", "command"),
+        *("unconfirmed", "may_pass", "would_repair", "reason", "command", "caveat"),
     ]
     assert report["checked"]["Pod"] == 1
     assert {"what": "Nodes", "cause": "not-in-input", "reason": "the input has none"} in report[

@@ -94,9 +94,9 @@ def test_what_kubectl_saves_gives_the_same_findings(cluster, opmedic, offline, s
     live = opmedic.json("diagnose")["findings"]
     assert len(live) == 2
     advice = offline("diagnose", "-f", "-", stdin="").stderr.splitlines()
-    commands = [line for line in advice if line.lstrip().startswith("kubectl")]
-    assert shell(" && ".join(commands), cluster.kubeconfig).returncode == 0
-    saved = offline.json("diagnose", "-f", tmp_path / "core.yaml", "-f", tmp_path / "olm.yaml")
+    commands = [line for line in advice if line.startswith(" ")]
+    assert shell("\n".join(["set -e", *commands]), cluster.kubeconfig).returncode == 0
+    saved = offline.json("diagnose", *(f"-f{file}" for file in tmp_path.glob("*.yaml")))
     assert identities(saved["findings"]) == identities(live)
 
     dump = ["cluster-info", "dump", "--namespaces", objects.NAMESPACE]

@@ -14,6 +14,7 @@ from functions.registry import RULES
 from functions.sandbox import objects
 from tests.cli.support import lock_of_a_vanished_pod
 from tests.support.cases import EXPECTED, case_objects
+from tests.support.dumps import save
 
 ALL_ON = ",".join(f"{name}=repair" for name, entry in RULES.items() if entry.can_repair)
 REPAIRABLE = [
@@ -23,7 +24,7 @@ VARYING = re.compile(r'("(?:uid|resourceVersion|lastUpdated|opmedic/unpack-retry
 
 
 def printed_command(table):
-    return table.partition("By hand\n")[2].partition("\n\n")[0]
+    return re.search(r"By hand\n((?: {4}.*\n)+)", table)[1]
 
 
 def writes_by(agent, cluster, act):
@@ -89,3 +90,21 @@ def test_any_text_in_a_patch_reaches_kubectl_as_it_is(shell, width):
     last_argument = 'kubectl() { for last; do :; done; printf %s "$last"; }\n'
     result = shell(last_argument + ("\n".join(script.lines(width)) if width else str(script)))
     assert json.loads(result.stdout) == patch.changes
+
+
+def test_a_placement_by_hand_stays_opmedics_to_update(cluster, opmedic, shell, tmp_path):
+    def policy(pool):
+        file = save(tmp_path / "policy.yaml", {"nodeSelector": {"pool": pool}})
+        return {"OPMEDIC_PLACEMENT_FILE": str(file)}
+
+    def pool():
+        source = cluster.get("CatalogSource", "catalog", objects.NAMESPACE)
+        return source["spec"]["grpcPodConfig"]["nodeSelector"]["pool"]
+
+    cluster.load(objects.catalog_source())
+    table = opmedic("diagnose", **policy("infra")).stdout
+    assert f"\n{' ' * 12}spec:\n{' ' * 14}grpcPodConfig:\n" in table
+    shell(printed_command(table)).check_returncode()
+    assert (pool(), opmedic("diagnose", **policy("infra")).exit_code) == ("infra", 0)
+    assert opmedic("repair", "--yes", **policy("other")).exit_code == 0
+    assert pool() == "other"

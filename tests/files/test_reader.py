@@ -135,7 +135,7 @@ def test_a_subscription_of_another_group_is_not_olms(read):
 
 
 def test_bulk_is_dropped_and_what_rules_read_is_kept(read):
-    managed = {"managedFields": [{"manager": "kubectl"}]}
+    managed = {"managedFields": [{"manager": "kubectl"}], "annotations": {"applied": "x" * 999}}
     container = {"name": "main", "env": [{"name": "PASSWORD", "value": "secret"}]}
     pod = objects.pod(metadata=managed, spec={"containers": [container]})
     state = [pod, objects.lock(pod, data={"key": "secret"}), objects.csv()]
@@ -144,7 +144,8 @@ def test_bulk_is_dropped_and_what_rules_read_is_kept(read):
     assert not dump.list(POD)[0].at("metadata", "managedFields")
     assert not dump.list(CSV)[0].at("spec")
     assert dump.list(CONFIG_MAP)[0].at("data")
-    assert dump.list(CATALOG_SOURCE)[0].at("metadata", "managedFields")
+    assert dump.list(POD)[0].annotations == {"applied": "..."}
+    assert managed.items() <= dump.list(CATALOG_SOURCE)[0].mapping("metadata").items()
 
 
 @pytest.mark.parametrize("serialize", [as_yaml, json.dumps])

@@ -14,9 +14,10 @@ from functions.core.model import Fields, Object, Ref
 
 WHAT_TO_RUN = """Save the objects with
   kubectl get -A -o yaml nodes,pods,configmaps,jobs > core.yaml
-  kubectl get -A -o yaml subscriptions.operators.coreos.com,installplans,\
-clusterserviceversions,catalogsources > olm.yaml
-and pass both with -f, or pass a must-gather."""
+  kubectl get -A -o yaml --show-managed-fields \\
+    subscriptions.operators.coreos.com,installplans,catalogsources > olm.yaml
+  kubectl get -A -o yaml clusterserviceversions -l '!olm.copiedFrom' > csvs.yaml
+and pass each with -f, or pass a must-gather."""
 
 # By group too: Knative and Open Cluster Management have Subscriptions of their own.
 _KINDS = {(kind.group, kind.name): kind for kind in READ_BY_RULES}

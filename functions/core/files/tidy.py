@@ -51,14 +51,17 @@ def tidy(raw: Raw, kind: Kind, line: int) -> Raw:
 
 def _metadata(raw: Raw, kind: Kind, line: int) -> Raw:
     metadata = {key: value for key, value in raw.items() if value is not None}
-    if kind != CATALOG_SOURCE:  # there they tell whose placement it is
-        metadata.pop("managedFields", None)
     for key in metadata.keys() & {"name", "namespace", "uid", "resourceVersion"}:
         metadata[key] = _text(metadata[key])
     if labels := _mapping(raw, "labels", kind, line):
         metadata["labels"] = {key: _text(value) for key, value in labels.items()}
     if annotations := _mapping(raw, "annotations", kind, line):
-        metadata["annotations"] = {key: _annotation(key, v) for key, v in annotations.items()}
+        metadata["annotations"] = {key: _text(value) for key, value in annotations.items()}
+    if kind != CATALOG_SOURCE:  # there both tell whose placement it is
+        metadata.pop("managedFields", None)
+        for key, text in metadata.get("annotations", {}).items():
+            if len(text) > _LONG_ANNOTATION and not key.startswith(_ANNOTATIONS_READ):
+                metadata["annotations"][key] = "..."
     return metadata
 
 
@@ -67,11 +70,6 @@ def _mapping(parent: Raw, key: str, kind: Kind, line: int) -> Raw:
     if not isinstance(value, dict | None):
         raise BadContent(f"the `{key}` of this {kind.name} is not a mapping", line)
     return value or {}
-
-
-def _annotation(key: str, value: Any) -> str:
-    text = _text(value)
-    return text if len(text) <= _LONG_ANNOTATION or key.startswith(_ANNOTATIONS_READ) else "..."
 
 
 def _text(value: Any) -> str:
