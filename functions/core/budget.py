@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import ClassVar
 
-from functions.core.errors import OpmedicError
+from functions.core.errors import OpmedicError, Refusal, Unavailable
 from functions.core.findings import Finding
 from functions.core.ledger import Ledger, Record
 from functions.core.model import timestamp
@@ -18,11 +18,11 @@ QUIET_SECONDS = 1800
 CEILING_WINDOW_SECONDS = 600
 
 
-class BudgetExhausted(Exception):
+class BudgetExhausted(Refusal):
     pass
 
 
-class CeilingReached(Exception):
+class CeilingReached(Refusal):
     pass
 
 
@@ -105,9 +105,10 @@ class Payment:
 
     def pay(self) -> None:
         try:
-            self._ledger.update(Budget, self._target, self._spend)
-        except BudgetExhausted:
-            self._uncount()
+            self._ledger.update(Budget, self._target, self._spend, guess=True)
+        except (Refusal, OpmedicError) as error:
+            if not isinstance(error, Unavailable):  # else the budget may have been written
+                self._uncount()
             raise
         if self._before and self._before.paid_for == self._write:
             self._uncount()
@@ -131,13 +132,19 @@ class Payment:
         spent = spend(budget, self._write, self._now)
         # The ceiling is written first: whoever shares this payment relies on that.
         if not spent.shared and not self._counted:
-            self._ledger.update(Ceiling, self._rule, self._count)
+            self._count_in_ceiling()
         return spent
 
-    def _count(self, ceiling: Ceiling | None) -> Ceiling:
-        self._counted = None
-        self._counted = count(ceiling, self._limit, self._now)
-        return self._counted
+    def _count_in_ceiling(self) -> None:
+        counted = None
+
+        def add_one(ceiling: Ceiling | None) -> Ceiling:
+            nonlocal counted
+            counted = count(ceiling, self._limit, self._now)
+            return counted
+
+        self._ledger.update(Ceiling, self._rule, add_one, guess=True)
+        self._counted = counted  # only once it is written
 
     def _uncount(self) -> None:
         counted, self._counted = self._counted, None

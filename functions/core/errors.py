@@ -49,3 +49,7 @@ class Expired(ApiError):
 
 class UnreadableRecord(OpmedicError):
     """One of opmedic's Leases is damaged, or a later release wrote it."""
+
+
+class Refusal(Exception):
+    """A brake holds. That is an outcome, not an error."""

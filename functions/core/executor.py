@@ -132,7 +132,11 @@ class Executor:
             raise error.within("cannot keep the budget") from error
         if dry_run:
             return Result(finding, Outcome.DRY_RUN, "this is a dry run")
+        return self._write(finding, checked, context, payment)
 
+    def _write(
+        self, finding: Finding, checked: Object, context: Context, payment: Payment
+    ) -> Result:
         first, *rest = finding.actions
         is_sent = False
         try:

@@ -6,13 +6,21 @@ import json
 import random
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, fields
 from datetime import UTC, datetime, timedelta
 from typing import ClassVar, TypeVar
 
 from functions.core.api import Api, Query
-from functions.core.errors import ApiError, Conflict, NotFound, Unavailable, UnreadableRecord
+from functions.core.errors import (
+    ApiError,
+    Conflict,
+    NotFound,
+    OutOfTime,
+    Refusal,
+    Unavailable,
+    UnreadableRecord,
+)
 from functions.core.kinds import LEASE, NAMESPACE
 from functions.core.live import objects
 from functions.core.model import Object, Ref
@@ -21,6 +29,7 @@ from functions.core.settings import Settings
 FORMAT = "1"
 DEFAULT_NAMESPACE = "opmedic"
 _ATTEMPTS = 12
+_REMEMBERED = 128
 # Threads of one process take turns at a Lease, where they would only make each other retry.
 # By type, since a budget's change updates the ceiling.
 _TURNS: dict[tuple[str, int], threading.Lock] = {}
@@ -37,6 +46,7 @@ class Record:
 
 
 R = TypeVar("R", bound=Record)
+Change = Callable[[R | None], R | None]
 
 
 class Home:
@@ -44,6 +54,16 @@ class Home:
 
     def __init__(self, settings: Settings) -> None:
         self._known = settings.namespace
+        self.last_seen: dict[Ref, Object] = {}  # guesses, on which no decision rests
+
+    def remember(self, ref: Ref, lease: Object | None) -> Object | None:
+        if len(self.last_seen) >= _REMEMBERED:
+            self.last_seen.clear()
+        if lease:
+            self.last_seen[ref] = lease
+        else:
+            self.last_seen.pop(ref, None)
+        return lease
 
     def name(self, api: Api) -> str:
         self._known = self._known or api.connection.account_namespace
@@ -63,17 +83,21 @@ class Ledger:
     def read(self, type_: type[R], about: str) -> R | None:
         return parse(type_, self._api.get(self._ref(type_, about)))
 
-    def update(self, type_: type[R], about: str, change: Callable[[R | None], R | None]) -> None:
-        """Replace the record by what `change` makes of it. `change` may be called again."""
+    def update(self, type_: type[R], about: str, change: Change[R], guess: bool = False) -> None:
+        """Replace the record by what `change` makes of it. `change` may be called again.
+
+        Where a write is likely, `guess` saves the read: the server refuses a wrong guess.
+        """
         ref = self._ref(type_, about)
-        with _TURNS.setdefault((type_.TYPE, hash(ref.name) % 64), threading.Lock()):
+        with self._turn(type_, ref):
+            if guess:
+                with contextlib.suppress(Conflict, NotFound, Refusal, UnreadableRecord):
+                    if self._swap(type_, about, self._home.last_seen.get(ref), change):
+                        return
             for attempt in range(_ATTEMPTS):
-                lease = self._api.get(ref)
-                old = parse(type_, lease)
-                new = change(old)
+                lease = self._home.remember(ref, self._api.get(ref))
                 try:
-                    if new != old:
-                        self._write(ref, about, lease, new)
+                    self._swap(type_, about, lease, change)
                     return
                 except (Conflict, NotFound) as error:
                     if isinstance(error, NotFound) and not lease:  # the namespace is missing
@@ -96,11 +120,29 @@ class Ledger:
         digest = hashlib.sha256(f"{self._function} {about}".encode()).hexdigest()
         return Ref(LEASE, self._home.name(self._api), f"opmedic-{type_.TYPE}-{digest[:32]}")
 
-    def _write(self, ref: Ref, about: str, lease: Object | None, record: Record | None) -> None:
-        if record is None:
-            if lease:
-                self._remove(lease)
-            return
+    @contextlib.contextmanager
+    def _turn(self, type_: type[Record], ref: Ref) -> Iterator[None]:
+        turn = _TURNS.setdefault((type_.TYPE, hash(ref.name) % 64), threading.Lock())
+        if not turn.acquire(timeout=max(0, min(self._api.seconds_left, threading.TIMEOUT_MAX))):
+            raise OutOfTime(f"out of time waiting for {ref}: the API server is slow")
+        try:
+            yield
+        finally:
+            turn.release()
+
+    def _swap(self, type_: type[R], about: str, lease: Object | None, change: Change[R]) -> bool:
+        """True if there was something to write."""
+        ref, old = self._ref(type_, about), parse(type_, lease)
+        new = change(old)
+        if new == old:
+            return False
+        if new:
+            self._home.remember(ref, self._write(ref, about, lease, new))
+        elif lease:
+            self._remove(lease)
+        return True
+
+    def _write(self, ref: Ref, about: str, lease: Object | None, record: Record) -> Object:
         body = {
             "apiVersion": LEASE.api_version,
             "kind": LEASE.name,
@@ -123,11 +165,12 @@ class Ledger:
                 "leaseDurationSeconds": record.lifetime or None,
             },
         }
-        (self._api.update if lease else self._api.create)(ref, body)
+        return (self._api.update if lease else self._api.create)(ref, body)
 
     def _remove(self, lease: Object) -> None:
         preconditions = {"uid": lease.uid, "resourceVersion": lease.version}
         self._api.delete(lease.ref, {"preconditions": preconditions})
+        self._home.remember(lease.ref, None)
 
 
 def holds(lease: Object, type_: type[Record]) -> bool:

@@ -1,0 +1,124 @@
+"""One staged failure for each repair, with the writes that the repair must make."""
+
+from dataclasses import dataclass
+
+from functions.sandbox import objects
+from functions.sandbox.client import address
+from functions.sandbox.events import object_event
+from functions.sandbox.loader import creatable
+from tests.faults.fleet import CATALOG, LOCK, SUBSCRIPTION, UNPACK, wait_out_grace
+
+
+@dataclass(frozen=True)
+class Staged:
+    function: str
+    event: object
+    written: dict  # the object of the first write
+    writes: list
+    related: dict | None = None  # what the decision rests on, whether it exists or not
+    needs_grace: bool = False
+    harmless_to_lose: int = 0  # how many of the last writes
+
+    def ripen(self, process):
+        """Bring it to where the next event repairs it."""
+        if self.needs_grace:
+            assert process.post(self.event).status == 204
+            wait_out_grace()
+        return self
+
+    def clear(self, cluster):
+        """No OLM runs here to end a failure, so later ticks would find it again."""
+        for obj in filter(None, [self.written, self.related]):
+            cluster.delete(obj)
+
+    def is_repaired_by(self, writes):
+        return writes in (self.writes, self.writes[: len(self.writes) - self.harmless_to_lose])
+
+
+def dead_catalog_pod(cluster, namespace=objects.NAMESPACE):
+    source = objects.catalog_source(namespace=namespace)
+    _, pod = cluster.load(source, objects.catalog_pod(source, "dead", "Failed", "Evicted"))
+    return Staged(CATALOG, object_event(pod), pod, ["delete pods dead"])
+
+
+def stuck_catalog_pod(cluster, namespace=objects.NAMESPACE):
+    source, node = objects.catalog_source(namespace=namespace), objects.node(namespace, False)
+    terminating = {"metadata": {"deletionTimestamp": "set"}, "spec": {"nodeName": namespace}}
+    _, node, pod = cluster.load(source, node, objects.catalog_pod(source, "stuck", **terminating))
+    return Staged(CATALOG, object_event(pod), pod, ["delete pods stuck"], node, needs_grace=True)
+
+
+def dead_leader(cluster, namespace=objects.NAMESPACE):
+    holder = objects.pod("leader", namespace, "Failed", "Terminated")
+    holder, lock = cluster.load(holder, objects.lock(holder, "lock"))
+    writes = ["delete configmaps lock", "delete pods leader"]
+    return Staged(LOCK, object_event(holder), lock, writes, holder, harmless_to_lose=1)
+
+
+def vanished_leader(cluster, namespace=objects.NAMESPACE):
+    holder = objects.pod("leader", namespace)
+    (lock,) = cluster.load(objects.lock(holder, "lock"))
+    event = object_event(holder, "delete")
+    return Staged(LOCK, event, lock, ["delete configmaps lock"], holder, needs_grace=True)
+
+
+def inherited_status(cluster, namespace=objects.NAMESPACE, installed="db.v1.0.0"):
+    subscription = objects.subscription(namespace=namespace)
+    status = objects.installed_status(objects.install_plan(subscription))
+    (subscription,) = cluster.load(subscription | {"status": status | {"installedCSV": installed}})
+    writes, csv = ["patch subscriptions/status db"], objects.csv(namespace=namespace)
+    waits = installed != csv["metadata"]["name"]
+    return Staged(SUBSCRIPTION, object_event(subscription), subscription, writes, csv, waits)
+
+
+def wedged_upgrade(cluster, namespace=objects.NAMESPACE):
+    return inherited_status(cluster, namespace, installed="db.v0.9.0")
+
+
+def failed_unpack(cluster, namespace=objects.NAMESPACE):
+    subscription = objects.subscription(namespace=namespace, status=objects.unpack_failed_status())
+    return _unpack(cluster, namespace, "patch subscriptions db", subscription)
+
+
+def failed_unpack_plan(cluster, namespace=objects.NAMESPACE):
+    """As OLM before 0.25 leaves it."""
+    cause = {"reason": "InstallCheckFailed", "message": "Bundle unpacking failed"}
+    subscription = objects.subscription(namespace=namespace)
+    plan = objects.install_plan(
+        subscription,
+        phase="Failed",
+        metadata={"name": "plan"},
+        status={"conditions": [objects.condition("Installed", "False", **cause)]},
+    )
+    failure = {"conditions": [objects.condition("InstallPlanFailed", **cause)]}
+    subscription["status"] = objects.installed_status(plan) | failure
+    return _unpack(cluster, namespace, "delete installplans plan", subscription, plan)
+
+
+def _unpack(cluster, namespace, second_write, subscription, *more):
+    source = objects.catalog_source(namespace=namespace)
+    config_map = objects.unpack_config_map(source, "unpack")
+    job = objects.unpack_job(config_map)
+    job, subscription, *_ = cluster.load(job, subscription, source, config_map, *more)
+    writes = ["delete jobs unpack", second_write]
+    return Staged(UNPACK, object_event(subscription), job, writes, subscription)
+
+
+def recreate(cluster, obj, **overrides):
+    """Put a new object under the same name."""
+    cluster.delete(obj)
+    twin = objects.merge(creatable(obj) | {"status": obj.get("status")}, overrides)
+    return cluster.create(twin)
+
+
+def is_untouched(cluster, obj):
+    now = cluster.find(*address(obj))
+    return bool(now) and now["metadata"]["resourceVersion"] == obj["metadata"]["resourceVersion"]
+
+
+ONE_FOR_EACH_FUNCTION = [dead_catalog_pod, dead_leader, inherited_status, failed_unpack]
+MULTI_WRITE = [dead_leader, failed_unpack, failed_unpack_plan]
+EVERY_REPAIR = [
+    *ONE_FOR_EACH_FUNCTION,
+    *(stuck_catalog_pod, vanished_leader, wedged_upgrade, failed_unpack_plan),
+]

@@ -1,0 +1,41 @@
+"""A function that dies in the middle of a repair."""
+
+import itertools
+
+import pytest
+from urllib3.exceptions import HTTPError
+
+from tests.faults import scenarios
+from tests.faults.fleet import tick_until
+from tests.faults.proxy import ALWAYS, a_repair, after, drop
+
+
+@pytest.mark.parametrize("stage", scenarios.MULTI_WRITE)
+def test_sigkill_between_two_writes_leaves_the_rest_to_a_tick(stage, cluster, proxy, fleet):
+    staged = stage(cluster)
+    survivor, victim = fleet.pair(staged.function)
+    proxy.inject(after(victim.kill), a_repair)
+
+    with pytest.raises(HTTPError):
+        victim.post(staged.event)
+
+    assert proxy.repairs() == staged.writes[:1]
+    tick_until(lambda: staged.is_repaired_by(proxy.repairs()), survivor)
+
+
+@pytest.mark.parametrize("stage", [scenarios.dead_catalog_pod, *scenarios.MULTI_WRITE])
+def test_a_death_before_any_write_leaves_the_rest_to_a_tick(stage, cluster, proxy, fleet):
+    """Leases and Events count too. To the cluster, a process that is cut off for good is dead."""
+    for position in itertools.count():
+        staged = stage(cluster, f"at-{position}")
+        process = fleet(staged.function)
+        proxy.calls.clear()
+        death = proxy.inject(drop, lambda call: call.is_write, ALWAYS, skip=position)
+        process.post(staged.event)
+        proxy.heal()
+        if not death.hits:
+            break
+        tick_until(lambda: staged.is_repaired_by(proxy.repairs()), process)  # noqa: B023
+        staged.clear(cluster)
+
+    assert position > len(staged.writes)

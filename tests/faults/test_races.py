@@ -1,0 +1,184 @@
+"""The cluster changes between opmedic's read and its write."""
+
+import time
+
+import pytest
+
+from functions.sandbox import objects
+from functions.sandbox.client import address
+from tests.faults import scenarios
+from tests.faults.fleet import GRACE_SECONDS, LOCK, wait_out_grace
+from tests.faults.proxy import a_payment, a_repair, after, before, on
+from tests.faults.scenarios import is_untouched, recreate
+
+RUNNING = objects.pod_status("Running")
+
+
+def race(cluster, proxy, process, staged, moment, change):
+    """Deliver the event, with `change` just before the first call that matches `moment`."""
+    changed = []
+    proxy.inject(before(lambda: changed.append(change(cluster, staged))), moment)
+    answer = process.post(staged.event)
+    assert is_untouched(cluster, changed[0])
+    return answer
+
+
+def replaced(cluster, staged):
+    return recreate(cluster, staged.written)
+
+
+def opted_out(cluster, staged):
+    return cluster.patch(staged.written, {"metadata": {"annotations": {"opmedic/ignore": "true"}}})
+
+
+def runs_again(cluster, staged):
+    return cluster.patch_status(staged.written, RUNNING)
+
+
+def given_data(cluster, staged):
+    return cluster.patch(staged.written, {"data": {"key": "value"}})
+
+
+def taken_by_a_new_leader(cluster, staged):
+    (leader,) = cluster.load(objects.pod("successor"))
+    return recreate(cluster, staged.written, metadata=objects.owned_by(leader))
+
+
+def moved_on_by_olm(cluster, staged):
+    return cluster.patch_status(staged.written, {"currentCSV": "db.v2.0.0"})
+
+
+@pytest.mark.parametrize(
+    ("stage", "change"),
+    [
+        *((stage, replaced) for stage in scenarios.EVERY_REPAIR),
+        *((stage, opted_out) for stage in scenarios.ONE_FOR_EACH_FUNCTION),
+        (scenarios.dead_catalog_pod, runs_again),
+        (scenarios.dead_leader, given_data),
+        (scenarios.dead_leader, taken_by_a_new_leader),
+        (scenarios.inherited_status, moved_on_by_olm),
+    ],
+)
+def test_a_change_to_the_written_object_stops_the_write(stage, change, cluster, proxy, fleet):
+    staged = stage(cluster)
+    process = fleet(staged.function)
+
+    answer = race(cluster, proxy, process, staged.ripen(process), a_repair, change)
+
+    assert answer.status == 204
+    assert not proxy.repairs()
+
+
+def namesake_starts(cluster, staged):
+    return recreate(cluster, staged.related, status=RUNNING)
+
+
+def node_returns(cluster, staged):
+    return cluster.patch_status(staged.related, {"conditions": [objects.condition("Ready")]})
+
+
+def csv_appears(cluster, staged):
+    return cluster.load(staged.related)[0]
+
+
+def plan_starts(cluster, staged):
+    return cluster.load(objects.install_plan(staged.written, phase="Installing"))[0]
+
+
+def idle_plan_appears(cluster, staged):
+    """It may be about to run, so the repair that was due at once now needs grace."""
+    return cluster.load(objects.install_plan(staged.written, status=None))[0]
+
+
+@pytest.mark.parametrize(
+    ("stage", "change"),
+    [
+        (scenarios.dead_leader, namesake_starts),
+        (scenarios.vanished_leader, namesake_starts),
+        (scenarios.stuck_catalog_pod, node_returns),
+        (scenarios.inherited_status, csv_appears),
+        (scenarios.inherited_status, plan_starts),
+        (scenarios.inherited_status, idle_plan_appears),
+        (scenarios.wedged_upgrade, csv_appears),
+    ],
+)
+def test_related_objects_are_read_after_the_bookkeeping(stage, change, cluster, proxy, fleet):
+    staged = stage(cluster)
+    process = fleet(staged.function)
+
+    answer = race(cluster, proxy, process, staged.ripen(process), a_payment, change)
+
+    assert answer.status == 204
+    assert not proxy.repairs()
+
+
+def test_a_plan_that_finishes_between_two_reads_is_not_missed(cluster, proxy, fleet):
+    """Its CSV was not there yet at one read, and it is no longer at work at the next."""
+    staged = scenarios.inherited_status(cluster)
+    process = fleet(staged.function)
+    install = before(lambda: csv_appears(cluster, staged))
+    proxy.inject(after(lambda: proxy.inject(install, on("list", "installplans"))), a_payment)
+
+    assert process.post(staged.event).status == 204
+
+    assert not proxy.repairs()
+
+
+def test_a_holder_replaced_after_its_lock_is_released_is_not_deleted(cluster, proxy, fleet):
+    staged = scenarios.dead_leader(cluster)
+
+    answer = race(cluster, proxy, fleet(LOCK), staged, on("delete", "pods"), namesake_starts)
+
+    assert answer.status == 200
+    assert proxy.repairs() == staged.writes[:1]
+
+
+def test_the_window_that_remains_costs_the_lock_but_never_the_pod(cluster, proxy, fleet):
+    """No precondition on a lock can cover its holder. docs/guarantees.md states this limit."""
+    staged = scenarios.dead_leader(cluster)
+
+    race(cluster, proxy, fleet(LOCK), staged, a_repair, namesake_starts)
+
+    assert proxy.repairs() == staged.writes[:1]
+
+
+@pytest.mark.parametrize("stage", [scenarios.vanished_leader, scenarios.wedged_upgrade])
+def test_a_replaced_object_does_not_inherit_its_predecessors_grace(stage, cluster, proxy, fleet):
+    staged = stage(cluster)
+    process = fleet(staged.function)
+    replaced(cluster, staged.ripen(process))
+
+    assert process.post(staged.event).status == 204
+
+    wait_out_grace()
+    assert process.post(staged.event).status == 200
+
+
+def test_grace_starts_again_once_the_state_was_seen_healed(cluster, proxy, fleet):
+    staged = scenarios.wedged_upgrade(cluster)
+    process = fleet(staged.function)
+    csv = csv_appears(cluster, staged.ripen(process))
+    assert process.post(staged.event).status == 204
+    cluster.delete(csv)
+
+    assert process.post(staged.event).status == 204
+
+    assert not proxy.repairs()
+
+
+def test_a_slow_read_does_not_count_towards_grace(cluster, proxy, fleet):
+    staged, process = scenarios.vanished_leader(cluster), fleet(LOCK)
+    (holder,) = cluster.load(staged.related)
+    gone = []
+
+    def vanish_late():
+        wait_out_grace()
+        gone.append(time.monotonic())
+        cluster.delete(holder)
+
+    proxy.inject(before(vanish_late), on("get", "pods"))
+    while cluster.find(*address(staged.written)):
+        assert process.post(staged.event).status in (200, 204)
+        assert time.monotonic() - gone[0] < 30
+
+    assert next(filter(a_repair, proxy.calls)).arrived - gone[0] >= GRACE_SECONDS
