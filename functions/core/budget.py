@@ -96,6 +96,7 @@ class Payment:
         self._limit = limit
         self._now = math.ceil(now.timestamp())
         self._before: Budget | None = None
+        self._after: Budget | None = None
         self._counted: Ceiling | None = None
 
     def check(self) -> None:
@@ -119,7 +120,8 @@ class Payment:
 
         def give_back(budget: Budget | None) -> Budget | None:
             nonlocal refunded
-            refunded = bool(budget and budget.paid_for == self._write and not budget.shared)
+            # Only while it stands as this payment left it, or later payments would go with it.
+            refunded = bool(budget and budget == self._after and not budget.shared)
             return self._before if refunded else budget
 
         with contextlib.suppress(OpmedicError):
@@ -129,7 +131,7 @@ class Payment:
 
     def _spend(self, budget: Budget | None) -> Budget:
         self._before = budget
-        spent = spend(budget, self._write, self._now)
+        self._after = spent = spend(budget, self._write, self._now)
         # The ceiling is written first: whoever shares this payment relies on that.
         if not spent.shared and not self._counted:
             self._count_in_ceiling()

@@ -2,7 +2,9 @@
 
 import os
 import threading
+import time
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 import urllib3
@@ -15,6 +17,13 @@ from functions.core.errors import SettingsError, Unavailable
 
 _ACCOUNT_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 _POOL_SIZE = 32
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    headers: Mapping[str, str]
+    data: bytes
 
 
 class Connection:
@@ -35,11 +44,12 @@ class Connection:
 
     def send(
         self, method: str, path: str, headers: Mapping[str, str], body: bytes | None, seconds: float
-    ) -> urllib3.BaseHTTPResponse:
+    ) -> Response:
         """One attempt: a request that is silently sent again could act on a stale decision."""
+        deadline = time.monotonic() + seconds
         try:
             authorization = self._configuration.get_api_key_with_prefix("BearerToken")
-            return self._pool.urlopen(
+            response = self._pool.urlopen(
                 method,
                 self.server + path,
                 body=body,
@@ -51,8 +61,10 @@ class Connection:
                 timeout=urllib3.Timeout(total=seconds),
                 retries=False,
                 redirect=False,
+                preload_content=False,
             )
-        except urllib3.exceptions.ReadTimeoutError as error:
+            return Response(response.status, response.headers, _body(response, deadline))
+        except (urllib3.exceptions.ReadTimeoutError, TimeoutError) as error:
             raise Unavailable(f"the API server did not answer in {seconds:.1f} s") from error
         except (urllib3.exceptions.HTTPError, OSError) as error:
             why = error.__cause__ or error
@@ -104,3 +116,15 @@ class Connection:
         )
         loader.load_and_set(configuration)
         self.context_namespace = loader.current_context["context"].get("namespace") or "default"
+
+
+def _body(response: urllib3.BaseHTTPResponse, deadline: float) -> bytes:
+    """A socket's timeout starts again with every byte, so an answer that trickles needs this."""
+    parts = []
+    while part := response.read1(2**16):
+        parts.append(part)
+        if time.monotonic() > deadline and not response.closed:
+            response.close()
+            response.release_conn()
+            raise TimeoutError
+    return b"".join(parts)

@@ -60,7 +60,7 @@ class Executor:
         obj = read_if_installed(ref, view)
         findings = list(self.concern.findings(obj, view, context)) if obj else []
         if not obj or not findings:
-            self._forget(ref, context)
+            self._forget(ref)
             return
         for finding in filter(self._claim, findings):
             try:
@@ -98,7 +98,7 @@ class Executor:
             return ""
         passing = [each for each in findings if each.grace != Grace.NONE]
         try:
-            since = grace.first_seen(self.ledger, ref, passing, context.now, not self.preview)
+            since = grace.first_seen(self.ledger, ref, passing, not self.preview)
         except OpmedicError as error:
             raise error.within("cannot keep the first-seen time") from error
         due = since[grace.state_of(finding)] + self._settings.grace_seconds
@@ -107,12 +107,12 @@ class Executor:
         until = timestamp(datetime.fromtimestamp(math.ceil(due), UTC))
         return f"it may still pass by itself; the grace period ends at {until}"
 
-    def _forget(self, ref: Ref, context: Context) -> None:
+    def _forget(self, ref: Ref) -> None:
         """The state has passed, so its grace would start again."""
         if self.preview:
             return
         try:
-            grace.first_seen(self.ledger, ref, [], context.now)
+            grace.first_seen(self.ledger, ref, [])
         except Unavailable:
             raise
         except OpmedicError:
@@ -156,7 +156,7 @@ class Executor:
                 with contextlib.suppress(Conflict, NotFound):  # someone else has seen to it
                     writes.perform(self.api, action)
             if finding.grace != Grace.NONE and self._settings.grace_seconds:
-                self._forget(checked.ref, context)
+                self._forget(checked.ref)
         except OpmedicError as error:
             return Result(finding, Outcome.REPAIRED, f"a later step failed: {error}", error)
         return Result(finding, Outcome.REPAIRED)

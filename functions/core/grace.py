@@ -3,8 +3,8 @@
 import contextlib
 import hashlib
 import math
+import time
 from dataclasses import dataclass
-from datetime import datetime
 from typing import ClassVar
 
 from functions.core.errors import UnreadableRecord
@@ -26,20 +26,21 @@ class FirstSeen(Record):
     since: dict  # type: ignore[type-arg]  # a state's digest -> Unix time in milliseconds
 
     def __post_init__(self) -> None:
-        if not all(type(time) is int and 0 <= time < 2**45 for time in self.since.values()):
+        if not all(type(each) is int and 0 <= each < 2**45 for each in self.since.values()):
             raise ValueError
 
 
 def first_seen(
-    ledger: Ledger, ref: Ref, findings: list[Finding], now: datetime, write: bool = True
+    ledger: Ledger, ref: Ref, findings: list[Finding], write: bool = True
 ) -> dict[str, float]:
     """Note that the object has these findings and no others. Returns each `state_of`'s start."""
     since: dict[str, int] = {}
+    now = math.ceil(time.time() * 1000)  # after the reads: the state may have begun during them
 
     def observe(record: FirstSeen | None) -> FirstSeen | None:
         known = record.since if record else {}
         for state in map(state_of, findings):
-            since[state] = known.get(state, math.ceil(now.timestamp() * 1000))
+            since[state] = known.get(state, now)
         return FirstSeen(ref.kind.name, ref.namespace, ref.name, dict(since)) if since else None
 
     if write:

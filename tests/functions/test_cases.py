@@ -15,13 +15,13 @@ AT_ONCE = {
     "catalog-update-pod-succeeded.json": [POD],
     "lock-holder-succeeded.json": [LOCK, POD],
     "lock-holder-terminated.json": [LOCK, POD],
+    "subscription-as-reported.yaml": [STATUS],
     "subscription-generated-dependency.json": [STATUS],
     "subscription-inherited-status.json": [STATUS],
 }
 AFTER_GRACE = {
     "catalog-pod-stuck-terminating.json": [POD],
     "lock-holder-gone.json": [LOCK],
-    "subscription-as-reported.yaml": [STATUS],
     "subscription-mid-upgrade.json": [STATUS],
     "subscription-plan-without-status.json": [STATUS],
 }

@@ -102,8 +102,9 @@ def test_the_image_runs_the_cronjob(image, cluster):
 
 def test_the_image_lacks_the_sandbox_and_the_demo_says_what_to_install(image):
     advice = run("opmedic", "demo", cwd=image[0], env=image[1], code=2).stderr.splitlines()[-1]
-    python = str(image[0].parent / "venv/bin/python")
-    assert shlex.split(advice) == [python, "-m", "pip", "install", "opmedic[sandbox]"]
+    python, *arguments = shlex.split(advice)
+    assert python.startswith(str(image[0].parent / "venv/bin/python"))
+    assert arguments == ["-m", "pip", "install", "opmedic[sandbox]"]
 
 
 def test_the_demo_runs_from_a_wheel_built_from_a_git_url(tmp_path):

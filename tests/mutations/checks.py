@@ -1,0 +1,319 @@
+"""Each precondition and safety check, the edit that removes it, and the tests that must notice."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Mutation:
+    name: str
+    file: str  # under functions/
+    old: str
+    new: str
+    tests: tuple
+
+
+def in_file(file, tests, edits):
+    """`edits` maps a name to (old, new)."""
+    paths = tuple(f"tests/{test}" for test in tests)
+    return [Mutation(name, file, old, new, paths) for name, (old, new) in edits.items()]
+
+
+RACES = "faults/test_races.py::test_a_change_to_the_written_object_stops_the_write"
+RELATED = "faults/test_races.py::test_related_objects_are_read_after_the_bookkeeping"
+FAILURES = "faults/test_api_failures.py::test_"
+BUDGET = "faults/test_budget_faults.py::test_"
+BRAKES = "functions/test_brakes.py::test_"
+GRACE = "functions/test_grace.py::test_"
+PODS, LOCKS = ["rules/test_catalog_pods.py"], ["rules/test_locks.py"]
+SUBSCRIPTIONS, UNPACKING = ["rules/test_subscriptions.py"], ["rules/test_bundle_unpack.py"]
+PLACEMENT = ["placement/test_catalog_placement.py"]
+
+_PRECONDITIONS = [
+    *in_file(
+        "core/findings.py",
+        [RACES],
+        {
+            "a delete has preconditions": ('"preconditions": {', '"unused": {'),
+            "a delete names the resourceVersion": (
+                'self.object.uid, "resourceVersion": self.object.version',
+                "self.object.uid",
+            ),
+            "a patch names the resourceVersion": (
+                '{}), "resourceVersion": self.object.version',
+                "{})",
+            ),
+        },
+    ),
+    *in_file(
+        "core/executor.py",
+        [RELATED],
+        {
+            "the rule runs again before the write": (
+                "self._confirm(finding, checked, context)",
+                "",
+            ),
+            "the second run must find the same": ("each.grace, each.state, written", "written"),
+        },
+    ),
+    *in_file(
+        "subscription_recreated/installs.py",
+        ["faults/test_races.py::test_a_plan_that_finishes_between_two_reads_is_not_missed"],
+        {
+            "the CSV is read last": (
+                "CSV.\n    if csv_exists(",
+                "CSV.\n    if False and csv_exists(",
+            )
+        },
+    ),
+    *in_file(
+        "core/api.py",
+        [f"{FAILURES}only_the_servers_word_proves_a_holder_gone"],
+        {"a bare 404 proves no absence": ('if status.text("details", "name"):', "if True:")},
+    ),
+    *in_file(
+        "core/connection.py",
+        [f"{FAILURES}a_write_whose_answer_is_lost_is_not_sent_again"],
+        {"a write is not sent again": ("retries=False", "retries=3")},
+    ),
+]
+
+_BRAKES = [
+    *in_file(
+        "core/executor.py",
+        [f"{BRAKES}settings_hold_a_repair_back"],
+        {
+            "a dry run writes nothing": ("self._settings.dry_run or self.preview", "self.preview"),
+            "a rule that reports writes nothing": ("if not repairs:", "if False:"),
+        },
+    ),
+    *in_file(
+        "core/opt_outs.py",
+        [f"{BRAKES}settings_hold_a_repair_back"],
+        {"excluded namespaces": ("if settings.excludes(namespace):", "if False:")},
+    ),
+    *in_file(
+        "core/opt_outs.py",
+        [f"{BRAKES}the_annotation_keeps_it_off"],
+        {
+            "the annotation on the object": ("chain(touched, ", "chain([], "),
+            "the annotation on its CatalogSource": ("[*finding.guards, ", "["),
+            "the annotation on its namespace": (
+                "for namespace in namespaces)]",
+                "for namespace in ())]",
+            ),
+        },
+    ),
+    *in_file(
+        "core/executor.py",
+        [f"{GRACE}it_waits_across_a_restart_and_then_repairs"],
+        {"grace is waited out": ("if context.now.timestamp() >= due:", "if True:")},
+    ),
+    *in_file(
+        "core/executor.py",
+        [f"{GRACE}it_starts_again_after_healing"],
+        {"grace starts again after healing": ("self._forget(ref)\n", "\n")},
+    ),
+    *in_file(
+        "core/grace.py",
+        [
+            f"{GRACE}it_starts_again_for_a_replaced_object",
+            f"{GRACE}it_starts_again_for_another_state",
+        ],
+        {
+            "grace is of one object": ("{finding.subject.uid} ", ""),
+            "grace is of one state": (" {finding.state}", ""),
+        },
+    ),
+    *in_file(
+        "core/budget.py",
+        [
+            f"{BRAKES}a_catalog_that_keeps_dying_is_no_hot_loop",
+            f"{BRAKES}the_ceiling_holds_across_targets",
+        ],
+        {
+            "the budget": ("if budget.wait and now", "if False and now"),
+            "the ceiling": ("if ceiling.repairs >= limit:", "if False:"),
+        },
+    ),
+    *in_file(
+        "core/executor.py",
+        [f"{BUDGET}no_repair_without_its_budget"],
+        {
+            "no repair without a budget": (
+                'raise error.within("cannot keep the budget") from error',
+                "pass",
+            )
+        },
+    ),
+    *in_file(
+        "core/executor.py",
+        [f"{BUDGET}writes_whose_answers_are_lost_spend_the_budget"],
+        {
+            "a lost answer is paid for": (
+                "if not (is_sent and isinstance(error, Unavailable)):",
+                "if True:",
+            )
+        },
+    ),
+    *in_file(
+        "core/budget.py",
+        [f"{BUDGET}the_loser_of_a_race_takes_back_nobody_elses_payment"],
+        {
+            "a refund is of one's own payment": (
+                " and budget == self._after and not budget.shared",
+                "",
+            )
+        },
+    ),
+    *in_file(
+        "core/ledger.py",
+        [f"{BUDGET}a_replica_that_read_an_old_budget_cannot_overwrite_the_new"],
+        {
+            "a record is compared and swapped": (
+                '{"resourceVersion": lease.version, "uid": lease.uid}',
+                '{"resourceVersion": (self._api.get(ref) or lease).version}',
+            )
+        },
+    ),
+]
+
+_PODS_AND_LOCKS = [
+    *in_file(
+        "core/pods.py",
+        PODS,
+        {
+            "terminal: the phase": ('pod.phase in ("Failed", "Succeeded") and not', "not"),
+            "terminal: no container runs": (
+                'container.at("state", "running") is not None',
+                "False",
+            ),
+            "terminal: no sidecar runs": ('"initContainerStatuses", ', ""),
+            "terminal: no debugger runs": (', "ephemeralContainerStatuses"', ""),
+        },
+    ),
+    *in_file(
+        "core/model.py",
+        PODS,
+        {"an owner's API group": ("== (kind.group, kind.name)", "== (group, kind.name)")},
+    ),
+    *in_file(
+        "pod_failed/dead_catalog_pod.py",
+        PODS,
+        {
+            "a dead catalog pod is terminal": (" or not is_terminal(pod)", ""),
+            "a dying catalog pod gets its time": (
+                "if pod.is_being_deleted and not",
+                "if False and",
+            ),
+        },
+    ),
+    *in_file(
+        "pod_failed/stuck_catalog_pod.py",
+        PODS,
+        {
+            "a stuck pod is overdue": (" or not is_overdue(pod, context)", ""),
+            "a stuck pod's node is lost": ('if node and node.shows("Ready"):', "if False:"),
+            "a stuck pod waits for grace": ("Grace.BEFORE_REPORT", "Grace.NONE"),
+        },
+    ),
+    *in_file(
+        "pod_failed/locks.py",
+        LOCKS,
+        {
+            "a lock has no data": ('config_map.at("data")', "False"),
+            "a lock has no binary data": ('config_map.at("binaryData")', "False"),
+            "a lock is no lease": ("LEASE_ANNOTATION in config_map.annotations", "False"),
+            "a lock has one owner": ("len(owners) == 1", "owners"),
+            "a lock has no controller": (' and not owners[0].at("controller")', ""),
+        },
+    ),
+    *in_file(
+        "pod_failed/stale_leader_lock.py",
+        LOCKS,
+        {
+            "the holder has the lock's uid": ("holder.uid == ref.uid and ", ""),
+            "the holder is terminal": (" and is_terminal(holder)", ""),
+            "a holder that is gone waits for grace": ("Grace.BEFORE_REPORT", "Grace.NONE"),
+            "a Job keeps its pod": ("holder.owner(JOB) or ", ""),
+        },
+    ),
+    *in_file(
+        "pod_failed/ownerless_leader_lock.py",
+        LOCKS,
+        {
+            "an ownerless lock was restored": ("restore is not None and ", ""),
+            "an ownerless lock is named so": (' and lock.name.endswith("-lock")', ""),
+            "an ownerless lock has no owner": (" and not lock.owners", ""),
+            "an ownerless lock is empty": (" and is_bare(lock)", ""),
+        },
+    ),
+]
+
+_OLM = [
+    *in_file(
+        "subscription_recreated/wedged_subscription.py",
+        SUBSCRIPTIONS,
+        {
+            "a wedge's plan is gone": (" or view.get(plan)", ""),
+            "a wedge is not being deleted": (" or subscription.is_being_deleted", ""),
+            "at once only if inherited": ("        inherited\n", "        True\n"),
+            "at once only if no restore": ("RESTORE_LABEL not in subscription.labels", "True"),
+            "at once only outside an upgrade": ('"installedCSV") == csv', '"currentCSV")'),
+            "at once only with no idle plan": ("and not idle_plans", ""),
+        },
+    ),
+    *in_file(
+        "subscription_recreated/installs.py",
+        SUBSCRIPTIONS,
+        {
+            "the CSV is gone": ("return bool(name and ", "return bool(False and "),
+            "no plan is at work": ('if any(plan.at("status") and', "if any(False and"),
+            "two fields and no more": ('"state": None, ', '"state": None, "installedCSV": None, '),
+            "a copy is no CSV": (", NOT_A_COPY)", ")"),
+        },
+    ),
+    *in_file(
+        "subscription_recreated/orphan_csv.py",
+        SUBSCRIPTIONS,
+        {
+            "an orphan stops resolution": ('not subscription.shows("ResolutionFailed") or ', ""),
+            "an orphan is unnamed": ("csv.name in named or ", ""),
+            "an orphan has one claimant": ('other.text("spec", "name") == package', "False"),
+        },
+    ),
+    *in_file(
+        "bundle_unpack_failed/failed_bundle_unpack.py",
+        UNPACKING,
+        {"an unpack Job has failed": ('if job.shows("Failed"):', "if True:")},
+    ),
+    *in_file(
+        "bundle_unpack_failed/unpacking.py",
+        UNPACKING,
+        {
+            "an unpack Job is that catalog's": (
+                " and config_map.owner(CATALOG_SOURCE) == catalog",
+                "",
+            ),
+            "a deleted plan failed to unpack": (" and failed_unpacking(plan)", ""),
+        },
+    ),
+    *in_file(
+        "catalog_placement/plan.py",
+        PLACEMENT,
+        {
+            "a user's field is left alone": (
+                "asked.items() if field not in users_fields",
+                "asked.items()",
+            ),
+            "the PriorityClass exists": ("_missing_class(wanted, view) or ", ""),
+            "a node fits": (" or _no_node(unmoved, users | wanted, view)", ""),
+        },
+    ),
+    *in_file(
+        "catalog_placement/catalog_placement.py",
+        PLACEMENT,
+        {"an address is left alone": (" or not runs_a_pod(source)", "")},
+    ),
+]
+
+MUTATIONS = [*_PRECONDITIONS, *_BRAKES, *_PODS_AND_LOCKS, *_OLM]
