@@ -17,7 +17,7 @@ from functions.core.findings import Finding, Grace, Patch
 from functions.core.ledger import Home, Ledger
 from functions.core.live import CachedView
 from functions.core.opt_outs import opt_out
-from functions.core.rule import Concern, Mode
+from functions.core.rule import Concern
 from functions.core.settings import Settings
 from functions.core.survey import survey
 from functions.core.view import View
@@ -108,10 +108,8 @@ def diagnose_dump(
 def _verdict(
     finding: Finding, concern: Concern, settings: Settings, view: View
 ) -> tuple[Verdict, str]:
-    if not finding.actions:
-        return "no", "there is no safe repair"
-    if concern.rule(finding.rule).mode != Mode.REPAIR:
-        return "no", f"the rule only reports, unless OPMEDIC_RULES has {finding.rule}=repair"
+    if reason := concern.why_only_reported(finding):
+        return "no", reason
     try:
         if reason := opt_out(finding, settings, view):
             return "no", reason
@@ -129,7 +127,7 @@ def _spent(finding: Finding, settings: Settings, ledger: Ledger) -> str:
         try:
             Payment(ledger, finding, settings.ceiling, datetime.now(UTC)).check()
         except BudgetExhausted as refusal:
-            return f"the budget of {finding.budget_target} is spent: {refusal}"
+            return refusal.about(finding)
         except CeilingReached as refusal:
             return str(refusal)
     return ""

@@ -1,20 +1,17 @@
 """A repair, or the collection of what a dump lacks, as a shell command."""
 
 import json
-import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from functions.core.api import FIELD_MANAGER
+from functions.core.api import FIELD_MANAGER, path_of
 from functions.core.files.dump import Scope
 from functions.core.files.layout import list_file
 from functions.core.findings import Action, Delete
-from functions.core.model import Kind
+from functions.core.model import OBJECT_NAME, Ref
 from functions.core.settings import NAMESPACE_NAME
-
-_OBJECT_NAME = re.compile(r"[a-z0-9]([-a-z0-9.]*[a-z0-9])?")
 
 
 @dataclass(frozen=True)
@@ -54,7 +51,7 @@ class Script:
 def repairing(actions: Sequence[Action], cluster_flags: Sequence[str]) -> Script:
     """Empty if a file names an object as no cluster could: that name might mean another path."""
     for obj in (action.object for action in actions):
-        if not (_OBJECT_NAME.fullmatch(obj.name) and NAMESPACE_NAME.fullmatch(obj.namespace)):
+        if not (OBJECT_NAME.fullmatch(obj.name) and NAMESPACE_NAME.fullmatch(obj.namespace)):
             return Script()
     return Script(tuple(_write(action, cluster_flags) for action in actions))
 
@@ -66,7 +63,9 @@ def collecting(scopes: Iterable[Scope]) -> Script:
         if kind.namespaced and not NAMESPACE_NAME.fullmatch(namespace):
             return Script()
         target = Word(f"> {list_file(kind, namespace)}")
-        steps.append([*_words("kubectl", "get", "--raw", _path(kind, namespace)), target])
+        steps.append(
+            [*_words("kubectl", "get", "--raw", path_of(Ref(kind, namespace, ""))), target]
+        )
     return Script(tuple(steps))
 
 
@@ -76,12 +75,11 @@ def _write(action: Action, cluster_flags: Sequence[str]) -> list[Word]:
         # A plain `kubectl delete` has no precondition, and could hit a new leader's lock.
         options = {k: v for k, v in action.options.items() if k not in ("apiVersion", "kind")}
         options["preconditions"] = {k: v for k, v in options["preconditions"].items() if v}
-        path = f"{_path(obj.kind, obj.namespace)}/{obj.name}"
         return [
             *_words("printf", "%s"),
             *_json(options, then=" |"),
             *_words("kubectl", "delete", *cluster_flags),
-            *(Word("-f -"), *_words("--raw", path)),
+            *(Word("-f -"), *_words("--raw", path_of(obj.ref))),
         ]
     return [
         *_words("kubectl", "patch", *cluster_flags, obj.kind.resource, obj.name),
@@ -90,11 +88,6 @@ def _write(action: Action, cluster_flags: Sequence[str]) -> list[Word]:
         *_words(f"--field-manager={FIELD_MANAGER}", "--type=merge", "-p"),
         *_json(action.body if obj.version else action.changes),
     ]
-
-
-def _path(kind: Kind, namespace: str) -> str:
-    root = f"/apis/{kind.api_version}" if kind.group else "/api/v1"
-    return f"{root}/namespaces/{namespace}/{kind.plural}" if namespace else f"{root}/{kind.plural}"
 
 
 def _words(*texts: str) -> list[Word]:

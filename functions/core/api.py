@@ -128,7 +128,7 @@ class Api:
         query: Mapping[str, str] | None = None,
         accept: str = _JSON,
     ) -> dict[str, Any]:
-        path = _path(ref, subresource, query or {})
+        path = path_of(ref, subresource, query)
         headers = {"Accept": accept}
         if body is not None:
             headers["Content-Type"] = "application/merge-patch+json" if verb == "patch" else _JSON
@@ -177,11 +177,11 @@ def _can_be_a_name(text: str) -> bool:
     return text not in (".", "..") and "/" not in text and "%" not in text
 
 
-def _path(ref: Ref, subresource: str, query: Mapping[str, str]) -> str:
+def path_of(ref: Ref, subresource: str = "", query: Mapping[str, str] | None = None) -> str:
     root = f"/apis/{ref.kind.api_version}" if ref.kind.group else "/api/v1"
     scope = ["namespaces", ref.namespace] if ref.namespace and ref.kind.namespaced else []
     segments = filter(None, [*scope, ref.kind.plural, ref.name, subresource])
-    parameters = urlencode({key: value for key, value in query.items() if value})
+    parameters = urlencode({key: value for key, value in (query or {}).items() if value})
     path = "/".join([root, *(quote(segment, safe="") for segment in segments)])
     return f"{path}?{parameters}" if parameters else path
 

@@ -19,7 +19,8 @@ CEILING_WINDOW_SECONDS = 600
 
 
 class BudgetExhausted(Refusal):
-    pass
+    def about(self, finding: Finding) -> str:
+        return f"the budget of {finding.budget_target} is spent: {self}"
 
 
 class CeilingReached(Refusal):

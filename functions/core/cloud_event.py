@@ -11,13 +11,12 @@ from cloudevents.exceptions import GenericException
 from cloudevents.http import CloudEvent, from_http
 
 from functions.core.findings import Finding
-from functions.core.model import Fields, Kind, Object, Ref
+from functions.core.model import OBJECT_NAME, Fields, Kind, Object, Ref
 from functions.core.settings import NAMESPACE_NAME
 
 PING = "dev.knative.sources.ping"
 REPAIRED = "opmedic.repaired"
 _CHANGE = re.compile(r"dev\.knative\.apiserver\.(resource|ref)\.(add|update|delete)")
-_OBJECT_NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")
 
 
 class Malformed(Exception):
@@ -59,7 +58,7 @@ def parse(headers: Mapping[str, str], body: bytes, kinds: Collection[Kind]) -> T
     is_whole = change[1] == "resource"
     names = Fields(fields.mapping("metadata")) if is_whole else fields
     namespace, name = names.text("namespace"), names.text("name")
-    if not NAMESPACE_NAME.fullmatch(namespace) or not _OBJECT_NAME.fullmatch(name):
+    if not NAMESPACE_NAME.fullmatch(namespace) or not OBJECT_NAME.fullmatch(name):
         raise Malformed(f"the event's data has no valid namespace and name of a {kind.name}")
     obj = Object(kind, data) if is_whole else None
     return Hint(Ref(kind, namespace, name), change[2] == "delete", obj)

@@ -18,7 +18,7 @@ from functions.core.live import CachedView, LiveView
 from functions.core.model import Object, Ref, timestamp
 from functions.core.opt_outs import opt_out
 from functions.core.outcome import Outcome, Result
-from functions.core.rule import Concern, Context, Mode
+from functions.core.rule import Concern, Context
 from functions.core.settings import Settings
 from functions.core.survey import read_if_installed
 from functions.core.view import View
@@ -82,15 +82,13 @@ class Executor:
     ) -> Result | None:
         if reason := opt_out(finding, self._settings, view):
             return Result(finding, Outcome.IGNORED, reason)
-        repairs = bool(finding.actions) and self.concern.rule(finding.rule).mode == Mode.REPAIR
+        only_reported = self.concern.why_only_reported(finding)
+        repairs = not only_reported
         waits = finding.grace == Grace.BEFORE_REPORT or (finding.grace != Grace.NONE and repairs)
         if waits and (reason := self._wait(finding, obj.ref, findings, context)):
             return Result(finding, Outcome.WAITING, reason)
-        if not finding.actions:
-            return Result(finding, Outcome.REPORTED, "there is no safe repair")
         if not repairs:
-            reason = f"the rule only reports, unless OPMEDIC_RULES has {finding.rule}=repair"
-            return Result(finding, Outcome.REPORTED, reason)
+            return Result(finding, Outcome.REPORTED, only_reported)
         return None
 
     def _wait(self, finding: Finding, ref: Ref, findings: list[Finding], context: Context) -> str:
@@ -124,8 +122,7 @@ class Executor:
         try:
             (payment.check if dry_run else payment.pay)()
         except BudgetExhausted as refusal:
-            reason = f"the budget of {finding.budget_target} is spent: {refusal}"
-            return Result(finding, Outcome.BUDGET_EXHAUSTED, reason)
+            return Result(finding, Outcome.BUDGET_EXHAUSTED, refusal.about(finding))
         except CeilingReached as refusal:
             return Result(finding, Outcome.CEILING_REACHED, str(refusal))
         except OpmedicError as error:

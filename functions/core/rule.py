@@ -82,3 +82,10 @@ class Concern:
 
     def rule(self, name: str) -> Rule:
         return next(rule for rule in self.rules if rule.name == name)
+
+    def why_only_reported(self, finding: Finding) -> str:
+        if not finding.actions:
+            return "there is no safe repair"
+        if self.rule(finding.rule).mode != Mode.REPAIR:
+            return f"the rule only reports, unless OPMEDIC_RULES has {finding.rule}=repair"
+        return ""

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from functions.sandbox.waiting import wait_until
 
 LOOPBACK = "127.0.0.1"
 _INHERITED = ("PATH", "LANG", "LC_ALL", "LD_LIBRARY_PATH")
+_RECENT_PORTS: deque[int] = deque(maxlen=500)
 
 
 def clean_environment(home: Path) -> dict[str, str]:
@@ -24,9 +26,14 @@ def clean_environment(home: Path) -> dict[str, str]:
 
 
 def free_ports(count: int) -> list[int]:
-    with contextlib.ExitStack() as stack:
-        listeners = [stack.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
-        return [listener.getsockname()[1] for listener in listeners]
+    """None of them a recent one: its child may not be listening yet."""
+    ports: list[int] = []
+    while len(ports) < count:
+        with socket.create_server((LOOPBACK, 0)) as listener:
+            if (port := listener.getsockname()[1]) not in _RECENT_PORTS:
+                _RECENT_PORTS.append(port)
+                ports.append(port)
+    return ports
 
 
 @contextlib.contextmanager
