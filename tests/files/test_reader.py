@@ -64,6 +64,8 @@ FORMS = {
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
     "utf-16 big-endian": f"\ufeff{CLEAN}".encode("utf-16-be"),
+    "utf-16 with no bom": CLEAN.encode("utf-16-le"),
+    "cp1252 from the first line on": f"# é\n{CLEAN}".encode("cp1252"),
     "a comment in Japanese": f"# 日本語\n{CLEAN}",
     "a comment in cp1252": f"# Saved by René\n{CLEAN}".encode("cp1252"),
     "unquoted timestamps": CLEAN.replace("'20", "20").replace("Z'", "Z"),
@@ -180,6 +182,8 @@ def must_gather(tmp_path):
         "etcd_info/member_list.json": "{cut",
         "cluster-scoped-resources/core/nodes/worker-1.yaml": node,
         "cluster-scoped-resources/apiextensions.k8s.io/customresourcedefinitions/a.b.yaml": "[",
+        "namespaces/pods/core/._pods.yaml": b"\0\5\26\7Mac OS X",
+        "namespaces/pods/pods/evicted/._evicted.yaml": b"\0\5\26\7Mac OS X",
         "namespaces/pods/core/events.yaml": "[ never parsed",
         "namespaces/pods/core/pods.yaml": typed_list("Pod", [pod]),
         "namespaces/pods/pods/evicted/evicted.yaml": pod,
@@ -206,7 +210,7 @@ def test_a_must_gather(read, must_gather, compression):
     path = must_gather if compression is None else packed(must_gather, compression)
     dump = read_dump([str(path)])
     assert contents(dump) == contents(read(CLEAN))
-    assert (dump.files_read, dump.files_skipped, dump.unreadable) == (6, 7, ())
+    assert (dump.files_read, dump.files_skipped, dump.unreadable) == (6, 9, ())
     assert dump.covers(POD, "empty")
     assert not dump.covers(POD, "forbidden")
 
@@ -259,8 +263,17 @@ REFUSED = {
     "a billion laughs": (LAUGHS, "aliases expand"),
     "a large archive": (header("a.log", 65 * limits.GIB), "64 GiB"),
     "an endless name": (header("a", limits.GIB, tarfile.GNUTYPE_LONGNAME), "impossible size"),
+    "cut yaml": (CLEAN.partition("  status:")[0], "line 2: this list is cut short"),
+    "one page": (as_list(STATE) | {"metadata": {"continue": "x"}}, "only one page"),
+    "an edited namespace": (objects.pod("a", "Operators"), "'Operators', no namespace name"),
+    "a retyped kind": (HEAD.replace("Pod", "pod"), "line 1: the kind 'pod' should be Pod"),
+    "a fence": (f"```yaml\n{CLEAN}```\n", "line 1 seems to have a Markdown fence"),
+    "a web page's space": (HEAD.replace("kind: ", "kind:\xa0"), "line 2 .* a no-break space"),
+    "a json comment": (f"// saved today\n{JSON}", "line 1 .* a comment"),
+    "a last comma": (JSON.replace("\n    ]\n}", ",\n    ]\n}"), "a comma before"),
+    "a prompt": (f"me@host:~$ kubectl get -o yaml pods\n{HEAD}", "line 1 .* a command"),
     "zip": (b"PK\x03\x04...", "unzip"),
-    "binary": (bytes(range(256)), "neither YAML"),
+    "binary": (b"\x89PNG" + bytes(range(256)), "neither YAML"),
 }
 
 

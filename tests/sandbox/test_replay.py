@@ -94,6 +94,7 @@ def test_a_failed_delivery_exits_1_and_its_text_stays_text(subscriber):
         (line_of(ping(name="a\nb", structured=True)), "header 'Ce-Name'"),
         (line_of(ping(name=["a"])), "header 'Ce-Name'"),
         ("\udcff", "not UTF-8"),
+        ("```", "a Markdown fence"),
     ],
     ids=lambda value: ascii(value[:20]),
 )

@@ -10,6 +10,7 @@ from functions.core.files.json_parts import json_parts
 from functions.core.files.limits import BadContent
 from functions.core.files.text import Part
 from functions.core.files.yaml_parts import yaml_parts
+from functions.core.model import Fields
 
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 _MANIFEST = re.compile(r"""(^|[{,])[\s-]*["']?apiVersion["']?\s*:""", re.MULTILINE)
@@ -40,9 +41,13 @@ def objects_in(head: str, rest: Iterator[str]) -> Iterator[Found]:
     # A typed list's items name no kind, and in YAML the list's own comes after them.
     # They wait as text, which takes a fraction of the memory.
     waiting: list[tuple[str, int]] = []
+    has_items = False
     for part in parse(itertools.chain([head], rest)):
         if not isinstance(part.value, dict):
             continue
+        if has_items and not part.is_item:
+            _require_whole(part)
+        has_items = part.is_item
         if part.is_item and not (part.value.get("kind") and part.value.get("apiVersion")):
             waiting.append((json.dumps(part.value), part.line))
         else:
@@ -51,6 +56,17 @@ def objects_in(head: str, rest: Iterator[str]) -> Iterator[Found]:
             items = (Part(json.loads(text), line, is_item=True) for text, line in waiting)
             yield from _typed_items(part.value, items)
             waiting = []
+
+
+def _require_whole(listing: Part) -> None:
+    """What a partial list leaves out would look deleted, a live leader included."""
+    fields = Fields(listing.value)
+    # kubectl prints `kind` after the items, and YAML that is cut off still parses.
+    if fields.at("apiVersion") and not fields.text("kind"):
+        raise BadContent("this list is cut short: no `kind: List` follows its items", listing.line)
+    if fields.at("metadata", "continue"):
+        problem = "this list is only one page, as its `continue` shows: save it without a limit"
+        raise BadContent(problem, listing.line)
 
 
 def _found(raw: dict[str, Any], line: int) -> Iterator[Found]:

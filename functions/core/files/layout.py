@@ -8,7 +8,8 @@ from functions.core.model import Kind
 YAML_SUFFIXES = (".yaml", ".yml")
 
 _CANDIDATE = re.compile(r"(\.(ya?ml|json|txt|out)|/[^./]+)$", re.IGNORECASE)
-_LOG = re.compile(r"/logs\.txt$")
+# A container's log, or the ._NAME that macOS packs beside each file
+_NO_DUMP = re.compile(r"/(logs\.txt|\._[^/]*)$")
 
 # namespaces/NAMESPACE/GROUP/PLURAL.yaml, or a folder PLURAL with a file for each object
 _INSPECTED = re.compile(
@@ -20,8 +21,10 @@ _INSPECTED = re.compile(
 
 def worth_opening(path: str) -> bool:
     path = f"/{path}"
+    if _NO_DUMP.search(path):
+        return False
     if not (found := _INSPECTED.search(path)):
-        return bool(_CANDIDATE.search(path)) and not _LOG.search(path)
+        return bool(_CANDIDATE.search(path))
     if found["plural"] == CRD.plural and found["name"]:
         return is_crd_read(found["name"])
     return any(found["plural"] == kind.plural for kind in READ_BY_RULES)

@@ -1,26 +1,28 @@
 """Reads files, folders and archives into one view."""
 
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from functions.core.files import content, layout, limits
 from functions.core.files.dump import Dump, Scope
 from functions.core.files.limits import BadContent, BadInput
+from functions.core.files.pasting import likely_cause
 from functions.core.files.sources import Source, naming_failures, sources
 from functions.core.files.text import pieces
 from functions.core.files.tidy import tidy
 from functions.core.kinds import CRD, READ_BY_RULES
-from functions.core.model import Fields, Object, Ref
+from functions.core.model import Fields, Kind, Object, Ref
 
 WHAT_TO_RUN = """Save the objects with
-  kubectl get -A -o yaml nodes,pods,configmaps,jobs > core.yaml
+  kubectl get -A -o yaml namespaces,nodes,pods,configmaps,jobs > core.yaml
   kubectl get -A -o yaml --show-managed-fields \\
     subscriptions.operators.coreos.com,installplans,catalogsources > olm.yaml
   kubectl get -A -o yaml clusterserviceversions -l '!olm.copiedFrom' > csvs.yaml
 and pass each with -f, or pass a must-gather."""
 
 # By group too: Knative and Open Cluster Management have Subscriptions of their own.
-_KINDS = {(kind.group, kind.name): kind for kind in READ_BY_RULES}
+_KINDS = {(kind.group, kind.name.lower()): kind for kind in READ_BY_RULES}
 
 
 def read_dump(arguments: Iterable[str], progress: Callable[[str], None] = lambda _: None) -> Dump:
@@ -63,7 +65,7 @@ class _Reading:
         has_objects = False
         for found in _found_in(source):
             has_objects = True
-            kind = _KINDS.get((found.api_version.rpartition("/")[0], found.kind))
+            kind = _kind_of(found)
             if kind and found.raw is None:
                 self.covered.add((kind, layout.namespace_listed(source.path, kind)))
             elif kind and found.raw:
@@ -80,29 +82,34 @@ class _Reading:
             self.objects[obj.ref] = obj
 
 
+def _kind_of(found: content.Found) -> Kind | None:
+    letters = filter(str.isalnum, unicodedata.normalize("NFKC", found.kind).lower())
+    kind = _KINDS.get((found.api_version.rpartition("/")[0], "".join(letters)))
+    if kind and kind.name != found.kind:  # skipped as another kind, it would look deleted
+        raise BadContent(f"the kind {found.kind[:80]!r} should be {kind.name}", found.line)
+    return kind
+
+
 def _found_in(source: Source) -> Iterator[content.Found]:
     must_parse = source.named or source.path.lower().endswith(layout.YAML_SUFFIXES)
     with source.open() as stream:
         text = pieces(stream)
-        try:
-            head = next(text, "")
-        except BadContent:
-            if must_parse:
-                raise
-            return
+        head = next(text, "")
         is_manifest = content.looks_like_objects(head)
         if source.named and content.looks_like_a_printout(head):
             problem = "the text of `kubectl describe` or of a table, which leaves out too much"
             raise BadContent(problem, advice=WHAT_TO_RUN)
         if not (is_manifest or must_parse):
             return
+        if not is_manifest and "\0" in head:
+            raise BadContent("neither YAML, JSON nor a tar archive", advice=WHAT_TO_RUN)
         if source.size > limits.MAX_FILE_BYTES:
             raise BadContent(limits.FILE_TOO_LARGE)
         try:
             yield from content.objects_in(head, text)
         except BadContent as error:
-            error.advice = "" if is_manifest else WHAT_TO_RUN
-            raise
+            problem = f"{error}{likely_cause(head, error.line)}"
+            raise BadContent(problem, error.line, "" if is_manifest else WHAT_TO_RUN) from None
 
 
 def _age_order(obj: Object) -> tuple[float, int, str]:

@@ -1,11 +1,10 @@
 """One file as pieces of text, and the parts that the parsers cut it into."""
 
 import io
+import json
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
-
-import yaml
 
 from functions.core.files.limits import FILE_TOO_LARGE, MAX_FILE_BYTES, BadContent
 
@@ -26,11 +25,9 @@ class Part(NamedTuple):
 
 def pieces(stream: io.BufferedReader) -> Iterator[str]:
     """The text, cut at line ends. Container logs become blank lines, so line numbers hold."""
-    text = io.TextIOWrapper(stream, _encoding(stream), errors="replace")
+    text = io.TextIOWrapper(stream, json.detect_encoding(stream.peek()), errors="replace")
     size, in_log = 0, False
     while piece := text.read(PIECE) + text.readline(PIECE):
-        if not size:
-            piece = piece.removeprefix("\ufeff")
         size += len(piece)
         if size > MAX_FILE_BYTES:
             raise BadContent(FILE_TOO_LARGE)
@@ -38,14 +35,6 @@ def pieces(stream: io.BufferedReader) -> Iterator[str]:
             piece, in_log = _blank_logs(piece, in_log)
         if piece:
             yield piece
-
-
-def _encoding(stream: io.BufferedReader) -> str:
-    try:
-        start: Any = next(yaml.parse(stream.peek()[:8], yaml.CSafeLoader))
-        return str(start.encoding)
-    except yaml.YAMLError:
-        raise BadContent("neither YAML, JSON nor a tar archive") from None
 
 
 def _blank_logs(piece: str, in_log: bool) -> tuple[str, bool]:

@@ -6,6 +6,7 @@ from typing import Any
 from functions.core.files.limits import BadContent
 from functions.core.kinds import CATALOG_SOURCE, CSV, DEPLOYMENT, INSTALL_PLAN, NODE, POD
 from functions.core.model import Kind
+from functions.core.settings import NAMESPACE_NAME
 
 Raw = dict[str, Any]
 
@@ -53,6 +54,9 @@ def _metadata(raw: Raw, kind: Kind, line: int) -> Raw:
     metadata = {key: value for key, value in raw.items() if value is not None}
     for key in metadata.keys() & {"name", "namespace", "uid", "resourceVersion"}:
         metadata[key] = _text(metadata[key])
+    # It would look gone from its real namespace.
+    if (namespace := metadata.get("namespace")) and not NAMESPACE_NAME.fullmatch(namespace):
+        raise BadContent(f"this {kind.name} is in {namespace[:80]!r}, no namespace name", line)
     if labels := _mapping(raw, "labels", kind, line):
         metadata["labels"] = {key: _text(value) for key, value in labels.items()}
     if annotations := _mapping(raw, "annotations", kind, line):

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
+from functions.core.files.pasting import likely_cause
 from functions.sandbox.errors import SandboxError
 from functions.sandbox.events import Event
 
@@ -36,7 +37,8 @@ def read_recording(file: BinaryIO, name: str) -> list[Recorded]:
             as_sent = _request(record)
             recording.append(Recorded(line, as_sent, _sendable(as_sent.binary())))
         except json.JSONDecodeError as error:
-            raise SandboxError(f"{name}, line {line}: not valid JSON: {error}") from None
+            problem = f"not valid JSON: {error}{likely_cause(text, error.lineno)}"
+            raise SandboxError(f"{name}, line {line}: {problem}") from None
         except RecursionError:
             raise SandboxError(f"{name}, line {line}: nested too deeply") from None
         except ValueError as error:
