@@ -1,5 +1,6 @@
 """`opmedic diagnose`."""
 
+import shlex
 import sys
 
 import click
@@ -19,7 +20,7 @@ Examples:
   opmedic diagnose                      the current cluster
   opmedic diagnose --context prod -n operators
   opmedic diagnose -f must-gather.tar.gz
-  kubectl get -A -o yaml sub,ip,csv,catsrc | opmedic diagnose -f -
+  kubectl get -A -o yaml nodes,pods,configmaps | opmedic diagnose -f -
   opmedic diagnose -o json | jq -r '.findings[].rule'
 """
 _VERDICTS = {
@@ -75,7 +76,7 @@ def diagnose(
     else:
         for diagnosis in diagnoses:
             _show(diagnosis)
-        _show_summary(diagnoses, coverage, namespace, dump)
+        _show_summary(diagnoses, coverage, where, dump)
     sys.exit(_FINDINGS_EXIT if diagnoses else terminal.ERROR_EXIT if coverage.has_errors else 0)
 
 
@@ -95,9 +96,11 @@ def _show(diagnosis: Diagnosis) -> None:
 
 
 def _show_summary(
-    diagnoses: list[Diagnosis], coverage: Coverage, namespace: str, dump: Dump | None
+    diagnoses: list[Diagnosis], coverage: Coverage, where: Where, dump: Dump | None
 ) -> None:
-    checked = coverage.describe_checked() + (f" in namespace {namespace}" if namespace else "")
+    checked = coverage.describe_checked()
+    if where.namespace:
+        checked += f" in namespace {where.namespace}"
     if dump and (dump.files_skipped or dump.files_read > 1):
         read = terminal.counted(dump.files_read, "file")
         checked += f"; read {read}, skipped {dump.files_skipped:,}"
@@ -113,4 +116,8 @@ def _show_summary(
         )
     repairable = sum(each.would_repair in ("now", "after-grace") for each in diagnoses)
     if repairable and not dump:
-        terminal.paragraph(f"`opmedic repair` shows a plan for {repairable} of them, and asks.")
+        # With the same flags, or it would go to another cluster.
+        scope = ["-n", where.namespace] if where.namespace else []
+        terminal.line(f"This shows a plan for {repairable} of them, and asks:")
+        command = shlex.join(["opmedic", "repair", *where.cluster_flags, *scope])
+        terminal.line(_COMMAND_INDENT + command, "cyan")

@@ -117,3 +117,9 @@ def test_the_collecting_command_confirms_a_finding(cluster, offline, shell, tmp_
     (after,) = offline.json("diagnose", *collected)["findings"]
     assert (before["unconfirmed"], after["unconfirmed"]) == (True, False)
     assert after["command"].startswith("kubectl patch")
+
+
+def test_the_suggested_repair_keeps_the_cluster_and_the_namespace(cluster, opmedic):
+    cluster.load(*dead_catalog())
+    last = opmedic("diagnose", "-n", objects.NAMESPACE).output.splitlines()[-1]
+    assert last.strip() == f"opmedic repair --kubeconfig={cluster.kubeconfig} -n operators"
