@@ -20,6 +20,15 @@ VARIABLES = (
     "OPMEDIC_PLACEMENT_FILE",
     "OPMEDIC_RULES",
 )
+# A word that shows which setting was meant, however the rest is spelt. The first that fits counts.
+_TELLTALES = {
+    "DRY": "OPMEDIC_DRY_RUN",
+    "EXCLU": "OPMEDIC_EXCLUDE_NAMESPACES",
+    "IGNORE": "OPMEDIC_EXCLUDE_NAMESPACES",
+    "RULE": "OPMEDIC_RULES",
+    "GRACE": "OPMEDIC_GRACE_SECONDS",
+    "CEILING": "OPMEDIC_CEILING",
+}
 NAMESPACE_NAME = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 _NAMESPACE_GLOB = re.compile(r"([-a-z0-9*?]|\[!?[-a-z0-9]+\])+")
 _MAX_GRACE_SECONDS = 365 * 86400
@@ -71,10 +80,15 @@ def _refuse_misspelt_variables(environ: Mapping[str, str]) -> None:
     # OPMEDIC_DRYRUN=true must not repair for real. Kubernetes adds names of its own for a
     # Service called opmedic, so only near misses count.
     for name in environ:
-        if name not in VARIABLES:
-            cutoff = 0.8 if name.upper().startswith("OPMEDIC") else 0.9
-            for meant in difflib.get_close_matches(name.upper(), VARIABLES, n=1, cutoff=cutoff):
-                raise SettingsError(f"{name!r} is no setting; did you mean {meant}?")
+        if name not in VARIABLES and (meant := _meant(name.upper())):
+            raise SettingsError(f"{name!r} is no setting; did you mean {meant}?")
+
+
+def _meant(name: str) -> str:
+    is_ours = name.startswith("OPMEDIC")
+    told = [variable for word, variable in _TELLTALES.items() if is_ours and word in name]
+    close = difflib.get_close_matches(name, VARIABLES, n=1, cutoff=0.8 if is_ours else 0.9)
+    return next(iter(told + close), "")
 
 
 def _items(text: str) -> list[str]:

@@ -34,6 +34,11 @@ def test_as_people_type_them():
     [
         ("DRY_RUN", "yes", "true or false"),
         ("DRYRUN", "true", "did you mean OPMEDIC_DRY_RUN"),
+        ("DRY_RUN_BY_DEFAULT", "true", "did you mean OPMEDIC_DRY_RUN"),
+        ("EXCLUDE", "kube-*", "did you mean OPMEDIC_EXCLUDE_NAMESPACES"),
+        ("IGNORE_NAMESPACES", "kube-*", "did you mean OPMEDIC_EXCLUDE_NAMESPACES"),
+        ("RULE_STALE_LEADER_LOCK", "off", "did you mean OPMEDIC_RULES"),
+        ("GRACE", "600", "did you mean OPMEDIC_GRACE_SECONDS"),
         ("RULES", "orphan-cvs=repair", "did you mean orphan-csv"),
         ("RULES", "orphan-csv", "orphan-csv=report"),
         ("RULES", "orphan-csv=off,orphan-csv=repair", "two modes"),
