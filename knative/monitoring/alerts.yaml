@@ -30,6 +30,18 @@ spec:
             summary: "{{ $labels.function }} has stopped sweeping"
             description: Check its pod, its Trigger, the Broker and the PingSource.
 
+        # A sweep that may list objects but not read them finishes, and has no finding to count.
+        - alert: OpmedicSweepsFailing
+          expr: >-
+            sum by (function) (
+              increase(opmedic_requests_total{trigger="sweep", code!~"2.."}[5m])
+            ) > 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: "Sweeps of {{ $labels.function }} keep ending in an error"
+            description: The function's log gives the cause, such as a missing permission.
+
         - alert: OpmedicAbsent
           expr: absent(opmedic_last_sweep_timestamp_seconds)
           for: 10m

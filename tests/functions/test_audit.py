@@ -47,6 +47,13 @@ def test_kubectl_describe_shows_it(cluster, function):
     assert "dead-catalog-pod on Pod" in described.stdout
 
 
+def test_kubectl_lists_what_a_dry_run_held_back(cluster, function):
+    event = object_event(faults.dead_catalog_pod(cluster))
+    function("replace_catalog_pod", OPMEDIC_DRY_RUN="true").post(event)
+    listed = cluster.kubectl("get", "events", "-A", "--field-selector=source=opmedic,reason=DryRun")
+    assert "dead-catalog-pod on Pod" in listed.stdout
+
+
 def test_a_lasting_report_keeps_one_event(cluster, function):
     cluster.load(*case_objects("subscription-two-csvs.json"))
     process = function("reset_subscription_status")

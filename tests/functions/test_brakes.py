@@ -83,6 +83,13 @@ def test_a_catalog_that_keeps_dying_is_no_hot_loop(cluster, function, records):
     assert evict(cluster, one) == 204
 
 
+def test_deleting_its_lease_renews_a_budget(cluster, function, records):
+    process = function(PODS)
+    assert [evict(cluster, process) for _ in range(4)] == [200, 200, 200, 204]
+    cluster.delete(*records.leases("budget"))
+    assert process.post(ping()).status == 200
+
+
 def test_replicas_that_race_keep_one_budget(cluster, function):
     replicas = [function(PODS), function(PODS, OPMEDIC_NAMESPACE="opmedic")]
     events = [object_event(faults.dead_catalog_pod(cluster)) for _ in range(8)]
