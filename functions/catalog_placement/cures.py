@@ -46,5 +46,6 @@ def cure_for_architecture(pod: Object, view: View) -> str:
     return (
         f"Name the architectures that the image has{f', so not {failing}' if failing else ''}: "
         f"`architectures: [{', '.join(others)}]` in the placement policy, or for this catalog "
-        f"alone the annotation `{ANNOTATION}: {','.join(others)}`."
+        f"alone the annotation `{ANNOTATION}: {','.join(others)}`. If the CatalogSource sets its "
+        f"own affinity, neither applies: require {LABEL} there."
     )

@@ -41,6 +41,9 @@ def plan(policy: Policy, ownership: Ownership, view: View) -> Plan:
     wanted |= {field: own[field] for field in pruned if field in own}
     if refusal := _missing_class(wanted, view) or _no_node(unmoved, users | wanted, view):
         return Plan(unmoved, refusal)
+    # A running pod outlives its class, but OLM could not make the next.
+    if wanted != own and (refusal := _missing_class(users, view)):
+        return Plan(unmoved, refusal)
     return Plan(users | wanted, _too_old(pruned) if pruned else None)
 
 
@@ -62,25 +65,23 @@ def _asked(policy: Policy, source: Object, view: View) -> Placement | Hindrance:
     return policy.placement(source.namespace, deployment, architectures)
 
 
-def _missing_class(wanted: Placement, view: View) -> Hindrance | None:
-    name = wanted.get("priorityClassName")
+def _missing_class(placement: Placement, view: View) -> Hindrance | None:
+    name = placement.get("priorityClassName")
     if not name or view.get(Ref(PRIORITY_CLASS, "", str(name))):
         return None
     return Hindrance(
         f"PriorityClass {name} does not exist, and with it OLM can make no pod for the catalog",
-        "Create the PriorityClass, or correct priorityClassName in the placement policy.",
+        "Create the PriorityClass, or correct priorityClassName in the placement policy (or in "
+        "spec.grpcPodConfig, if the CatalogSource sets it itself).",
         ((PRIORITY_CLASS, ""),),
     )
 
 
 def _no_node(before: Placement, after: Placement, view: View) -> Hindrance | None:
-    if before == after:
-        return None
-    nodes = view.list(NODE)
-    why = why_no_node_fits(after, nodes)
-    selects = any(after.get(f) not in (None, before.get(f)) for f in ("nodeSelector", "affinity"))
-    # A catalog that has no node either way loses nothing by a change that selects none.
-    if not why or (not selects and why_no_node_fits(before, nodes)):
+    # Even if no node fits now either: a pod runs on after its node is cordoned, tainted or
+    # relabelled, and OLM deletes it at any change.
+    why = why_no_node_fits(after, view.list(NODE)) if before != after else ""
+    if not why:
         return None
     return Hindrance(
         f"no node satisfies the placement, so it would leave the catalog with no pod: {why}",

@@ -17,6 +17,7 @@ from functions.core.model import Ref
 MAX_BYTES = 64 * 1024
 MAX_VALUES = 10_000  # with aliases expanded
 _MAX_ERRORS_NAMED = 3
+_FALSE_SPACES = {"\t": "tabs", "\N{NO-BREAK SPACE}": "no-break spaces (U+00A0)"}
 _MAPPING = "must be a mapping; write `key: value` lines, with a space after the colon and no dash"
 _ADVICE = {
     "dict_type": _MAPPING,
@@ -36,8 +37,7 @@ def read_policy(path: str) -> Policy:
     except ValidationError as error:
         problem = ". ".join(map(_explain, error.errors()[:_MAX_ERRORS_NAMED]))
     except yaml.MarkedYAMLError as error:
-        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        problem = f"{line}not valid YAML: {', '.join(filter(None, [error.context, error.problem]))}"
+        problem = _explain_syntax(error)
     except yaml.YAMLError:
         problem = "holds bytes that are no text; save it as UTF-8"
     except RecursionError:
@@ -84,6 +84,16 @@ def _check_structure(pending: list[yaml.Node]) -> None:
                     raise ValueError(f"{line}: {key.value[:80]!r} is given twice; keep one")
                 keys.add(key.value)
                 pending.append(value)
+
+
+def _explain_syntax(error: yaml.MarkedYAMLError) -> str:
+    problem = f"not valid YAML: {', '.join(filter(None, [error.context, error.problem]))}"
+    if not error.problem_mark:
+        return problem
+    text = error.problem_mark.buffer or ""
+    invisible = [name for character, name in _FALSE_SPACES.items() if character in text]
+    advice = f"; replace the file's {' and '.join(invisible)} with spaces" if invisible else ""
+    return f"line {error.problem_mark.line + 1}: {problem}{advice}"
 
 
 def _explain(error: Mapping[str, Any]) -> str:

@@ -72,7 +72,11 @@ WRITTEN = {
     ),
     "only what is unset": (
         Policy({"nodeSelector": INFRA, "priorityClassName": "catalogs"}),
-        [catalog(nodeSelector={"disk": "ssd"}, memoryTarget="1Gi"), priority_class(), o.node()],
+        [
+            catalog(nodeSelector={"disk": "ssd"}, memoryTarget="1Gi"),
+            priority_class(),
+            o.node(metadata={"labels": {"disk": "ssd"}}),
+        ],
         {"nodeSelector": {"disk": "ssd"}, "memoryTarget": "1Gi", "priorityClassName": "catalogs"},
     ),
     "a tainted node that is tolerated": (
@@ -231,6 +235,21 @@ REFUSED = {
             o.merge(placed(catalog(tolerations=[TOLERATION])), catalog(nodeSelector=INFRA)),
             infra_node(spec={"taints": [TAINT]}),
         ],
+    ),
+    "untolerated taint infra:NoSchedule (1 of 1": (  # nor while that node is drained
+        Policy(),
+        [
+            o.merge(placed(catalog(tolerations=[TOLERATION])), catalog(nodeSelector=INFRA)),
+            infra_node(spec={"taints": [TAINT], "unschedulable": True}),
+        ],
+    ),
+    "cordoned": (  # the pod still runs there
+        Policy({"priorityClassName": "catalogs"}),
+        [catalog(), priority_class(), o.node(spec={"unschedulable": True})],
+    ),
+    "PriorityClass users does not exist": (
+        SELECT,
+        [catalog(priorityClassName="users"), infra_node()],
     ),
     "Deployment olm/catalog-operator, which does not exist": (
         INHERIT,

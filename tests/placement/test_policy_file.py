@@ -129,6 +129,8 @@ WRONG = [
     ("nodeSelector:\n  a: b\n  'a': c", "line 3: 'a' is given twice"),
     ("architectures: [amd64]\n---\ntolerations: []", "several YAML documents"),
     ("nodeSelector:\n\ta: b", "line 2: not valid YAML"),
+    ("nodeSelector:\n  a: b\n\tc: d", "replace the file's tabs with spaces"),
+    ("nodeSelector:\n  a: b\n  c:\xa0d\ntolerations: []", "replace the file's no-break spaces"),
     ("priorityClassName: {{ .Values.class }}", "line 1: a key must be text"),
     ("priorityClassName: !!python/name:os.system", "line 1: not valid YAML"),
     ("priorityClassName: !!bool maybe", "a value that YAML cannot read"),

@@ -167,6 +167,14 @@ def test_a_field_that_the_user_gives_up_is_filled_in_again(cluster, placer, sour
     assert config_of(cluster, source) == PLACED
 
 
+def test_a_catalog_whose_own_class_is_missing_keeps_its_pod(cluster, placer, source):
+    cluster.load(catalog(priorityClassName="users"))
+    assert placer().post(ping()).status == 204
+    assert not cluster.writes()
+    cluster.load(priority_class("users"))
+    settle(placer(), source)
+
+
 def test_a_changed_policy_updates_and_removes_only_opmedics_fields(cluster, placer, source):
     users = {"priorityClassName": "catalogs", "securityContextConfig": "restricted"}
     cluster.load(catalog(**users), operator(nodeSelector=SSD, tolerations=[{"operator": "Exists"}]))
