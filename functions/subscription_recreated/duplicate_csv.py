@@ -5,7 +5,7 @@ from functions.core.model import Object
 from functions.core.rule import Context, rule
 from functions.core.subscriptions import SUBSCRIPTIONS, names, neighbours
 from functions.core.view import View
-from functions.subscription_recreated.installs import csvs_of_package
+from functions.subscription_recreated.installs import LEAVING, csvs_of_package
 
 
 @rule(SUBSCRIPTIONS)
@@ -13,11 +13,7 @@ def duplicate_csv(subscription: Object, view: View, context: Context) -> Iterato
     # No repair is safe: deleting a CSV removes its Deployment, and only a person knows which.
     if not subscription.shows("ResolutionFailed"):
         return
-    csvs = [
-        csv
-        for csv in csvs_of_package(subscription, view)
-        if csv.phase not in ("Replacing", "Deleting")
-    ]
+    csvs = [csv for csv in csvs_of_package(subscription, view) if csv.phase not in LEAVING]
     if len(csvs) < 2:
         return
     installed = subscription.text("status", "installedCSV") or "none of them"

@@ -8,6 +8,9 @@ from functions.core.model import Fields, Object, Ref
 from functions.core.subscriptions import NOT_A_COPY, names, neighbours
 from functions.core.view import View
 
+# The phases of a CSV that OLM is about to remove.
+LEAVING = ("Replacing", "Deleting")
+
 
 def csv_exists(subscription: Object, field: str, view: View) -> bool:
     """Whether the CSV that this field of its status names is there."""

@@ -5,7 +5,7 @@ from functions.core.model import Object, timestamp
 from functions.core.rule import Context, rule
 from functions.core.subscriptions import SUBSCRIPTIONS, names, neighbours
 from functions.core.view import View
-from functions.subscription_recreated.installs import csv_exists, csvs_of_package
+from functions.subscription_recreated.installs import LEAVING, csv_exists, csvs_of_package
 
 
 @rule(SUBSCRIPTIONS)
@@ -16,7 +16,7 @@ def orphan_csv(subscription: Object, view: View, context: Context) -> Iterator[F
     if csv_exists(subscription, "installedCSV", view):
         return
     csvs = csvs_of_package(subscription, view)
-    if len(csvs) != 1 or csvs[0].is_being_deleted:
+    if len(csvs) != 1 or csvs[0].is_being_deleted or csvs[0].phase in LEAVING:
         return
     (csv,), others = csvs, neighbours(subscription, view)
     package = subscription.text("spec", "name")

@@ -75,6 +75,8 @@ test_orphan_csv = table_test(
         "no package named": ([unresolved(), csv(metadata={"annotations": None})],),
         "named by another": ([unresolved(), unresolved("x", currentCSV=V1), csv()],),
         "two want it": ([unresolved(), subscription("x", spec={"name": "db"}), csv()],),
+        "OLM is replacing the CSV": ([unresolved(), csv(phase="Replacing")],),
+        "OLM is removing the CSV": ([unresolved(), csv(phase="Deleting")],),
         "the CSV is going": ([unresolved(), csv(metadata={"deletionTimestamp": EARLIER})],),
     }
 )
