@@ -20,22 +20,22 @@ def failed_bundle_unpack(subscription: Object, view: View, context: Context) -> 
     if not failure:
         return
     everyone = view.list(SUBSCRIPTION, subscription.namespace)
-    failing = [each for each in everyone if unpacking.unpack_failure(each)]
+    failing = [each for each in everyone if unpacking.still_fails(each, view)]
     catalogs = dict.fromkeys(map(unpacking.catalog_of, failing))
-    jobs = {catalog: unpacking.unfinished_jobs(catalog, view) for catalog in catalogs}
+    jobs = [(each, job) for each in catalogs for job in unpacking.unfinished_jobs(each, view)]
+    # A shared catalog also holds the Jobs of other namespaces' bundles.
+    named = unpacking.named_jobs(failing, view)
+    for catalog, job in [(each, job) for each, job in jobs if job.name in named] or jobs:
+        if job.shows("Failed"):
+            subscribers = [each for each in failing if unpacking.catalog_of(each) == catalog]
+            yield _after_deleting(job, _retry(unpacking.suspects(subscribers, view), view, context))
 
-    for catalog in catalogs:
-        subscribers = [each for each in failing if unpacking.catalog_of(each) == catalog]
-        for job in jobs[catalog]:
-            if job.shows("Failed"):
-                retry = _retry(unpacking.likeliest_culprit(subscribers, view), view, context)
-                yield _after_deleting(job, retry)
-
-    if failing and not any(jobs.values()):
-        culprit = unpacking.likeliest_culprit(failing, view)
-        if culprit.name == subscription.name:
+    if failing and not jobs:
+        suspects = unpacking.suspects(failing, view)
+        culprit = suspects[0]
+        if culprit.name == subscription.name and not unpacking.has_lost_its_plan(culprit, view):
             yield replace(
-                _retry(culprit, view, context),
+                _retry(suspects, view, context),
                 evidence=f"no unpack Job is left, but the Subscription shows {cause(failure)}",
                 grace=Grace.BEFORE_REPORT,
                 state=culprit.text("metadata", "annotations", RETRY_ANNOTATION),
@@ -44,8 +44,9 @@ def failed_bundle_unpack(subscription: Object, view: View, context: Context) -> 
             )
 
 
-def _retry(culprit: Object, view: View, context: Context) -> Finding:
+def _retry(suspects: list[Object], view: View, context: Context) -> Finding:
     """Make OLM resolve again. Before 0.25 a Failed plan stands in the way; later, nothing does."""
+    culprit = suspects[0]
     action: Action
     if plan := unpacking.failed_plan(culprit, view):
         action, remedy = Delete(plan), f"Delete the Failed plan {plan.name}"
@@ -61,7 +62,8 @@ def _retry(culprit: Object, view: View, context: Context) -> Finding:
         remedy=f"{remedy}, so that OLM unpacks again. {ADVICE}",
         actions=(action,),
         target=culprit.ref,
-        guards=(culprit.ref, unpacking.catalog_of(culprit)),
+        # The choice among them is a guess, so the opt-out of any counts.
+        guards=(*(each.ref for each in suspects), unpacking.catalog_of(culprit)),
         blocks=names(neighbours(culprit, view)),
     )
 

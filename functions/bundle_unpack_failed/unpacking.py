@@ -1,6 +1,8 @@
 """Who shows an unpack failure, and which Jobs unpack for them."""
 
-from functions.core.kinds import CATALOG_SOURCE, CONFIG_MAP, JOB
+import hashlib
+
+from functions.core.kinds import CATALOG_SOURCE, CONFIG_MAP, INSTALL_PLAN, JOB
 from functions.core.model import Fields, Object, Ref
 from functions.core.subscriptions import (
     failed_bundles,
@@ -21,6 +23,25 @@ def unpack_failure(subscription: Object) -> Fields | None:
     if subscription.shows("InstallPlanFailed") and tells_of_unpacking(condition):
         return condition
     return None
+
+
+def still_fails(subscription: Object, view: View) -> bool:
+    """Before 0.25 its condition is a copy of the plan's, and lags behind a new plan."""
+    if not unpack_failure(subscription):
+        return False
+    if subscription.shows("BundleUnpackFailed"):
+        return True
+    plan = plan_of(subscription, view)
+    return not plan or failed_unpacking(plan)
+
+
+def has_lost_its_plan(subscription: Object, view: View) -> bool:
+    """Before 0.25, that is a wedge, whatever the plan failed of."""
+    return (
+        not subscription.shows("BundleUnpackFailed")
+        and view.covers(INSTALL_PLAN, subscription.namespace)
+        and not plan_of(subscription, view)
+    )
 
 
 def failed_plan(subscription: Object, view: View) -> Object | None:
@@ -45,16 +66,25 @@ def unfinished_jobs(catalog: Ref, view: View) -> list[Object]:
     return sorted(jobs, key=lambda job: job.text("metadata", "creationTimestamp"), reverse=True)
 
 
-def likeliest_culprit(subscriptions: list[Object], view: View) -> Object:
-    """OLM marks the whole namespace, and says nowhere on a Subscription whose bundle failed."""
+def named_jobs(subscriptions: list[Object], view: View) -> set[str]:
+    """Before 0.25 the plan lists its bundles' images, and a Job is named after its image."""
+    plans = filter(None, (failed_plan(each, view) for each in subscriptions))
+    images = (each.text("path") for plan in plans for each in plan.each("status", "bundleLookups"))
+    return {hashlib.sha256(image.encode()).hexdigest()[:63] for image in images}
 
-    def innocence(subscription: Object) -> tuple[bool, bool, bool, str]:
+
+def suspects(subscriptions: list[Object], view: View) -> list[Object]:
+    """Those likeliest to be the culprit, by name. OLM marks the whole namespace alike."""
+
+    def innocence(subscription: Object) -> tuple[bool, bool, bool]:
         plan = failed_plan(subscription, view)
         return (
             not (plan and subscription.text("status", "currentCSV") in failed_bundles(plan)),
             bool(subscription.text("status", "installedCSV")),
             subscription.text("status", "state") == "AtLatestKnown",
-            subscription.name,
         )
 
-    return min(subscriptions, key=innocence)
+    ranks = {each.name: innocence(each) for each in subscriptions}
+    least = min(ranks.values())
+    likeliest = (each for each in subscriptions if ranks[each.name] == least)
+    return sorted(likeliest, key=lambda each: each.name)

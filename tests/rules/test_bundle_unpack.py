@@ -31,6 +31,12 @@ ON_OLD_OLM = subscription(
         installed_status(OLD_PLAN), {"conditions": [condition("InstallPlanFailed", **CAUSE)]}
     )
 )
+NEW_PLAN = merge(OLD_PLAN, {"status": {"phase": "RequiresApproval", "conditions": None}})
+# As OLM 0.20 names the Job for this image.
+IMAGE = "example.invalid/img-bundle:1.0.0"
+HASH = "1489b5e87995d806ca2d2db41f434220bfafda5ffbe31cf80435f613baa658e"
+LISTING_PLAN = merge(OLD_PLAN, {"status": {"bundleLookups": [{"path": IMAGE}]}})
+LISTED = unpack_config_map(SOURCE, HASH)
 RETRY = "failed-bundle-unpack on j: delete j, patch db"
 NO_JOB = "failed-bundle-unpack on db after grace: patch db"
 
@@ -56,6 +62,19 @@ test_failed_bundle_unpack = table_test(
             [FAILING, BUNDLE, merge(JOB, {"status": job_status(failed=False)})],
             NO_JOB,
         ),
+        "the plan tells its Job from another bundle's": (
+            [ON_OLD_OLM, LISTING_PLAN, BUNDLE, JOB, LISTED, unpack_job(LISTED)],
+            f"failed-bundle-unpack on {HASH}: delete {HASH}, delete plan",
+        ),
+        "the plan's Job runs again, beside another bundle's": (
+            [ON_OLD_OLM, LISTING_PLAN, BUNDLE, JOB, LISTED, unpack_job(LISTED, failed=False)],
+        ),
+        "the Job and the plan are gone": (
+            [ON_OLD_OLM],
+            "wedged-subscription on db after grace: patch status db",
+        ),
+        "the condition lags behind a new plan": ([ON_OLD_OLM, NEW_PLAN],),
+        "the condition lags, beside a Failed Job": ([ON_OLD_OLM, NEW_PLAN, BUNDLE, JOB],),
         "a retry runs": ([FAILING, BUNDLE, RUNNING],),
         "nobody waits for it": ([subscription(), BUNDLE, JOB],),
     }
@@ -66,3 +85,10 @@ def test_the_finding_carries_the_jobs_cause_and_those_blocked():
     (finding,) = findings([BYSTANDER, FAILING, BUNDLE, JOB])
     assert "DeadlineExceeded" in finding.evidence
     assert finding.blocks == ("a",)
+
+
+def test_the_opt_out_of_any_likely_culprit_counts():
+    twin = subscription("z", status=unpack_failed_status())
+    (finding,) = findings([BYSTANDER, twin, FAILING, BUNDLE, JOB])
+    assert finding.target.name == "db"
+    assert {ref.name for ref in finding.guards if ref.kind.name == "Subscription"} == {"db", "z"}
