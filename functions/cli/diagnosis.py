@@ -141,6 +141,12 @@ def _note_gaps(dump: Dump, namespace: str, seen: Coverage) -> None:
     for kind in _NEEDED:
         if not dump.holds(kind, namespace):
             seen.add_gap(f"{kind.name}s", "not-in-input", "the input has none")
+    # A must-gather has OLM's objects from every namespace, but the Pods of only a few.
+    olm = [*dump.list(kinds.SUBSCRIPTION, namespace), *dump.list(kinds.CATALOG_SOURCE, namespace)]
+    for kind in (kinds.POD, kinds.CONFIG_MAP):
+        for name in sorted({obj.namespace for obj in olm}):
+            if dump.holds(kind, namespace) and not dump.holds(kind, name):
+                seen.add_gap(f"{kind.name}s of {name}", "not-in-input", "the input has none there")
 
 
 def _findings_in(

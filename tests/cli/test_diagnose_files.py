@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from functions.core.kinds import READ_BY_RULES
 from functions.sandbox import objects
 from tests.cli.support import Terminal, dead_catalog, identities, lock_of_a_vanished_pod
 from tests.support.cases import CASES, EXPECTED, case_objects
@@ -42,6 +43,15 @@ def test_a_kind_that_the_input_lacks_is_named_and_not_called_healthy(offline):
     result = offline("diagnose", "-f", CASES / "healthy-lock.json")
     assert result.exit_code == 0
     assert re.search("Not checked: .*Subscriptions", result.words)
+    assert "healthy" not in result.output.lower()
+
+
+def test_a_namespace_whose_pods_were_not_collected_is_not_called_healthy(offline, file_of):
+    whole = [objects.node(), *(typed_list(k.name, [], k.api_version) for k in READ_BY_RULES)]
+    assert offline("diagnose", "-f", file_of(*whole)).output.startswith("Healthy")
+    result = offline("diagnose", "-f", file_of(*whole, objects.catalog_source("a", "team")))
+    assert result.exit_code == 0
+    assert "Not checked: Pods of team, ConfigMaps of team" in result.words
     assert "healthy" not in result.output.lower()
 
 
