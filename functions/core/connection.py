@@ -83,9 +83,9 @@ class Connection:
         configuration = Configuration()
         in_cluster = "KUBERNETES_SERVICE_HOST" in os.environ
         paths = self._kubeconfig or "~/.kube/config"
-        files = [Path(path).expanduser() for path in paths.split(os.pathsep) if path]
-        files = [file for file in files if file.is_file() and file.stat().st_size]
         try:
+            files = [Path(path).expanduser() for path in paths.split(os.pathsep) if path]
+            files = [file for file in files if file.is_file() and file.stat().st_size]
             if files:
                 self._load_kubeconfig(files, configuration)
             elif in_cluster and not self._kubeconfig and not self._context:

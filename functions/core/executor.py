@@ -3,7 +3,7 @@
 import contextlib
 import math
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -11,7 +11,7 @@ from functions.core import audit, grace, writes
 from functions.core.api import Api
 from functions.core.budget import BudgetExhausted, CeilingReached, Payment
 from functions.core.errors import Conflict, NotFound, OpmedicError, Unavailable
-from functions.core.findings import Finding, Grace
+from functions.core.findings import Delete, Finding, Grace
 from functions.core.kinds import NAMESPACE
 from functions.core.ledger import Home, Ledger
 from functions.core.live import CachedView, LiveView
@@ -62,6 +62,7 @@ class Executor:
         if not obj or not findings:
             self._forget(ref)
             return
+        results = []
         for finding in filter(self._claim, findings):
             try:
                 result = self._hold_back(finding, obj, findings, view, context)
@@ -69,6 +70,9 @@ class Executor:
             except OpmedicError as error:
                 result = Result(finding, Outcome.FAILED, str(error), error)
             self._on_result(self._leave_event(result))
+            results.append(result)
+        if not any(_leaves_nothing_to_forget(result, ref) for result in results):
+            self._forget(ref, but=findings)
 
     def _claim(self, finding: Finding) -> bool:
         with self._lock:
@@ -94,9 +98,8 @@ class Executor:
     def _wait(self, finding: Finding, ref: Ref, findings: list[Finding], context: Context) -> str:
         if not self._settings.grace_seconds:
             return ""
-        passing = [each for each in findings if each.grace != Grace.NONE]
         try:
-            since = grace.first_seen(self.ledger, ref, passing, not self.preview)
+            since = grace.first_seen(self.ledger, ref, findings, not self.preview)
         except OpmedicError as error:
             raise error.within("cannot keep the first-seen time") from error
         due = since[grace.state_of(finding)] + self._settings.grace_seconds
@@ -105,12 +108,12 @@ class Executor:
         until = timestamp(datetime.fromtimestamp(math.ceil(due), UTC))
         return f"it may still pass by itself; the grace period ends at {until}"
 
-    def _forget(self, ref: Ref) -> None:
-        """The state has passed, so its grace would start again."""
+    def _forget(self, ref: Ref, but: Sequence[Finding] = ()) -> None:
+        """The object's other states have passed, so their grace would start again."""
         if self.preview:
             return
         try:
-            grace.first_seen(self.ledger, ref, [])
+            grace.forget(self.ledger, ref, but)
         except Unavailable:
             raise
         except OpmedicError:
@@ -183,3 +186,11 @@ class Executor:
         except OpmedicError as error:
             return replace(result, event_error=str(error))
         return result
+
+
+def _leaves_nothing_to_forget(result: Result, checked: Ref) -> bool:
+    """Waiting has brought the record up to date, and a deleted object's states cannot return."""
+    if result.outcome == Outcome.REPAIRED:
+        first = result.finding.actions[0]
+        return isinstance(first, Delete) and first.object.ref == checked
+    return result.outcome == Outcome.WAITING or isinstance(result.error, Unavailable)

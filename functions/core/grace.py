@@ -4,11 +4,12 @@ import contextlib
 import hashlib
 import math
 import time
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from functions.core.errors import UnreadableRecord
-from functions.core.findings import Finding
+from functions.core.findings import Finding, Grace
 from functions.core.kinds import READ_BY_RULES
 from functions.core.ledger import Ledger, Record, holds, parse
 from functions.core.model import Object, Ref
@@ -39,7 +40,7 @@ def first_seen(
 
     def observe(record: FirstSeen | None) -> FirstSeen | None:
         known = record.since if record else {}
-        for state in map(state_of, findings):
+        for state in _passing_states(findings):
             since[state] = known.get(state, now)
         return FirstSeen(ref.kind.name, ref.namespace, ref.name, dict(since)) if since else None
 
@@ -48,6 +49,24 @@ def first_seen(
     else:
         observe(ledger.read(FirstSeen, str(ref)))
     return {state: milliseconds / 1000 for state, milliseconds in since.items()}
+
+
+def forget(ledger: Ledger, ref: Ref, but: Sequence[Finding]) -> None:
+    """Unlike `first_seen`, it starts no clock."""
+
+    def drop(record: FirstSeen | None) -> FirstSeen | None:
+        if not record:
+            return None
+        kept = record.since.keys() & _passing_states(but)
+        return (
+            replace(record, since={state: record.since[state] for state in kept}) if kept else None
+        )
+
+    ledger.update(FirstSeen, str(ref), drop)
+
+
+def _passing_states(findings: Sequence[Finding]) -> list[str]:
+    return [state_of(finding) for finding in findings if finding.grace != Grace.NONE]
 
 
 def state_of(finding: Finding) -> str:

@@ -88,6 +88,15 @@ def test_a_replica_that_read_an_old_budget_cannot_overwrite_the_new(cluster, pro
     assert len(proxy.repairs()) == AT_ONCE
 
 
+def test_a_replica_that_remembers_an_old_budget_cannot_overwrite_the_new(cluster, proxy, fleet):
+    (one, other), events = fleet.pair(CATALOG), evictions(cluster, 4)
+
+    turns = zip([one, other, other, one], events, strict=True)
+
+    assert [replica.post(event).status for replica, event in turns] == [200, 200, 200, 204]
+    assert len(proxy.repairs()) == AT_ONCE
+
+
 def test_replicas_share_one_ceiling(cluster, proxy, fleet):
     events = [scenarios.dead_catalog_pod(cluster, f"team-{n}").event for n in range(6)]
 

@@ -148,7 +148,11 @@ def start(target, home, *options, **env):
 
 @pytest.mark.parametrize(
     ("env", "cause"),
-    [({"OPMEDIC_RULES": "duplicate-csv=repair"}, "OPMEDIC_RULES"), ({}, "no kubeconfig")],
+    [
+        ({"OPMEDIC_RULES": "duplicate-csv=repair"}, "OPMEDIC_RULES"),
+        ({}, "no kubeconfig"),
+        ({"KUBECONFIG": "~no-such-user/config"}, "KUBECONFIG"),
+    ],
 )
 def test_a_wrong_setting_stops_start_up(tmp_path, env, cause):
     result = start("replace_catalog_pod", tmp_path, **env)

@@ -61,12 +61,30 @@ def test_it_starts_again_after_healing(cluster, function, records, by_tick):
     assert cluster.writes() == []
 
 
+def test_it_starts_again_after_a_finding_that_does_not_wait(cluster, function, records):
+    process, subscription = function(SUBSCRIPTIONS), mid_upgrade(cluster)
+    cluster.create(objects.csv("db.v1.0.0"))
+    process.post(ping())
+    records.age(1000)
+
+    second = cluster.create(objects.csv("db.v2.0.0"))
+    cluster.patch_status(subscription, {"conditions": [objects.condition("ResolutionFailed")]})
+    process.post(ping())
+    cluster.delete(second)
+    process.post(ping())
+    assert [(each["rule"], each["outcome"]) for each in process.outcomes()] == [
+        ("wedged-subscription", "waiting"),
+        ("duplicate-csv", "reported"),
+        ("wedged-subscription", "waiting"),
+    ]
+
+
 def test_it_starts_again_for_a_replaced_object(cluster, function, records):
     process, old = function(SUBSCRIPTIONS), mid_upgrade(cluster)
     process.post(ping())
     records.age(1000)
     cluster.delete(old)
-    mid_upgrade(cluster)
+    cluster.create(objects.subscription(status=old["status"]))
     assert process.post(ping()).status == 204
     assert cluster.writes() == []
 

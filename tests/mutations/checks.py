@@ -114,6 +114,11 @@ _BRAKES = [
         {"grace starts again after healing": ("self._forget(ref)\n", "\n")},
     ),
     *in_file(
+        "core/executor.py",
+        [f"{GRACE}it_starts_again_after_a_finding_that_does_not_wait"],
+        {"grace starts again after another fault": ("self._forget(ref, but=findings)", "pass")},
+    ),
+    *in_file(
         "core/grace.py",
         [
             f"{GRACE}it_starts_again_for_a_replaced_object",
@@ -167,7 +172,7 @@ _BRAKES = [
     ),
     *in_file(
         "core/ledger.py",
-        [f"{BUDGET}a_replica_that_read_an_old_budget_cannot_overwrite_the_new"],
+        [f"{BUDGET}a_replica_that_remembers_an_old_budget_cannot_overwrite_the_new"],
         {
             "a record is compared and swapped": (
                 '{"resourceVersion": lease.version, "uid": lease.uid}',

@@ -48,6 +48,15 @@ test_failed_bundle_unpack = table_test(
             "failed-bundle-unpack on j: delete j, delete plan",
         ),
         "the whole namespace shows it": ([BYSTANDER, FAILING, BUNDLE, JOB], RETRY),
+        "a plan that did not fail stays": (
+            [
+                merge(FAILING, {"status": installed_status(NEW_PLAN) | FAILING["status"]}),
+                NEW_PLAN,
+                BUNDLE,
+                JOB,
+            ],
+            RETRY,
+        ),
         "the Job is gone": ([FAILING, BYSTANDER], NO_JOB),
         "the Job is gone, before 0.25": (
             [ON_OLD_OLM, OLD_PLAN],
