@@ -2,20 +2,25 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from functions.cli import terminal
 from functions.cli.layout import some_of
 from functions.core.errors import Forbidden, NotInstalled, OpmedicError
-from functions.core.kinds import CATALOG_SOURCE, OLM, POD
+from functions.core.findings import Finding
+from functions.core.kinds import CATALOG_SOURCE, OLM, POD, SUBSCRIPTION
 from functions.core.model import Kind, Object, Ref
 from functions.core.rule import Concern, Mode, Scan
 from functions.core.settings import Settings
 
-Cause = Literal["forbidden", "error", "not-installed", "not-in-input", "off"]
+Cause = Literal["forbidden", "error", "not-installed", "not-in-input", "off", "no-rule"]
 _NOUNS = {POD: "catalog pod", CATALOG_SOURCE: "catalog"}
+_UNEXPLAINED = (
+    "OLM fails to resolve, and no rule found the cause, such as a wrong package or channel; "
+    "read the ResolutionFailed condition"
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,7 @@ class Coverage:
     def __init__(self, settings: Settings) -> None:
         self._checked: Counter[Kind] = Counter()
         self._gaps: dict[Gap, dict[str, None]] = {}
+        self._unresolved: dict[Ref, None] = {}
         self._lock = threading.Lock()
         for name, mode in settings.modes.items():
             if mode == Mode.OFF:
@@ -51,10 +57,20 @@ class Coverage:
 
         def count(obj: Object) -> None:
             seen[obj.kind] += 1
+            if obj.kind == SUBSCRIPTION and obj.shows("ResolutionFailed"):
+                self._unresolved[obj.ref] = None
             self._checked[obj.kind] = max(self._checked[obj.kind], seen[obj.kind])
             show(f"Checked {_counted(obj.kind, seen[obj.kind])}")
 
         return count
+
+    def note_unexplained(self, findings: Iterable[Finding]) -> None:
+        """A failure that no rule covers is not health. One culprit explains its whole namespace."""
+        targets = (finding.budget_target for finding in findings)
+        explained = {target.namespace for target in targets if target.kind == SUBSCRIPTION}
+        for ref in self._unresolved:
+            if ref.namespace not in explained:
+                self.add_gap(str(ref), "no-rule", _UNEXPLAINED)
 
     def add_gap(self, what: str, cause: Cause, reason: str) -> None:
         with self._lock:

@@ -68,6 +68,7 @@ def diagnose(
         else:
             found = diagnose_cluster(where, concerns, settings, coverage, show)
         diagnoses = sorted(found, key=lambda each: layout.order(each.finding))
+        coverage.note_unexplained(each.finding for each in diagnoses)
 
     if output == "json":
         files = {"read": dump.files_read, "skipped": dump.files_skipped} if dump else None

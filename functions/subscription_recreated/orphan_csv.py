@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from functions.core.findings import Finding, Grace, Patch
+from functions.core.kinds import CSV, SUBSCRIPTION
 from functions.core.model import Object, timestamp
 from functions.core.rule import Context, rule
 from functions.core.subscriptions import SUBSCRIPTIONS, names, neighbours
@@ -44,6 +45,7 @@ def orphan_csv(subscription: Object, view: View, context: Context) -> Iterator[F
         ),
         grace=Grace.BEFORE_REPAIR,
         state=csv.uid,
+        absent=((CSV, csv.namespace), (SUBSCRIPTION, csv.namespace)),
         guards=(csv.ref,),
         blocks=names(others),
     )

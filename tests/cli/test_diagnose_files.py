@@ -102,6 +102,27 @@ def test_it_says_whether_opmedic_would_repair(offline, case, env, verdict, reaso
     assert finding["may_pass"] == (case in ("lock-holder-gone", "subscription-orphan-csv"))
 
 
+def test_a_failure_that_no_rule_explains_is_not_called_healthy(offline, file_of):
+    whole = [objects.node(), *(typed_list(k.name, [], k.api_version) for k in READ_BY_RULES)]
+    whole += [objects.pod(), objects.lock(objects.pod())]
+    failing = objects.subscription(status={"conditions": [objects.condition("ResolutionFailed")]})
+    assert "Healthy" in offline("diagnose", "-f", file_of(*whole, objects.subscription())).output
+    report = offline.json("diagnose", "-f", file_of(*whole, failing))
+    assert [each["cause"] for each in report["unchecked"]] == ["no-rule"]
+    assert (report["findings"], report["exit"]) == ([], 0)
+
+    explained = offline.json("diagnose", "-f", CASES / "subscription-two-csvs.json")
+    assert "no-rule" not in [each["cause"] for each in explained["unchecked"]]
+
+
+@pytest.mark.parametrize("case", ["subscription-orphan-csv", "subscription-csv-deleted"])
+def test_a_broken_file_may_hold_the_csv_that_seems_gone(offline, tmp_path, case):
+    (tmp_path / "case.json").write_bytes((CASES / f"{case}.json").read_bytes())
+    (tmp_path / "broken.yaml").write_text("apiVersion: v1\nkind: List\nitems: [")
+    (finding,) = offline.json("diagnose", "-f", tmp_path)["findings"]
+    assert (finding["unconfirmed"], finding["command"]) == (True, None)
+
+
 def test_a_rule_that_is_off_is_named(offline):
     file = CASES / "catalog-pod-evicted.json"
     result = offline("diagnose", "-f", file, OPMEDIC_RULES="dead-catalog-pod=off")
