@@ -2,8 +2,10 @@
 
 import os
 import platform
+import re
 import subprocess
 import sys
+import textwrap
 import time
 from collections.abc import Callable, Iterator
 from importlib.metadata import version
@@ -90,10 +92,15 @@ def _run(name: str, quick: bool, plot_file: Path | None) -> Iterator[Row]:
 
 def _conditions(quick: bool) -> str:
     libraries = ", ".join(f"{name} {version(name)}" for name in ("functions-framework", "kopf"))
-    return (
-        f"{'A quick' if quick else 'A full'} run on {os.cpu_count()} {platform.machine()} cores "
-        f"(load {os.getloadavg()[0]:.1f} at the start), with kube-apiserver {_server_version()},\n"
-        f"Python {platform.python_version()}, {libraries}."
+    named = re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.M)
+    gibibytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    return textwrap.fill(
+        f"{'A quick' if quick else 'A full'} run on {os.cpu_count()} cores "
+        f"({named[1] if named else platform.machine()}) with {gibibytes:.0f} GiB, "
+        f"at a load of {os.getloadavg()[0]:.1f} at the start, with kube-apiserver "
+        f"{_server_version()}, Python {platform.python_version()}, {libraries}.",
+        width=100,
+        break_on_hyphens=False,
     )
 
 

@@ -1,17 +1,7 @@
-"""Time and memory of `opmedic diagnose -f` on a generated must-gather.
-
-Run `python -m benchmarks.must_gather [MEGABYTES]`. The dump has the layout that `oc adm inspect`
-writes and one fault, which every run must find. Two thirds of its bytes are logs.
-"""
+"""A generated must-gather, laid out as `oc adm inspect` writes it, with one fault."""
 
 import json
 import random
-import statistics
-import subprocess
-import sys
-import tarfile
-import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -23,62 +13,7 @@ from functions.sandbox.client import Object
 
 PODS_IN_A_NAMESPACE = 12
 LOG_LINES_OF_A_POD = 1000
-ROUNDS = 3
 FAULT = "catalog-evicted"
-
-# A child's own peak is VmHWM: ru_maxrss starts from its parent's.
-DIAGNOSE = """
-import atexit, pathlib, sys
-from functions.cli.main import main
-atexit.register(lambda: sys.stderr.write(pathlib.Path("/proc/self/status").read_text()))
-main()
-"""
-
-
-def measure(megabytes: int = 200) -> dict[str, float]:
-    """Medians of interleaved rounds. The peer is a plain CSafeLoader load of every YAML file."""
-    with tempfile.TemporaryDirectory(prefix="opmedic-bench-") as scratch:
-        folder, small = Path(scratch, "must-gather"), Path(scratch, "small")
-        archive = Path(scratch, "must-gather.tar.gz")
-        generate(folder, megabytes)
-        generate(small, 0)
-        with tarfile.open(archive, "w:gz", compresslevel=1) as tar:
-            tar.add(folder, folder.name)
-        rounds = [_round(folder, archive, small) for _ in range(ROUNDS)]
-        sizes = {
-            "dump_megabytes": _bytes_in(folder) / 1e6,
-            "yaml_megabytes": _bytes_in(folder, "*.yaml") / 1e6,
-        }
-    return sizes | {name: statistics.median(each[name] for each in rounds) for name in rounds[0]}
-
-
-def _round(folder: Path, archive: Path, small: Path) -> dict[str, float]:
-    start = time.perf_counter()
-    for file in folder.rglob("*.yaml"):
-        yaml.load(file.read_bytes(), yaml.CSafeLoader)
-    plain = time.perf_counter() - start
-    figures = {"plain_load_seconds": plain, "one_namespace_peak_mib": _diagnose(small)[1]}
-    for name, path in (("folder", folder), ("archive", archive)):
-        seconds, peak = _diagnose(path)
-        figures |= {
-            f"{name}_seconds": seconds,
-            f"{name}_ratio": seconds / plain,
-            f"{name}_peak_mib": peak,
-        }
-    return figures
-
-
-def _diagnose(path: Path) -> tuple[float, float]:
-    """Seconds from start to exit, and peak resident MiB."""
-    command = [sys.executable, "-c", DIAGNOSE, "diagnose", "-o", "json", "-f", str(path)]
-    start = time.perf_counter()
-    result = subprocess.run(command, capture_output=True, text=True)
-    seconds = time.perf_counter() - start
-    if result.returncode != 1 or [f["name"] for f in json.loads(result.stdout)["findings"]] != [
-        FAULT
-    ]:
-        raise RuntimeError(f"diagnose missed the fault: {result.stdout}{result.stderr}")
-    return seconds, int(result.stderr.partition("VmHWM:")[2].split()[0]) / 1024
 
 
 def generate(root: Path, megabytes: int) -> None:
@@ -91,7 +26,7 @@ def generate(root: Path, megabytes: int) -> None:
         folder = image / "namespaces" / f"team-{number}"
         for path, content in _namespace(folder.name, rng, with_fault=number == 0):
             _save(folder / path, content)
-        size += _bytes_in(folder)
+        size += bytes_in(folder)
         number += 1
 
 
@@ -166,10 +101,5 @@ def _save(path: Path, content: Any) -> None:
     path.write_text(content)
 
 
-def _bytes_in(folder: Path, pattern: str = "*") -> int:
-    return sum(file.stat().st_size for file in folder.rglob(pattern) if file.is_file())
-
-
-if __name__ == "__main__":
-    for figure, value in measure(*map(int, sys.argv[1:])).items():
-        print(f"{figure:24}{value:8.2f}")
+def bytes_in(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())

@@ -10,14 +10,13 @@ from datetime import datetime
 from benchmarks import tenants
 from benchmarks.figures import Row, duration, require
 from benchmarks.lab import Lab, installed
-from functions.core.sweep import REQUESTS_PER_SECOND
 from functions.sandbox.client import address
 from functions.sandbox.knative.broker import Broker
 from functions.sandbox.knative.sources import tick
 
 _MOST_TICKS = 5
-# Requests that leave evenly spaced do not arrive so.
-_MOST_CALLS_IN_A_SECOND = round(REQUESTS_PER_SECOND * 1.1)
+# The documented pace of 250, and a tenth: requests that leave evenly spaced do not arrive so.
+_MOST_CALLS_IN_A_SECOND = 275
 
 
 def reboot(quick: bool) -> Iterator[Row]:

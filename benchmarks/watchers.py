@@ -51,7 +51,7 @@ def memory(lab: Lab, quick: bool) -> Iterator[Row]:
         kopf, kopf_whole = resident.peak(contest.kopf.pid), resident.proportional(contest.kopf.pid)
 
     largest = max(workers, key=workers.__getitem__)
-    worker_size, whole = workers[largest], max(wholes.values())
+    worker_size, whole = workers[largest], sum(wholes.values())
     yield Row(
         "resident memory of the largest worker",
         f"{worker_size:.1f} MiB ({largest})",
@@ -60,7 +60,7 @@ def memory(lab: Lab, quick: bool) -> Iterator[Row]:
         f"≤ {resident.MOST_MIB} MiB, < 1x",
         worker_size <= resident.MOST_MIB and worker_size < kopf,
     )
-    measure = "the same with gunicorn's master (PSS)"
+    measure = "all five functions, with gunicorn's masters (PSS)"
     yield Row(measure, f"{whole:.1f} MiB", f"kopf: {kopf_whole:.1f} MiB", whole / kopf_whole)
 
 

@@ -125,10 +125,6 @@ class ControlPlane:
         self._spawn_api_server()
         self._api_server.wait_ready(self.client.is_ready)
 
-    def restart_api_server(self) -> None:
-        self.stop_api_server()
-        self.start_api_server()
-
     def _start(self, stack: contextlib.ExitStack) -> None:
         self._port, self._etcd_port, peer_port = free_ports(3)
         self.url = f"https://{LOOPBACK}:{self._port}"

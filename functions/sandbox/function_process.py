@@ -11,18 +11,13 @@ from typing import Self
 import urllib3
 
 import functions
+from functions.registry import PACKAGES
 from functions.sandbox.child import LOOPBACK, Child, clean_environment, free_ports
 from functions.sandbox.client import Object
 from functions.sandbox.events import Event
 
 PACKAGE_PARENT = Path(functions.__file__).parent.parent
-SOURCES = {
-    "replace_catalog_pod": "functions/pod_failed/main.py",
-    "release_leader_lock": "functions/pod_failed/main.py",
-    "reset_subscription_status": "functions/subscription_recreated/main.py",
-    "place_catalog_pods": "functions/catalog_placement/main.py",
-    "retry_bundle_unpack": "functions/bundle_unpack_failed/main.py",
-}
+SOURCES = {target: f"functions/{package}/main.py" for target, package in PACKAGES.items()}
 
 
 class FunctionProcess:

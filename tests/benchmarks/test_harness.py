@@ -57,11 +57,12 @@ def test_a_function_that_repairs_nothing_gets_no_figure(lab):
 
 @needs_extra
 def test_the_command_prints_a_table_and_draws_the_plot(tmp_path):
-    result = run("--quick", "sweep", "reboot", "--plot", tmp_path / "scaling.svg")
+    result = run("--quick", "sweep", "reboot", "must-gather", "--plot", tmp_path / "scaling.svg")
 
     assert result.returncode == 0, result.stderr
     assert "| sweep of 200 pods: API calls " in result.stdout
     assert "| reboot with 10 faults: ticks to repair all " in result.stdout
+    assert " MB must-gather archive " in result.stdout
     assert "pods" in ElementTree.parse(tmp_path / "scaling.svg").getroot().itertext()
 
 

@@ -12,6 +12,7 @@ CATALOG = "replace_catalog_pod"
 LOCK = "release_leader_lock"
 SUBSCRIPTION = "reset_subscription_status"
 UNPACK = "retry_bundle_unpack"
+PLACEMENT = "place_catalog_pods"
 
 GRACE_SECONDS = 0.25
 _HURRIED = Path(__file__).with_name("hurried.py")
@@ -25,6 +26,8 @@ class Fleet(contextlib.ExitStack):
         self._control_plane = control_plane
         self._proxy = proxy
         self._processes = {}
+        self._policy = control_plane.folder / "fleet-placement.yaml"
+        self._policy.write_text("tolerations: [{key: infra, operator: Exists}]")
 
     def __call__(self, target, replica="a", hurried=False, **settings):
         """A `hurried` process has short deadlines, so that a test need not wait out real ones."""
@@ -32,6 +35,7 @@ class Fleet(contextlib.ExitStack):
         if key not in self._processes or not self._processes[key].running:
             kubeconfig = self._control_plane.write_kubeconfig(server=self._proxy.url(replica))
             env = {"OPMEDIC_GRACE_SECONDS": str(GRACE_SECONDS), "OPMEDIC_NAMESPACE": "opmedic"}
+            env |= {"OPMEDIC_PLACEMENT_FILE": str(self._policy)}
             env |= {"REAL_SOURCE": SOURCES[target]} if hurried else {}
             process = FunctionProcess(target, kubeconfig, env | settings, hurried and _HURRIED)
             self._processes[key] = self.enter_context(process)

@@ -1,12 +1,12 @@
 """One staged failure for each repair, with the writes that the repair must make."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from functions.sandbox import objects
 from functions.sandbox.client import address
-from functions.sandbox.events import object_event
+from functions.sandbox.events import object_event, ping
 from functions.sandbox.loader import creatable
-from tests.faults.fleet import CATALOG, LOCK, SUBSCRIPTION, UNPACK, wait_out_grace
+from tests.faults.fleet import CATALOG, LOCK, PLACEMENT, SUBSCRIPTION, UNPACK, wait_out_grace
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Staged:
     related: dict | None = None  # what the decision rests on, whether it exists or not
     needs_grace: bool = False
     harmless_to_lose: int = 0  # how many of the last writes
+    settings: dict = field(default_factory=dict)
 
     def ripen(self, process):
         """Bring it to where the next event repairs it."""
@@ -104,6 +105,38 @@ def _unpack(cluster, namespace, second_write, subscription, *more):
     return Staged(UNPACK, object_event(subscription), job, writes, subscription)
 
 
+def unplaced_catalog(cluster, namespace=objects.NAMESPACE):
+    """The second patch hands the fields over. A sweep makes it if it is overdue."""
+    (source,) = cluster.load(objects.catalog_source("unplaced", namespace))
+    writes = ["patch catalogsources unplaced"] * 2
+    return Staged(PLACEMENT, object_event(source), source, writes, harmless_to_lose=1)
+
+
+def restored_lock(cluster):
+    holder = objects.pod("leader")
+    restored = {"ownerReferences": None, "labels": {"velero.io/restore-name": "restore"}}
+    (lock,) = cluster.load(objects.lock(holder, "db-lock", metadata=restored))
+    return _switched_on("ownerless-leader-lock", LOCK, lock, "delete configmaps db-lock")
+
+
+def orphan_csv(cluster):
+    unresolved = {"conditions": [objects.condition("ResolutionFailed")]}
+    subscription, _ = cluster.load(objects.subscription(status=unresolved), objects.csv())
+    return _switched_on("orphan-csv", SUBSCRIPTION, subscription, "patch subscriptions/status db")
+
+
+def missing_csv(cluster):
+    subscription = objects.subscription()
+    plan = objects.install_plan(subscription)
+    subscription, _ = cluster.load(subscription | {"status": objects.installed_status(plan)}, plan)
+    return _switched_on("missing-csv", SUBSCRIPTION, subscription, "patch subscriptions/status db")
+
+
+def _switched_on(rule, function, written, write):
+    settings = {"OPMEDIC_RULES": f"{rule}=repair"}
+    return Staged(function, ping(), written, [write], needs_grace=True, settings=settings)
+
+
 def recreate(cluster, obj, **overrides):
     """Put a new object under the same name."""
     cluster.delete(obj)
@@ -116,9 +149,16 @@ def is_untouched(cluster, obj):
     return bool(now) and now["metadata"]["resourceVersion"] == obj["metadata"]["resourceVersion"]
 
 
-ONE_FOR_EACH_FUNCTION = [dead_catalog_pod, dead_leader, inherited_status, failed_unpack]
-MULTI_WRITE = [dead_leader, failed_unpack, failed_unpack_plan]
+ONE_FOR_EACH_FUNCTION = [
+    dead_catalog_pod,
+    dead_leader,
+    inherited_status,
+    failed_unpack,
+    unplaced_catalog,
+]
+MULTI_WRITE = [dead_leader, failed_unpack, failed_unpack_plan, unplaced_catalog]
 EVERY_REPAIR = [
     *ONE_FOR_EACH_FUNCTION,
     *(stuck_catalog_pod, vanished_leader, wedged_upgrade, failed_unpack_plan),
+    *(restored_lock, orphan_csv, missing_csv),
 ]

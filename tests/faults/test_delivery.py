@@ -17,7 +17,7 @@ def test_ticks_repair_what_no_event_announced_and_late_events_add_nothing(
     stage, cluster, proxy, fleet
 ):
     staged = stage(cluster)
-    process = fleet(staged.function)
+    process = fleet(staged.function, **staged.settings)
 
     tick_until(proxy.repairs, process)
 

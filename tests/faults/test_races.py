@@ -61,7 +61,7 @@ def moved_on_by_olm(cluster, staged):
 )
 def test_a_change_to_the_written_object_stops_the_write(stage, change, cluster, proxy, fleet):
     staged = stage(cluster)
-    process = fleet(staged.function)
+    process = fleet(staged.function, **staged.settings)
 
     answer = race(cluster, proxy, process, staged.ripen(process), a_repair, change)
 

@@ -184,4 +184,5 @@ def test_random_faults_cause_no_wrong_write_and_ticks_finish_the_work(
         counts = ", ".join(f"{count} {name}" for name, count in (tally | Counter(repairs)).items())
         print(f"\nno wrong write in {sum(repairs.values())} repairs: {counts}")
     assert tally["faults"]
+    assert tally["held by a budget"] or not soak
     assert sum(map(bool, repairs.values())) >= (4 if soak else 3)

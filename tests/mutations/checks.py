@@ -1,6 +1,6 @@
 """Each precondition and safety check, the edit that removes it, and the tests that must notice."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,11 @@ _PRECONDITIONS = [
                 "CSV.\n    if False and csv_exists(",
             )
         },
+    ),
+    *in_file(
+        "core/writes.py",
+        ["core/test_writes.py"],
+        {"no write without a version": (" or not action.object.version", "")},
     ),
     *in_file(
         "core/api.py",
@@ -194,7 +199,13 @@ _PODS_AND_LOCKS = [
             ),
             "terminal: no sidecar runs": ('"initContainerStatuses", ', ""),
             "terminal: no debugger runs": (', "ephemeralContainerStatuses"', ""),
+            "a catalog pod has the label": ("if CATALOG_LABEL in pod.labels", "if True"),
         },
+    ),
+    *in_file(
+        "pod_failed/catalog_pods.py",
+        PODS,
+        {"a pod that finalizers hold is left": ("if not finalizers or ", "if True or ")},
     ),
     *in_file(
         "core/model.py",
@@ -228,6 +239,7 @@ _PODS_AND_LOCKS = [
             "a lock has no data": ('config_map.at("data")', "False"),
             "a lock has no binary data": ('config_map.at("binaryData")', "False"),
             "a lock is no lease": ("LEASE_ANNOTATION in config_map.annotations", "False"),
+            "a lock that finalizers hold is left": ("if lock.is_being_deleted:", "if False:"),
             "a lock has one owner": ("len(owners) == 1", "owners"),
             "a lock has no controller": (' and not owners[0].at("controller")', ""),
         },
@@ -284,6 +296,21 @@ _OLM = [
             "an orphan stops resolution": ('not subscription.shows("ResolutionFailed") or ', ""),
             "an orphan is unnamed": ("csv.name in named or ", ""),
             "an orphan has one claimant": ('other.text("spec", "name") == package', "False"),
+            "an adopter is not being deleted": (" or subscription.is_being_deleted", ""),
+            "an adopter has no CSV": ("if csv_exists(", "if False and csv_exists("),
+            "an orphan is its package's one CSV": ("len(csvs) != 1", "not csvs"),
+            "an orphan is not being deleted": (" or csvs[0].is_being_deleted", ""),
+            "an orphan is not being replaced": (" or csvs[0].phase in LEAVING", ""),
+        },
+    ),
+    *in_file(
+        "subscription_recreated/missing_csv.py",
+        SUBSCRIPTIONS,
+        {
+            "a missing CSV's plan is Complete": (' or plan.phase != "Complete"', ""),
+            "a missing CSV is named": (" or not csv", ""),
+            "a missing CSV is still wanted": (" or subscription.is_being_deleted", ""),
+            "a missing CSV waits for grace": ("Grace.BEFORE_REPAIR", "Grace.NONE"),
         },
     ),
     *in_file(
@@ -299,6 +326,7 @@ _OLM = [
                 " and config_map.owner(CATALOG_SOURCE) == catalog",
                 "",
             ),
+            "an unpack is still wanted": ("if subscription.is_being_deleted:", "if False:"),
             "a deleted plan failed to unpack": (" and failed_unpacking(plan)", ""),
         },
     ),
@@ -321,4 +349,14 @@ _OLM = [
     ),
 ]
 
-MUTATIONS = [*_PRECONDITIONS, *_BRAKES, *_PODS_AND_LOCKS, *_OLM]
+_CHECKS = [*_PRECONDITIONS, *_BRAKES, *_PODS_AND_LOCKS, *_OLM]
+
+# These again, to show that the random test's own judge can fail.
+_ALSO_AT_RANDOM = ("a dead catalog pod is terminal", "the holder is terminal", "the CSV is gone")
+_AT_RANDOM = [
+    replace(each, name=f"at random: {each.name}", tests=("tests/faults/test_random_faults.py",))
+    for each in _CHECKS
+    if each.name in _ALSO_AT_RANDOM
+]
+
+MUTATIONS = [*_CHECKS, *_AT_RANDOM]

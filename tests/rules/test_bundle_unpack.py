@@ -10,7 +10,7 @@ from functions.sandbox.objects import (
     unpack_failed_status,
     unpack_job,
 )
-from tests.support.table import findings, table_test
+from tests.support.table import EARLIER, findings, table_test
 
 SOURCE = catalog_source()
 BUNDLE = unpack_config_map(SOURCE, "j")
@@ -46,6 +46,9 @@ test_failed_bundle_unpack = table_test(
         "before 0.25": (
             [ON_OLD_OLM, OLD_PLAN, BUNDLE, JOB],
             "failed-bundle-unpack on j: delete j, delete plan",
+        ),
+        "being deleted": (
+            [merge(FAILING, {"metadata": {"deletionTimestamp": EARLIER}}), BUNDLE, JOB],
         ),
         "the whole namespace shows it": ([BYSTANDER, FAILING, BUNDLE, JOB], RETRY),
         "a plan that did not fail stays": (

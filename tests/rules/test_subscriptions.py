@@ -70,6 +70,10 @@ test_orphan_csv = table_test(
         "looks like a missing CSV as well": ([db(**UNRESOLVED), PLAN, csv(V2)], ORPHAN),
         "resolves": ([subscription(), csv()],),
         "its CSV exists": ([unresolved(installedCSV=V1), csv()],),
+        "another CSV of its own exists": ([unresolved(installedCSV="x.v1"), csv("x.v1"), csv()],),
+        "being deleted": (
+            [merge(unresolved(), {"metadata": {"deletionTimestamp": EARLIER}}), csv()],
+        ),
         "a copy": ([unresolved(), csv(metadata={"labels": {"olm.copiedFrom": "x"}})],),
         "another package": ([unresolved(), csv("dbx.v1.0.0")],),
         "no package named": ([unresolved(), csv(metadata={"annotations": None})],),
@@ -86,6 +90,8 @@ test_missing_csv = table_test(
     {
         "deleted": ([db(), PLAN], MISSING),
         "its plan still installs": ([db(INSTALLING), INSTALLING],),
+        "its plan failed": ([db(plan("Failed")), plan("Failed")], FAILED),
+        "no CSV named": ([db(currentCSV=None), PLAN],),
         "another plan installs it": ([db(), PLAN, INSTALLING],),
         "replaced by an upgrade": ([db(currentCSV=V2), PLAN, csv(V2)],),
         "being deleted": ([db(metadata={"deletionTimestamp": EARLIER}), PLAN],),
