@@ -28,10 +28,13 @@ def printed_command(table):
 
 
 def writes_by(agent, cluster, act):
+    def body(write):
+        return json.dumps(write.body if cluster.has_logged_the_body(write) else None)
+
     before = len(cluster.control_plane.requests())
     act()
     return [
-        (each.summary, each.name, each.code, VARYING.sub(r"\1_", json.dumps(each.body)))
+        (each.summary, each.name, each.code, VARYING.sub(r"\1_", body(each)))
         for each in cluster.control_plane.requests()[before:]
         if each.is_write
         and each.user_agent.startswith(agent)

@@ -41,7 +41,8 @@ def assert_writes(cluster, case, expected):
     ]
     for write in writes:
         assert write.code == 200
-        assert (write.body.get("preconditions") or write.body["metadata"])["resourceVersion"]
+        if cluster.has_logged_the_body(write):
+            assert (write.body.get("preconditions") or write.body["metadata"])["resourceVersion"]
 
 
 def findings_of(processes):

@@ -86,11 +86,12 @@ test_orphan_csv = table_test(
 )
 
 INSTALLING = plan("Installing")
+BROKEN = plan("Failed", status={"conditions": [condition("Installed", "False", message="no RBAC")]})
 test_missing_csv = table_test(
     {
         "deleted": ([db(), PLAN], MISSING),
         "its plan still installs": ([db(INSTALLING), INSTALLING],),
-        "its plan failed": ([db(plan("Failed")), plan("Failed")], FAILED),
+        "its plan failed": ([db(BROKEN), BROKEN], FAILED),
         "no CSV named": ([db(currentCSV=None), PLAN],),
         "another plan installs it": ([db(), PLAN, INSTALLING],),
         "replaced by an upgrade": ([db(currentCSV=V2), PLAN, csv(V2)],),
@@ -108,7 +109,6 @@ test_duplicate_csv = table_test(
     }
 )
 
-BROKEN = plan("Failed", status={"conditions": [condition("Installed", "False", message="no RBAC")]})
 NOT_UNPACKED = plan(
     "Failed",
     status={"conditions": [condition("Installed", "False", message="Bundle unpacking failed.")]},

@@ -34,6 +34,10 @@ class Cluster(AdminClient):
         since = self.control_plane.requests()[self._forgotten :]
         return [request for request in since if request.user_agent.startswith("opmedic")]
 
+    def has_logged_the_body(self, request):
+        """1.22 obeys the options of a delete, but cannot put all of them in its audit log."""
+        return request.verb != "delete" or self.control_plane.version > (1, 22)
+
     def writes(self, bookkeeping=False):
         """Attempted writes, whatever their code. Leases and Events count only if asked for."""
         left_out = () if bookkeeping else ("leases", "events")
