@@ -120,7 +120,7 @@ def restored_lock(cluster):
 
 
 def orphan_csv(cluster):
-    unresolved = {"conditions": [objects.condition("ResolutionFailed")]}
+    unresolved = {"conditions": [objects.condition("ResolutionFailed")], "lastUpdated": objects.now()}
     subscription, _ = cluster.load(objects.subscription(status=unresolved), objects.csv())
     return _switched_on("orphan-csv", SUBSCRIPTION, subscription, "patch subscriptions/status db")
 
