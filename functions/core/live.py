@@ -1,12 +1,14 @@
 """Reading the cluster as it is now."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from functions.core.api import Api, Query
 from functions.core.errors import Expired
 from functions.core.model import Kind, Object, Ref
 
 _RESTARTS = 3
+_READERS = ThreadPoolExecutor(24, "reader")
 
 
 def list_key(obj: Object) -> str:
@@ -64,8 +66,16 @@ class CachedView(LiveView):
         super().__init__(api)
         self._objects: dict[Ref, Object | None] = {}
         self._lists: dict[tuple[Kind, str, str], Sequence[Object]] = {}
+        self._read_ahead: dict[Ref, Future[Object | None]] = {}
+
+    def read_together(self, *refs: Ref) -> None:
+        """In the time of one round trip. A read's error is raised when its object is asked for."""
+        self._read_ahead |= {ref: _READERS.submit(self.api.get, ref) for ref in refs}
+        wait(self._read_ahead.values())
 
     def get(self, ref: Ref) -> Object | None:
+        if ref in self._read_ahead:
+            return self._read_ahead[ref].result()
         if ref not in self._objects:
             self._objects[ref] = super().get(ref)
         return self._objects[ref]

@@ -1,14 +1,22 @@
-"""Which locks a pod's event concerns."""
+"""Which objects a pod's event concerns."""
 
 from functions.core.api import Query
 from functions.core.cloud_event import Hint
-from functions.core.kinds import CONFIG_MAP
+from functions.core.kinds import CONFIG_MAP, NAMESPACE
 from functions.core.live import CachedView, objects
 from functions.core.model import Object, Ref
-from functions.core.pods import is_terminal
+from functions.core.pods import catalog_of, is_terminal
 from functions.core.rule import Concern
-from functions.core.wake import hinted_object
+from functions.core.wake import hinted_object, if_suspect
 from functions.pod_failed.locks import holder_of
+
+
+def suspect_catalog_pod(hint: Hint, view: CachedView, concern: Concern) -> list[Ref]:
+    suspects = if_suspect(hint, view, concern)
+    if suspects and hint.object and (catalog := catalog_of(hint.object)):
+        # The executor is about to ask for each: the pod to judge it, the others for an opt-out.
+        view.read_together(hint.ref, catalog, Ref(NAMESPACE, "", hint.ref.namespace))
+    return suspects
 
 
 def locks_of_pod(hint: Hint, view: CachedView, concern: Concern) -> list[Ref]:

@@ -15,6 +15,7 @@ from functions.sandbox.knative.routing import Trigger
 
 MAX_REPLIES = 255  # where Knative's broker cuts a loop
 REPAIRED = "opmedic.repaired"
+_THREADS = ThreadPoolExecutor(32, "delivery")
 
 
 class Repair(BaseModel):
@@ -83,8 +84,7 @@ class Broker:
         triggers = [trigger for trigger in self._triggers if trigger.matches(attributes)]
         if len(triggers) < 2:
             return [self.deliver(event, trigger) for trigger in triggers]
-        with ThreadPoolExecutor(len(triggers)) as threads:
-            return list(threads.map(partial(self.deliver, event), triggers))
+        return list(_THREADS.map(partial(self.deliver, event), triggers))
 
     def _attempt(self, event: Event, trigger: Trigger) -> Delivery:
         url = self._urls[trigger.target]
