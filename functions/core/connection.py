@@ -1,5 +1,6 @@
 """Credentials and the HTTP connection. The only module that imports `kubernetes`."""
 
+import functools
 import os
 import threading
 import time
@@ -48,7 +49,7 @@ class Connection:
         """One attempt: a request that is silently sent again could act on a stale decision."""
         deadline = time.monotonic() + seconds
         try:
-            authorization = self._configuration.get_api_key_with_prefix("BearerToken")
+            authorization = _authorization(self._configuration, int(time.monotonic()))
             response = self._pool.urlopen(
                 method,
                 self.server + path,
@@ -116,6 +117,12 @@ class Connection:
         )
         loader.load_and_set(configuration)
         self.context_namespace = loader.current_context["context"].get("namespace") or "default"
+
+
+@functools.lru_cache(maxsize=4)
+def _authorization(configuration: Configuration, second: int) -> str:
+    """Once a second: the library applies the whole kubeconfig again whenever it is asked."""
+    return configuration.get_api_key_with_prefix("BearerToken") or ""
 
 
 def _body(response: urllib3.BaseHTTPResponse, deadline: float) -> bytes:
