@@ -1,3 +1,6 @@
+from functions.core.kinds import POD
+from functions.core.model import Object
+from functions.core.pods import catalog_of
 from functions.sandbox.objects import catalog_pod, catalog_source, node, owned_by, pod, reference
 from tests.support.table import EARLIER, LATER, table_test
 
@@ -65,3 +68,8 @@ test_stuck_catalog_pod = table_test(
         "no catalog pod": ([pod(metadata={"deletionTimestamp": EARLIER}), node(ready=False)],),
     }
 )
+
+
+def test_an_owner_alone_makes_no_catalog_pod_even_where_no_selector_has_narrowed_the_pods():
+    assert catalog_of(Object(POD, p())).name == "catalog"
+    assert catalog_of(Object(POD, pod(metadata=owned_by(SOURCE)))) is None
