@@ -1,4 +1,4 @@
-"""One real control plane for the session, emptied between tests, and real function processes."""
+"""One real control plane for the whole run, emptied between tests, and real function processes."""
 
 import contextlib
 import os

@@ -120,7 +120,10 @@ def restored_lock(cluster):
 
 
 def orphan_csv(cluster):
-    unresolved = {"conditions": [objects.condition("ResolutionFailed")], "lastUpdated": objects.now()}
+    unresolved = {
+        "conditions": [objects.condition("ResolutionFailed")],
+        "lastUpdated": objects.now(),
+    }
     subscription, _ = cluster.load(objects.subscription(status=unresolved), objects.csv())
     return _switched_on("orphan-csv", SUBSCRIPTION, subscription, "patch subscriptions/status db")
 

@@ -1,4 +1,4 @@
-"""The session's API server as one test sees it."""
+"""The shared API server as one test sees it."""
 
 from functions.sandbox.client import AdminClient
 from functions.sandbox.loader import load
