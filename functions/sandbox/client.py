@@ -27,6 +27,20 @@ _KINDS = {
 }
 _API_VERSIONS = {kind: version for version, kinds in _KINDS.items() for kind in kinds.split()}
 
+# A server that is still filling a kind's cache answers 429. It has done nothing, so ask again.
+_RETRY_WHEN_BUSY = urllib3.Retry(
+    total=60,
+    connect=False,
+    read=False,
+    other=0,
+    allowed_methods=None,
+    status_forcelist=[429],
+    respect_retry_after_header=False,  # a whole second, for what takes milliseconds
+    backoff_factor=0.01,
+    backoff_max=0.5,
+    raise_on_status=False,
+)
+
 
 class ApiError(SandboxError):
     def __init__(self, code: int, message: str) -> None:
@@ -69,7 +83,7 @@ class AdminClient:
         self.url = url
         self._headers = {"Authorization": f"Bearer {token}", "User-Agent": "sandbox"}
         self._pool = urllib3.PoolManager(
-            ca_certs=str(certificate_file), maxsize=16, retries=False, timeout=60
+            ca_certs=str(certificate_file), maxsize=16, retries=_RETRY_WHEN_BUSY, timeout=60
         )
         self._plurals: dict[tuple[str, str], str] = {}
 

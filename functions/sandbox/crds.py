@@ -39,12 +39,14 @@ def read_crds(folder: Path) -> list[Object]:
 
 
 def install_crds(client: AdminClient, crds: Iterable[Object]) -> None:
-    """Create the CRDs, and wait until their kinds are served."""
+    """Create the CRDs, and wait until their kinds are served and can be watched."""
     for crd in [client.create({**crd, "status": None}) for crd in crds]:
         spec = crd["spec"]
         version = next(version["name"] for version in spec["versions"] if version["storage"])
         kind = f"{spec['group']}/{version}/{spec['names']['kind']}"
         wait_until(partial(client.serves, kind), f"{kind} to be served")
+        # The first read starts the kind's cache, and this one needs it to be full.
+        client.request("GET", client.path(kind), resourceVersion="0")
 
 
 def _crd(kind: str, spec: Object) -> Object:
