@@ -38,11 +38,11 @@ def first_seen(
     since: dict[str, int] = {}
     now = math.ceil(time.time() * 1000)  # after the reads: the state may have begun during them
 
-    def observe(record: FirstSeen | None) -> FirstSeen | None:
+    def observe(record: FirstSeen | None) -> FirstSeen:
         known = record.since if record else {}
         for state in _passing_states(findings):
             since[state] = known.get(state, now)
-        return FirstSeen(ref.kind.name, ref.namespace, ref.name, dict(since)) if since else None
+        return FirstSeen(ref.kind.name, ref.namespace, ref.name, dict(since))
 
     if write:
         ledger.update(FirstSeen, str(ref), observe)

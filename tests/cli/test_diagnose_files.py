@@ -9,6 +9,8 @@ from tests.cli.support import Terminal, dead_catalog, identities, lock_of_a_vani
 from tests.support.cases import CASES, EXPECTED, case_objects
 from tests.support.dumps import as_list, as_yaml, save, typed_list
 
+EVERY_KIND = [objects.node(), *(typed_list(k.name, [], k.api_version) for k in READ_BY_RULES)]
+
 
 @pytest.fixture
 def file_of(tmp_path):
@@ -47,9 +49,8 @@ def test_a_kind_that_the_input_lacks_is_named_and_not_called_healthy(offline):
 
 
 def test_a_namespace_whose_pods_were_not_collected_is_not_called_healthy(offline, file_of):
-    whole = [objects.node(), *(typed_list(k.name, [], k.api_version) for k in READ_BY_RULES)]
-    assert offline("diagnose", "-f", file_of(*whole)).output.startswith("Healthy")
-    result = offline("diagnose", "-f", file_of(*whole, objects.catalog_source("a", "team")))
+    assert offline("diagnose", "-f", file_of(*EVERY_KIND)).output.startswith("Healthy")
+    result = offline("diagnose", "-f", file_of(*EVERY_KIND, objects.catalog_source("a", "team")))
     assert result.exit_code == 0
     assert "Not checked: Pods of team, ConfigMaps of team" in result.words
     assert "healthy" not in result.output.lower()
@@ -103,8 +104,7 @@ def test_it_says_whether_opmedic_would_repair(offline, case, env, verdict, reaso
 
 
 def test_a_failure_that_no_rule_explains_is_not_called_healthy(offline, file_of):
-    whole = [objects.node(), *(typed_list(k.name, [], k.api_version) for k in READ_BY_RULES)]
-    whole += [objects.pod(), objects.lock(objects.pod())]
+    whole = [*EVERY_KIND, objects.pod(), objects.lock(objects.pod())]
     failing = objects.subscription(status={"conditions": [objects.condition("ResolutionFailed")]})
     assert "Healthy" in offline("diagnose", "-f", file_of(*whole, objects.subscription())).output
     report = offline.json("diagnose", "-f", file_of(*whole, failing))
