@@ -24,6 +24,7 @@ class Link:
 
     ref: AnyRef
     says: str
+    quote: str = ""  # as in a Finding
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,9 @@ class Finding:
     affects: tuple[AnyRef, ...] = ()
     # Where there are no actions: safe commands for the remedy, each as kubectl's arguments.
     commands: tuple[tuple[str, ...], ...] = ()
+    # A program's own words, which go on from the evidence. Masking cannot know every secret, so
+    # they are shown to the person who asked, and never sent or stored.
+    quote: str = ""
     rule: str = ""  # the engine fills it in
 
     @property
@@ -76,7 +80,7 @@ class Finding:
     @property
     def links(self) -> tuple[Link, ...]:
         """Its chain, or else the one step that it has."""
-        return self.chain or (Link(self.subject.ref, self.evidence),)
+        return self.chain or (Link(self.subject.ref, self.evidence, self.quote),)
 
     def explaining(self, symptom: "Finding") -> "Finding":
         """Its chain gains the symptom's, up to where the two meet."""
@@ -92,8 +96,13 @@ class Finding:
         chain = max((each.chain for each in (self, *same)), key=len)
         return replace(self, chain=chain).affecting(ref for each in same for ref in each.affects)
 
+    def quoted(self) -> "Finding":
+        """For a person at the command line: each quote is joined to the words before it."""
+        chain = tuple(Link(link.ref, _with_quote(link.says, link.quote)) for link in self.chain)
+        return replace(self, evidence=_with_quote(self.evidence, self.quote), quote="", chain=chain)
+
     def summary(self) -> dict[str, Any]:
-        """The fields that replies, log lines and JSON output share."""
+        """The fields that replies, log lines and JSON output share. Quotes are left out."""
         return {
             "rule": self.rule,
             **self.subject.ref.summary(),
@@ -104,3 +113,7 @@ class Finding:
             "chain": [{**link.ref.summary(), "says": link.says} for link in self.links],
             "affects": [ref.summary() for ref in self.affects],
         }
+
+
+def _with_quote(words: str, quote: str) -> str:
+    return ": ".join(filter(None, (words, quote)))
