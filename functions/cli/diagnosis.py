@@ -38,6 +38,9 @@ class Diagnosis:
     # Why the opmedic that is installed in the cluster would not repair it, if this one would.
     held_by_installed: str = ""
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "finding", self.finding.quoted())
+
     @property
     def affected(self) -> tuple[AnyRef, ...]:
         """A finding that names no operator may still be on one."""

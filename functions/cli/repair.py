@@ -195,7 +195,7 @@ def _is_agreed(plan: list[Result]) -> bool:
 def _show_result(result: Result, in_full: bool = True) -> None:
     word, color = _WORDS[result.outcome]
     terminal.line()
-    (layout.show_finding if in_full else layout.show_heading)(result.finding)
+    (layout.show_finding if in_full else layout.show_heading)(result.finding.quoted())
     reason = "" if result.outcome == Outcome.DRY_RUN else result.reason
     terminal.row("Outcome", f"{word}: {reason}" if reason else word, color)
     for step in result.steps:

@@ -19,7 +19,7 @@ def as_json(run: Run, preview: bool, wait: float | None) -> tuple[list[Result], 
     run.journals.finish_sending()
     findings = [
         {
-            **result.finding.summary(),
+            **result.finding.quoted().summary(),
             "outcome": result.outcome,
             "reason": result.reason,
             "steps": [step.summary() for step in result.steps],

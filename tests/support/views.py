@@ -162,7 +162,7 @@ def in_every_view(objects, rules, now):
         }
 
     def words(findings):
-        return {(f.rule, str(f.subject.ref)): (f.evidence, f.remedy) for f in findings}
+        return {(f.rule, str(f.subject.ref)): (f.quoted().evidence, f.remedy) for f in findings}
 
     objects = sorted(objects, key=lambda obj: "/".join(_address(obj)))  # as a server lists them
     expected = in_memory(objects, rules, now)
@@ -172,4 +172,4 @@ def in_every_view(objects, rules, now):
         assert words(found) == words(expected), f"{view.__name__} words it differently"
     for finding in expected:
         assert {action.right for action in finding.actions} <= set(rules.rules[finding.rule].writes)
-    return expected
+    return [finding.quoted() for finding in expected]
