@@ -15,7 +15,7 @@ from functions.core.engine.ledger import Home, readable, records_with
 from functions.core.kube.live import CachedView
 from functions.core.model.errors import OpmedicError
 from functions.core.model.face import timestamp
-from functions.core.model.recovery import Progress, Verdict
+from functions.core.model.recovery import Progress, RecoveryState
 from functions.core.model.view import View
 from functions.core.reporting.history import KEPT_SECONDS, RepairRecord
 from functions.registry import RULES, load_settings
@@ -77,7 +77,7 @@ def history(
     )
 
 
-def _recovery(record: RepairRecord, view: View, now: float) -> Verdict:
+def _recovery(record: RepairRecord, view: View, now: float) -> RecoveryState:
     """One that is still awaited is checked here, since nothing installed may be following it."""
     rule = RULES.get(record.finding["rule"])
     if record.is_followed(now) and rule and rule.recovery:
@@ -86,11 +86,11 @@ def _recovery(record: RepairRecord, view: View, now: float) -> Verdict:
             if verdict.progress != record.recovery or not record.recovery_says:
                 return verdict
     if record.recovery == Progress.PENDING and record.is_overdue(now):
-        return Verdict(Progress.UNKNOWN, "nothing has checked it in time")
-    return Verdict(Progress(record.recovery), record.recovery_says)
+        return RecoveryState(Progress.UNKNOWN, "nothing has checked it in time")
+    return RecoveryState(Progress(record.recovery), record.recovery_says)
 
 
-def _entry(record: RepairRecord, verdict: Verdict) -> dict[str, Any]:
+def _entry(record: RepairRecord, verdict: RecoveryState) -> dict[str, Any]:
     is_on_record = verdict.progress == record.recovery and bool(record.recovery_says)
     return {
         "time": _time(record.time),

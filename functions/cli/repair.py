@@ -19,7 +19,7 @@ from functions.cli.repair_wait import Verdicts, duration, wait_for_recovery
 from functions.cli.selection import Selection
 from functions.core.engine.ledger import Home
 from functions.core.model.findings import Finding
-from functions.core.model.recovery import Progress, Verdict
+from functions.core.model.recovery import Progress, RecoveryState
 from functions.core.model.results import Outcome, Result
 from functions.registry import load_settings
 
@@ -140,7 +140,7 @@ def _can_ask() -> bool:
 
 
 def _wait_in_table(run: Run, seconds: float) -> Verdicts:
-    def show(finding: Finding, verdict: Verdict) -> None:
+    def show(finding: Finding, verdict: RecoveryState) -> None:
         word, color = _RECOVERY_WORDS[verdict.progress]
         terminal.paragraph(f"{finding.budget_target}: {verdict.says}", color, lead=f"{word:<15}")
 

@@ -5,7 +5,7 @@ from functions.cli.provenance import Provenance
 from functions.cli.repair_run import Run
 from functions.cli.repair_wait import Verdicts, wait_for_recovery
 from functions.core.model.findings import Finding
-from functions.core.model.recovery import Verdict
+from functions.core.model.recovery import RecoveryState
 from functions.core.model.results import Outcome, Result
 from functions.core.reporting.log import JsonLog
 from functions.registry import RULES
@@ -33,7 +33,7 @@ def as_json(run: Run, preview: bool, wait: float | None) -> tuple[list[Result], 
     return results, verdicts
 
 
-def _recovery(verdict: Verdict | None) -> dict[str, str]:
+def _recovery(verdict: RecoveryState | None) -> dict[str, str]:
     return {"recovery": verdict.progress, "recovery_reason": verdict.says} if verdict else {}
 
 
@@ -43,7 +43,7 @@ def as_lines(run: Run, preview: bool, wait: float | None) -> tuple[list[Result],
     def log_of(finding: Finding) -> JsonLog:
         return JsonLog(RULES[finding.rule].function.target)
 
-    def show(finding: Finding, verdict: Verdict) -> None:
+    def show(finding: Finding, verdict: RecoveryState) -> None:
         about = {"rule": finding.rule, **finding.subject.ref.summary(), "reason": verdict.says}
         log_of(finding)("info", f"waited: {verdict.progress}", **about)
 

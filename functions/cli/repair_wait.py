@@ -14,7 +14,7 @@ from functions.core.engine.ledger import Ledger
 from functions.core.kube.live import CachedView
 from functions.core.model.errors import OpmedicError
 from functions.core.model.findings import Finding
-from functions.core.model.recovery import Progress, Verdict, pending
+from functions.core.model.recovery import Progress, RecoveryState, pending
 from functions.core.model.results import Outcome
 from functions.core.reporting.history import FOLLOWED_SECONDS
 
@@ -22,7 +22,7 @@ _POLL_SECONDS = 1
 _LAST_LOOK_SECONDS = 10
 _NUMBER = r"([0-9]{1,9}(?:\.[0-9]+)?)"
 _DURATION = re.compile(rf"(?:{_NUMBER}h)?(?:{_NUMBER}m)?(?:{_NUMBER}s?)?")
-Verdicts = dict[object, Verdict]  # by a finding's key
+Verdicts = dict[object, RecoveryState]  # by a finding's key
 
 
 def duration(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
@@ -39,7 +39,7 @@ def duration(_context: click.Context, _option: click.Parameter, text: str | None
 
 
 def wait_for_recovery(
-    run: Run, seconds: float, on_change: Callable[[Finding, Verdict], None]
+    run: Run, seconds: float, on_change: Callable[[Finding, RecoveryState], None]
 ) -> Verdicts:
     deadline, verdicts = time.monotonic() + seconds, Verdicts()
     awaited = [each for each in run.journals.repairs if each[0].outcome == Outcome.REPAIRED]

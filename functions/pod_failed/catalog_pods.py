@@ -22,6 +22,6 @@ def unless_held_by_finalizers(pod: Pod, finding: Finding) -> Finding:
         finding,
         evidence=f"{finding.evidence}; it is deleted, but finalizers hold it: {finalizers}",
         remedy="Mend the controller that owns the finalizer. opmedic removes no finalizer.",
-        actions=(),
+        repair=None,
         grace=Grace.BEFORE_REPORT,
     )

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from functions.core.model.actions import Delete
-from functions.core.model.findings import Finding, Grace
+from functions.core.model.findings import Finding, Grace, Repair
 from functions.core.resources.cluster import NAMESPACE
 
 
@@ -15,8 +15,8 @@ def releasing(finding: Finding) -> Finding:
         return replace(
             finding,
             remedy=f"The lock is deleted already; mend the owner of its finalizers ({finalizers}).",
-            actions=(),
+            repair=None,
             grace=Grace.BEFORE_REPORT,
         )
     namespace = NAMESPACE.ref("", lock.namespace)
-    return replace(finding, actions=(Delete(lock), *finding.actions), event_on=namespace)
+    return replace(finding, repair=Repair((Delete(lock), *finding.actions), event_on=namespace))

@@ -1,14 +1,14 @@
 """When an operator whose lock was deleted is back."""
 
 from functions.core.model.objects import Ref
-from functions.core.model.recovery import Recovery, Verdict, pending, recovered, removed
+from functions.core.model.recovery import Recovery, RecoveryState, pending, recovered, removed
 from functions.core.model.view import View
 from functions.core.resources.cluster import NAMESPACE
 from functions.core.resources.config_maps import CONFIG_MAP, ConfigMap
 from functions.core.resources.pods import POD
 
 
-def another_pod_leads(ref: Ref[ConfigMap], view: View) -> Verdict:
+def another_pod_leads(ref: Ref[ConfigMap], view: View) -> RecoveryState:
     lock = view.get(ref)
     if not lock:
         namespace = view.get(NAMESPACE.ref("", ref.namespace))

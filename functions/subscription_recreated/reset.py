@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from functions.core.model.actions import Patch, Right
+from functions.core.model.findings import Repair
 from functions.core.model.view import View
 from functions.core.resources.subscriptions import SUBSCRIPTION, Subscription
 
@@ -16,7 +17,10 @@ _RESET = "Remove status.state and status.currentCSV; OLM then makes a new plan."
 @dataclass(frozen=True)
 class Reset:
     remedy: str
-    actions: tuple[Patch, ...] = ()
+    patch: Patch | None = None
+
+    def repair(self, needs_consent_of: str) -> Repair | None:
+        return Repair((self.patch,), needs_consent_of=needs_consent_of) if self.patch else None
 
 
 def reset_of(subscription: Subscription, lost_csv: str, view: View) -> Reset:
@@ -24,7 +28,7 @@ def reset_of(subscription: Subscription, lost_csv: str, view: View) -> Reset:
     # These two fields and no more: a wider patch orphans a CSV or blocks the namespace.
     patch = Patch(subscription, {"status": {"state": None, "currentCSV": None}}, "status")
     if subscription.csv(subscription.installed_csv, view):
-        return Reset(_RESET, (patch,))
+        return Reset(_RESET, patch)
 
     csvs = subscription.csvs_of_package(view)
     if replaced := [csv.name for csv in csvs if csv.phase == "Replacing"]:
@@ -40,13 +44,11 @@ def reset_of(subscription: Subscription, lost_csv: str, view: View) -> Reset:
             "which may be a downgrade."
         )
     if starting:
-        return Reset(
-            f"{_RESET} With no CSV left it installs spec.startingCSV, {starting}.", (patch,)
-        )
+        return Reset(f"{_RESET} With no CSV left it installs spec.startingCSV, {starting}.", patch)
     if csvs:
-        return Reset(_RESET, (patch,))
+        return Reset(_RESET, patch)
     return Reset(
         f"{_RESET} With no CSV left it installs the head of the channel, which may be newer than "
         f"{subscription.current_csv}.",
-        (patch,),
+        patch,
     )

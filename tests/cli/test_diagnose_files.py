@@ -35,7 +35,7 @@ def test_the_json_has_the_documented_fields(offline, file_of):
         *("cluster", "time", "version", "exit"),
     ]
     assert list(report["findings"][0]) == [
-        *("rule", "kind", "namespace", "name", "problem", "evidence", "remedy", "blocks"),
+        *("rule", "code", "kind", "namespace", "name", "problem", "evidence", "remedy", "blocks"),
         *("chain", "affects"),
         *("unconfirmed", "may_pass", "would_repair", "reason", "command", "caveat"),
         "held_by_installed",

@@ -360,14 +360,14 @@ _OLM = [
     *in_file(
         "core/engine/gates.py",
         SUBSCRIPTIONS,
-        {"the other rule's consent is heeded": ("if finding.needs_consent_of and", "if False and")},
+        {"the other rule's consent is heeded": ("if consent and", "if False and")},
     ),
     *in_file(
         "core/model/findings.py",
         [
             "subscription_recreated/test_wanted_states.py::test_an_uninstall_has_the_grace_period_to_finish"
         ],
-        {"an uninstall leaves no Event": (" and not self.needs_consent_of", "")},
+        {"an uninstall leaves no Event": (" and not self.repair.needs_consent_of", "")},
     ),
     *in_file(
         "subscription_recreated/rules/orphan_csv.py",

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 from functions.bundle_unpack_failed.function import RETRY_BUNDLE_UNPACK
 from functions.core.model.actions import Action, Delete, Patch, Right
-from functions.core.model.findings import Finding, Grace, Link
+from functions.core.model.findings import Finding, Grace, Link, Repair
 from functions.core.model.rule import Context, rule
 from functions.core.model.settings import Mode
 from functions.core.model.view import TolerantView, View
@@ -88,7 +88,7 @@ def _retry(suspects: list[Subscription], view: View, context: Context) -> Findin
         "so nothing in that namespace installs or upgrades.",
         evidence="",
         remedy=f"{remedy}, so that OLM unpacks again. {ADVICE}",
-        actions=(action,),
+        repair=Repair((action,)),
         target=culprit.ref,
         # The choice among them is a guess, so the opt-out of any counts.
         guarded_by=(*(s.ref for s in suspects), *dict.fromkeys(s.catalog for s in suspects)),
@@ -104,7 +104,7 @@ def _after_deleting(job: Job, retry: Finding, cause: unpack_causes.UnpackCause |
         subject=job,
         evidence=f"the unpack Job{of_bundle} failed: {failure}{f'; {cause.says}' if cause else ''}",
         remedy=f"Delete the Job. {retry.remedy}",
-        actions=(Delete(job), *retry.actions),
+        repair=Repair((Delete(job), *retry.actions)),
         guarded_by=(*retry.guarded_by, *filter(None, [job.owner(CONFIG_MAP)])),
         chain=(
             Link(retry.subject.ref, "its bundle failed to unpack"),
@@ -118,4 +118,4 @@ def _after_deleting(job: Job, retry: Finding, cause: unpack_causes.UnpackCause |
         advice = f"If it fails again: {cause.advice}"
         return replace(finding, remedy=finding.remedy.replace(ADVICE, advice))
     remedy = f"{cause.advice} A new Job would fail alike until then. Afterwards: {finding.remedy}"
-    return replace(finding, remedy=remedy.removesuffix(f" {ADVICE}"), actions=())
+    return replace(finding, remedy=remedy.removesuffix(f" {ADVICE}"), repair=None)

@@ -10,7 +10,7 @@ from functions.catalog_placement.policy import Policy
 from functions.catalog_placement.pruning import CATALOG_CRD
 from functions.catalog_placement.recovery import SERVES_FROM_ITS_NEW_PLACE
 from functions.core.model.actions import Right
-from functions.core.model.findings import Finding
+from functions.core.model.findings import Finding, Repair
 from functions.core.model.rule import Context, rule
 from functions.core.model.settings import Mode
 from functions.core.model.view import View
@@ -51,7 +51,7 @@ def catalog_placement(source: CatalogSource, view: View, context: Context) -> It
             problem=f"A server-side apply to catalog {source.name} could conflict with opmedic.",
             evidence="a placement was cut short, so managedFields has opmedic as its manager",
             remedy="Give up the fields in managedFields. The placement stays as it is.",
-            actions=(handover,),
+            repair=Repair((handover,)),
         )
     elif hindrance := planned.hindrance:
         yield Finding(
@@ -97,7 +97,7 @@ def _misplaced(ownership: Ownership, planned: Plan) -> Finding:
         problem=f"The pod of catalog {source.name} is not placed as the policy asks.",
         evidence="; ".join(changes + ([planned.hindrance.evidence] if planned.hindrance else [])),
         remedy=remedy,
-        actions=(ownership.patch_to(placement),),
+        repair=Repair((ownership.patch_to(placement),)),
     )
 
 

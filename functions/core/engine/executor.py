@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from functions.core.engine import grace
 from functions.core.engine.gates import Check, Gates
 from functions.core.engine.ledger import Ledger
-from functions.core.engine.repair import Repair
+from functions.core.engine.repair import Attempt
 from functions.core.engine.rule_set import Examination
 from functions.core.engine.walk import OnError
 from functions.core.model.actions import Delete
@@ -85,7 +85,7 @@ class Executor:
         try:
             if held := next(self.gates.closed(finding, check), None):
                 return held
-            result = Repair(
+            result = Attempt(
                 finding, checked, check.now, self.gates, self.ledger, self._wanted
             ).run()
         except OpmedicError as error:

@@ -58,14 +58,15 @@ class Gates:
         return Payment(ledger, finding, self.settings.ceiling, now, any_version)
 
     def why_only_reported(self, finding: Finding) -> str:
-        if not finding.actions:
+        if not finding.repair:
             return "there is no safe repair"
         if self.rules.modes[finding.rule] != Mode.REPAIR:
             return f"the rule only reports, unless OPMEDIC_RULES has {finding.rule}=repair"
-        if finding.needs_consent_of and self.rules.modes[finding.needs_consent_of] != Mode.REPAIR:
+        consent = finding.repair.needs_consent_of
+        if consent and self.rules.modes[consent] != Mode.REPAIR:
             return (
                 "this may be on purpose, so it is only reported unless OPMEDIC_RULES has "
-                f"{finding.needs_consent_of}=repair"
+                f"{consent}=repair"
             )
         return ""
 

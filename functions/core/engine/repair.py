@@ -22,7 +22,7 @@ Decide = Callable[[], Finding | None]
 
 
 @dataclass(frozen=True)
-class Repair:
+class Attempt:
     finding: Finding
     checked: Object  # the object whose check gave the finding
     now: datetime

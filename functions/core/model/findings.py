@@ -28,20 +28,36 @@ class Link:
 
 
 @dataclass(frozen=True)
+class Facts:
+    """What a rule found, for code to use. Each kind of finding has its own frozen subclass."""
+
+
+@dataclass(frozen=True)
+class Repair:
+    """The writes that would cure a finding."""
+
+    # In order. Those after the first must be harmless to lose: a process can die between two.
+    actions: tuple[Action, ...]
+    # What the Kubernetes Event is about, if not the finding's target: it must outlive the repair.
+    event_on: AnyRef | None = None
+    # Where someone may have wanted this state: the rule that must be set to `repair` as well.
+    needs_consent_of: str = ""
+
+
+@dataclass(frozen=True)
 class Finding:
     subject: Object
     problem: str  # what is wrong, in plain words
     evidence: str
     remedy: str
-    # In order. Those after the first must be harmless to lose: a process can die between two.
-    actions: tuple[Action, ...] = ()
+    code: str = ""  # which of its rule's faults this is; it never changes between releases
+    facts: Facts | None = None
+    repair: Repair | None = None  # None if no repair is safe
     grace: Grace = Grace.NONE
     # Grace starts again when this changes, or the subject's uid.
     fingerprint: str = ""
     # Whose budget a repair spends, if not the subject's.
     target: AnyRef | None = None
-    # What the Kubernetes Event is about, if not the target: it must outlive the repair.
-    event_on: AnyRef | None = None
     # Objects whose `opmedic/ignore` counts, besides the subject and those written.
     guarded_by: tuple[AnyRef, ...] = ()
     # The Subscriptions, by name, that cannot install or upgrade meanwhile.
@@ -50,8 +66,6 @@ class Finding:
     assumes_missing: tuple[Scope, ...] = ()
     # True if the subject's own status shows the trouble, whatever else is missing.
     shown_by_status: bool = False
-    # Where someone may have wanted this state: the rule that must be set to `repair` as well.
-    needs_consent_of: str = ""
     # From what the user sees down to the cause.
     chain: tuple[Link, ...] = ()
     # The operators that it keeps from installing, running or upgrading.
@@ -73,9 +87,17 @@ class Finding:
         return self.target or self.subject.ref
 
     @property
+    def actions(self) -> tuple[Action, ...]:
+        return self.repair.actions if self.repair else ()
+
+    @property
+    def event_on(self) -> AnyRef:
+        return (self.repair and self.repair.event_on) or self.budget_target
+
+    @property
     def announces_its_repair(self) -> bool:
         """Whether it leaves an Event while it waits. A step of an uninstall deserves none."""
-        return bool(self.actions) and not self.needs_consent_of
+        return self.repair is not None and not self.repair.needs_consent_of
 
     @property
     def links(self) -> tuple[Link, ...]:
@@ -105,6 +127,7 @@ class Finding:
         """The fields that replies, log lines and JSON output share. Quotes are left out."""
         return {
             "rule": self.rule,
+            "code": self.code,
             **self.subject.ref.summary(),
             "problem": self.problem,
             "evidence": self.evidence,

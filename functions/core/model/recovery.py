@@ -18,21 +18,21 @@ class Progress(enum.StrEnum):
 
 
 @dataclass(frozen=True)
-class Verdict:
+class RecoveryState:
     progress: Progress
     says: str
 
 
-def recovered(says: str) -> Verdict:
-    return Verdict(Progress.RECOVERED, says)
+def recovered(says: str) -> RecoveryState:
+    return RecoveryState(Progress.RECOVERED, says)
 
 
-def pending(says: str) -> Verdict:
-    return Verdict(Progress.PENDING, says)
+def pending(says: str) -> RecoveryState:
+    return RecoveryState(Progress.PENDING, says)
 
 
-def removed(ref: Ref[Any]) -> Verdict:
-    return Verdict(Progress.REMOVED, f"{ref} has been deleted")
+def removed(ref: Ref[Any]) -> RecoveryState:
+    return RecoveryState(Progress.REMOVED, f"{ref} has been deleted")
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,6 @@ class Recovery:
     """A pure check of a repair's target (`Finding.budget_target`), which is of this `kind`."""
 
     kind: AnyKind
-    check: Callable[[Ref[Any], View], Verdict]
+    check: Callable[[Ref[Any], View], RecoveryState]
     gets: tuple[AnyKind, ...] = ()
     lists: tuple[AnyKind, ...] = ()

@@ -44,7 +44,7 @@ def leave_event(api: Api, result: Result, settings: Settings, home: Home) -> Res
     is_normal = (repaired and not result.error) or result.outcome == Outcome.IGNORED
     note = _Note(finding.rule, result.outcome, _message(result), is_normal, identity)
     try:
-        _leave(api, note, finding.event_on or finding.budget_target, settings, home)
+        _leave(api, note, finding.event_on, settings, home)
     except OpmedicError as error:
         return replace(result, event_error=str(error))
     return result

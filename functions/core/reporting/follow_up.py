@@ -9,7 +9,7 @@ from functions.core.engine.rule_set import RuleSet
 from functions.core.kube.api import Api
 from functions.core.model.announcements import Announced
 from functions.core.model.errors import OpmedicError
-from functions.core.model.recovery import Progress, Recovery, Verdict
+from functions.core.model.recovery import Progress, Recovery, RecoveryState
 from functions.core.model.settings import Settings
 from functions.core.model.view import View
 from functions.core.reporting.announcer import Announcer
@@ -34,12 +34,14 @@ class FollowUp:
     def recovery_of(self, rule: str) -> Recovery | None:
         return self.rules.rules[rule].recovery if rule in self.rules.rules else None
 
-    def verdict(self, record: RepairRecord, view: View) -> Verdict:
+    def verdict(self, record: RepairRecord, view: View) -> RecoveryState:
         if not (recovery := self.recovery_of(record.finding["rule"])):
-            return Verdict(Progress.UNKNOWN, "its rule has no check for recovery")
+            return RecoveryState(Progress.UNKNOWN, "its rule has no check for recovery")
         return record.checked_by(recovery, view, time.time())
 
-    def note(self, ledger: Ledger, record: RepairRecord, verdict: Verdict) -> RepairRecord | None:
+    def note(
+        self, ledger: Ledger, record: RepairRecord, verdict: RecoveryState
+    ) -> RepairRecord | None:
         """Returns the record as it then is. Of several replicas, one tells of a change."""
         now, progress, says = time.time(), verdict.progress, verdict.says
         if progress in (record.recovery, Progress.PENDING, Progress.UNKNOWN):

@@ -9,7 +9,7 @@ from functions.core.model.actions import Patch
 from functions.core.model.face import json_of
 from functions.core.model.fields import value_at
 from functions.core.model.objects import AnyRef, Object
-from functions.core.model.recovery import Progress, Recovery, Verdict
+from functions.core.model.recovery import Progress, Recovery, RecoveryState
 from functions.core.model.results import Result, Step
 from functions.core.model.view import View
 from functions.core.reporting.outbox import OPEN_LABEL, FindingRecord, clipped, require
@@ -76,11 +76,11 @@ class RepairRecord(FindingRecord):
     def step_summaries(self) -> list[dict[str, Any]]:
         return [{key: step[key] for key in _STEP} for step in self.steps]
 
-    def checked_by(self, recovery: Recovery, view: View, now: float) -> Verdict:
+    def checked_by(self, recovery: Recovery, view: View, now: float) -> RecoveryState:
         target = recovery.kind.ref(self.target["namespace"], self.target["name"])
         verdict = recovery.check(target, view)
         is_late = verdict.progress == Progress.PENDING and self.is_overdue(now)
-        return Verdict(Progress.NOT_RECOVERED, verdict.says) if is_late else verdict
+        return RecoveryState(Progress.NOT_RECOVERED, verdict.says) if is_late else verdict
 
     def is_overdue(self, now: float) -> bool:
         return now >= self.time + RECOVERY_SECONDS
@@ -106,7 +106,7 @@ def record_of(result: Result, now: float, function: str, user: str, follow: bool
         pods=[_end_of(obj) for obj in written if isinstance(obj, Pod)],
         steps=[_with_changes(step) for step in result.steps],
         target=_stored(finding.budget_target),
-        event_on=_stored(finding.event_on or finding.budget_target),
+        event_on=_stored(finding.event_on),
         related=clipped(sorted({finding.budget_target.uid, *owners} - {""})),
         recovery=Progress.PENDING if follow else Progress.UNKNOWN,
         recovery_says="",

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from functions.core.model.objects import Ref
-from functions.core.model.recovery import Recovery, Verdict, pending, recovered, removed
+from functions.core.model.recovery import Recovery, RecoveryState, pending, recovered, removed
 from functions.core.model.view import View
 from functions.core.resources.catalogs import CATALOG_LABEL, CATALOG_SOURCE, CatalogSource, pods_of
 from functions.core.resources.csvs import CSV
@@ -19,7 +19,7 @@ def catalog_serves(
     ref: Ref[CatalogSource],
     view: View,
     is_up_to_date: Callable[[Pod, CatalogSource], bool] = lambda *_: True,
-) -> Verdict:
+) -> RecoveryState:
     source = view.get(ref)
     if not source or source.is_being_deleted:
         return removed(ref)
@@ -49,7 +49,7 @@ def _why_not_ready(pod: Pod) -> str:
     return f"pod {pod.name} is {pod.phase or 'Pending'} and not Ready{f' ({why})' if why else ''}"
 
 
-def operator_is_installed(ref: Ref[Subscription], view: View) -> Verdict:
+def operator_is_installed(ref: Ref[Subscription], view: View) -> RecoveryState:
     subscription = view.get(ref)
     if not subscription or subscription.is_being_deleted:
         return removed(ref)

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from functions.core.model.actions import Delete, Right
-from functions.core.model.findings import Finding, Grace
+from functions.core.model.findings import Finding, Grace, Repair
 from functions.core.model.rule import Context, rule
 from functions.core.model.settings import Mode
 from functions.core.model.view import View
@@ -39,7 +39,7 @@ def dead_catalog_pod(pod: Pod, view: View, context: Context) -> Iterator[Finding
         problem=f"The pod of catalog {catalog.name} is dead but still there, {NO_CATALOG}.",
         evidence=f"the pod is {pod.describe_end()}",
         remedy="Delete the pod; OLM makes the next.",
-        actions=(Delete(pod, force=pod.is_being_deleted),),
+        repair=Repair((Delete(pod, force=pod.is_being_deleted),)),
         grace=Grace.BEFORE_REPORT if pod.is_being_deleted else Grace.NONE,
         target=catalog,
         guarded_by=(catalog,),

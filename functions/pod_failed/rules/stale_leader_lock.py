@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from functions.core.model.actions import Delete, Right
-from functions.core.model.findings import Finding, Grace
+from functions.core.model.findings import Finding, Grace, Repair
 from functions.core.model.rule import Context, rule
 from functions.core.model.settings import Mode
 from functions.core.model.view import View
@@ -54,7 +54,7 @@ def stale_leader_lock(lock: ConfigMap, view: View, context: Context) -> Iterator
                 PROBLEM,
                 evidence=f"its holder, pod {ref.name}, is {holder.describe_end()}",
                 remedy=f"Delete {what}; the waiting pod then leads.",
-                actions=() if keep_holder else (Delete(holder),),
+                repair=None if keep_holder else Repair((Delete(holder),)),
                 guarded_by=(ref,),
             )
         )

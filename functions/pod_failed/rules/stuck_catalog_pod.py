@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from functions.core.model.actions import Delete, Right
 from functions.core.model.face import timestamp
-from functions.core.model.findings import Finding, Grace
+from functions.core.model.findings import Finding, Grace, Repair
 from functions.core.model.rule import Context, rule
 from functions.core.model.settings import Mode
 from functions.core.model.view import View
@@ -44,7 +44,7 @@ def stuck_catalog_pod(pod: Pod, view: View, context: Context) -> Iterator[Findin
         problem=f"The pod of catalog {catalog.name} is stuck terminating, {NO_CATALOG}.",
         evidence=f"it was due to go at {timestamp(due)}, and {lost}",
         remedy="Delete the pod with grace period 0; OLM makes the next.",
-        actions=(Delete(pod, force=True),),
+        repair=Repair((Delete(pod, force=True),)),
         grace=Grace.BEFORE_REPORT,
         fingerprint=lost,
         target=catalog,

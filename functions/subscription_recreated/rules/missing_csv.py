@@ -49,10 +49,9 @@ def missing_csv(subscription: Subscription, view: View, context: Context) -> Ite
         problem="The operator's CSV is gone, and OLM does not install it again.",
         evidence=f"plan {plan.name} is Complete, but CSV {csv} does not exist",
         remedy=f"{reset.remedy} {IF_UNINSTALLED}",
-        actions=reset.actions,
+        repair=reset.repair(needs_consent_of=REINSTALLING_RULE),
         grace=Grace.BEFORE_REPORT,  # an uninstall deletes the Subscription a moment later
         fingerprint=" ".join([plan.uid, csv, *sorted(idle.uid for idle in idle_plans)]),
         blocks=installs.blocked_by(subscription, view),
         assumes_missing=((CSV, subscription.namespace),),
-        needs_consent_of=REINSTALLING_RULE,
     )

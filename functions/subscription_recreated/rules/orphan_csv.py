@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from functions.core.model.actions import Patch
 from functions.core.model.face import timestamp
-from functions.core.model.findings import Finding, Grace
+from functions.core.model.findings import Finding, Grace, Repair
 from functions.core.model.objects import Scope
 from functions.core.model.rule import Context, rule
 from functions.core.model.view import View
@@ -75,7 +75,7 @@ def orphan_csv(subscription: Subscription, view: View, context: Context) -> Iter
         "namespace installs or upgrades.",
         evidence=f"resolution fails, and {evidence}" if unresolved else evidence,
         remedy=f"Adopt {csv.name} in the status. Nothing is deleted; OLM may then upgrade it.",
-        actions=(Patch(subscription, {"status": status}, "status"),),
+        repair=Repair((Patch(subscription, {"status": status}, "status"),)),
         grace=Grace.BEFORE_REPAIR,
         fingerprint=csv.uid,
         assumes_missing=tuple(missing),

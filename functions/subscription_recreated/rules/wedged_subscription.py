@@ -72,12 +72,11 @@ def wedged_subscription(
         + ("; the status is older than the Subscription" if inherited and came_wedged else "")
         + (f"; {lost_csv} was installed, and has been deleted" if was_removed else ""),
         remedy=f"{reset.remedy} {IF_UNINSTALLED}" if was_removed else reset.remedy,
-        actions=reset.actions,
+        repair=reset.repair(needs_consent_of=REINSTALLING_RULE if was_removed else ""),
         grace=grace,
         # A new plan with no status may be about to run.
         fingerprint=" ".join([plan, csv, *sorted(idle.uid for idle in idle_plans)]),
         blocks=installs.blocked_by(subscription, view),
         assumes_missing=((INSTALL_PLAN, subscription.namespace), (CSV, subscription.namespace)),
         shown_by_status=plan_is_missed and subscription.state != "AtLatestKnown",
-        needs_consent_of=REINSTALLING_RULE if was_removed else "",
     )

@@ -57,7 +57,18 @@ def test_a_finding_opens_and_closes_once_across_replicas(cluster, records, sink,
 
     opened, closed = sink.events
     assert opened.keys() - {"headers", "id", "type"} == {
-        *("rule", "kind", "namespace", "name", "problem", "evidence", "remedy", "blocks", "chain"),
+        *(
+            "rule",
+            "code",
+            "kind",
+            "namespace",
+            "name",
+            "problem",
+            "evidence",
+            "remedy",
+            "blocks",
+            "chain",
+        ),
         *("affects", "cluster", "time", "version", "outcome", "reason", "steps"),
     }
     assert (opened["cluster"], opened["outcome"], closed["outcome"]) == ("prod", "reported", "gone")
