@@ -168,7 +168,6 @@ class Notifier:
             is_sent = self._attempt(recipient, send, batch)
             with self._changed:
                 recipient.attempts.append(time.monotonic())
-                recipient.is_failing = not is_sent
                 if is_sent:
                     recipient.told = through
                     self._forget_what_all_were_told()
@@ -192,7 +191,7 @@ class Notifier:
                     self.reread()
             return False
 
-    def _sender(self, recipient: _Recipient) -> Callable[[Message], None]:
+    def _sender(self, recipient: _Recipient) -> Callable[[Message], str | None]:
         """A line that is wrong fails like a URL that is down: news waits until it is mended."""
         mistake = recipient.line.mistake
         if not mistake:
@@ -211,17 +210,24 @@ class Notifier:
         return refuse
 
     def _attempt(
-        self, recipient: _Recipient, send: Callable[[Message], None], batch: list[Announcement]
+        self,
+        recipient: _Recipient,
+        send: Callable[[Message], str | None],
+        batch: list[Announcement],
     ) -> bool:
         message = compose(batch)
         about = {"announcements": len(batch), "title": message.title}
         try:
-            send(message)
+            mishap = send(message)
         except Exception as error:
+            recipient.is_failing = True
             self._messages.labels("failed").inc()
             why = f"{recipient.line.place} {_safe_text(error)}"
             self.telemetry.log("error", f"not sent yet: {why}", **about)
             return False
+        recipient.is_failing = bool(mishap)
+        if mishap:
+            self.telemetry.log("error", f"{recipient.line.place} {mishap}", **about)
         self._messages.labels("sent").inc()
         self._fates.labels("folded").inc(len(batch) if len(batch) > 1 else 0)
         self.telemetry.log("info", f"sent to {recipient.line.place}", **about)
