@@ -1,5 +1,6 @@
 from functions.core.model.function import Function, Trigger
-from functions.core.resources.subscriptions import SUBSCRIPTION, check_unless_settled
+from functions.core.operators.subscription_checks import check_unless_settled
+from functions.core.resources.subscriptions import SUBSCRIPTION
 
 # Until OLM has replaced a plan that this deleted, the Subscription looks wedged.
 RETRY_BUNDLE_UNPACK = Function(

@@ -4,9 +4,9 @@ import functools
 from collections.abc import Mapping
 from dataclasses import replace
 
+from functions.core.operators.recoveries import CATALOG_SERVES, catalog_serves
 from functions.core.resources.catalogs import CatalogSource
 from functions.core.resources.pods import PLACEMENT_FIELDS, Pod
-from functions.core.resources.recoveries import CATALOG_SERVES, catalog_serves
 
 
 def _follows_the_placement(pod: Pod, source: CatalogSource) -> bool:

@@ -3,9 +3,9 @@
 from datetime import datetime
 
 from functions.core.model.view import View
-from functions.core.resources.allowances import MOMENT, START, has_lasted
+from functions.core.operators.allowances import MOMENT, START, has_lasted
+from functions.core.operators.pod_faults import PodFault, worst_fault
 from functions.core.resources.catalogs import CATALOG_LABEL, CatalogSource, pods_of
-from functions.core.resources.pod_faults import PodFault, worst_fault
 
 # The reasons in a CatalogSource's status. InvalidIntervalError is only a notice.
 BAD_SPEC, NO_CONFIG_MAP, NO_SERVER = "SpecInvalidError", "ConfigMapError", "RegistryServerError"

@@ -9,7 +9,7 @@ from functions.core.model.objects import AnyKind, Object
 from functions.core.model.operators import State
 from functions.core.model.rule import Context, Scan
 from functions.core.model.view import TolerantView, View
-from functions.core.resources import cluster_messages
+from functions.core.operators import cluster_messages
 from functions.core.resources.cluster import NAMESPACE
 from functions.core.resources.csvs import CSV
 from functions.core.resources.extensions import EXTENSION

@@ -3,13 +3,14 @@
 from functions.core.model.function import Change, Function, Lookup, Trigger
 from functions.core.model.objects import AnyRef, Object
 from functions.core.model.view import TolerantView
-from functions.core.resources.affected import operators_with
+from functions.core.operators.affected import operators_with
+from functions.core.operators.subscription_checks import check_unless_settled
 from functions.core.resources.catalogs import CATALOG_SOURCE
 from functions.core.resources.csvs import CSV, OWNER_LABEL, Csv, owning_csv
 from functions.core.resources.extensions import CLUSTER_CATALOG, EXTENSION
 from functions.core.resources.install_plans import INSTALL_PLAN, InstallPlan
 from functions.core.resources.operator_groups import OPERATOR_GROUP
-from functions.core.resources.subscriptions import SUBSCRIPTION, Subscription, check_unless_settled
+from functions.core.resources.subscriptions import SUBSCRIPTION, Subscription
 from functions.core.resources.workloads import DEPLOYMENT, Deployment
 
 

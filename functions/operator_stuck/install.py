@@ -8,7 +8,7 @@ from functools import cached_property
 from functions.core.model.findings import Link
 from functions.core.model.objects import AnyRef, Object
 from functions.core.model.view import TolerantView, View
-from functions.core.resources.allowances import has_lasted
+from functions.core.operators.allowances import has_lasted
 from functions.core.resources.csvs import CSV, OWNER_LABEL, Csv
 from functions.core.resources.extensions import EXTENSION_LABEL, Extension
 from functions.core.resources.install_plans import InstallPlan

@@ -4,12 +4,12 @@ OLM writes one message on all Subscriptions of a namespace, and clears it only a
 """
 
 from functions.core.model.objects import Condition, Ref
-from functions.core.resources import olm_messages
-from functions.core.resources.allowances import DEADLINE, MOMENT
+from functions.core.operators import olm_messages
+from functions.core.operators.allowances import DEADLINE, MOMENT
+from functions.core.operators.olm_messages import INSTALLED_CSVS, Clash, Conflict
 from functions.core.resources.catalogs import CATALOG_SOURCE, CatalogSource
 from functions.core.resources.csvs import CSV, Csv
 from functions.core.resources.install_plans import INSTALL_PLAN
-from functions.core.resources.olm_messages import INSTALLED_CSVS, Clash, Conflict
 from functions.core.resources.records import EVENT
 from functions.core.resources.subscriptions import SUBSCRIPTION, Subscription
 from functions.operator_stuck.install import Install, successor_of

@@ -5,18 +5,18 @@ from datetime import datetime, timedelta
 
 from functions.core.model.objects import AnyKind
 from functions.core.model.operators import State
-from functions.core.resources import olm_messages
-from functions.core.resources.allowances import DEADLINE, MOMENT, START
+from functions.core.operators import olm_messages
+from functions.core.operators.allowances import DEADLINE, MOMENT, START
+from functions.core.operators.olm_messages import Clash
+from functions.core.operators.olm_v1_messages import failing_cluster_catalog
+from functions.core.operators.pod_faults import is_between_crashes
 from functions.core.resources.catalogs import CATALOG_SOURCE
 from functions.core.resources.cluster import NODE
 from functions.core.resources.config_maps import CONFIG_MAP
 from functions.core.resources.csvs import CSV, Csv, Transition
 from functions.core.resources.extensions import CLUSTER_CATALOG, Extension
 from functions.core.resources.install_plans import INSTALL_PLAN, InstallPlan
-from functions.core.resources.olm_messages import Clash
-from functions.core.resources.olm_v1_messages import failing_cluster_catalog
 from functions.core.resources.operator_groups import OPERATOR_GROUP
-from functions.core.resources.pod_faults import is_between_crashes
 from functions.core.resources.pods import POD
 from functions.core.resources.records import EVENT
 from functions.core.resources.subscriptions import SUBSCRIPTION, Subscription

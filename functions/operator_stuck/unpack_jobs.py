@@ -1,7 +1,7 @@
 """The Jobs that a Subscription waits for. No message of OLM names them."""
 
-from functions.core.resources import olm_messages, unpacking
-from functions.core.resources.allowances import DEADLINE, MOMENT
+from functions.core.operators import olm_messages, unpacking
+from functions.core.operators.allowances import DEADLINE, MOMENT
 from functions.core.resources.config_maps import CONFIG_MAP
 from functions.core.resources.subscriptions import Subscription
 from functions.core.resources.workloads import JOB, Job

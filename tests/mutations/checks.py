@@ -347,8 +347,12 @@ _OLM = [
     *in_file(
         "core/resources/subscriptions.py",
         SUBSCRIPTIONS,
+        {"the CSV is gone": ("name)) if name else", "name)) if False else")},
+    ),
+    *in_file(
+        "core/operators/subscription_checks.py",
+        SUBSCRIPTIONS,
         {
-            "the CSV is gone": ("name)) if name else", "name)) if False else"),
             "a Subscription is not being deleted": ("subscription.is_being_deleted", "False"),
             "its namespace is not being deleted": (
                 "if _namespace_is_terminating(subscription, view):",
@@ -410,7 +414,7 @@ _OLM = [
         {"an unpack Job has failed": ('if job.shows("Failed"):', "if True:")},
     ),
     *in_file(
-        "core/resources/unpacking.py",
+        "core/operators/unpacking.py",
         UNPACKING,
         {
             "an unpack Job is that catalog's": (
@@ -418,11 +422,11 @@ _OLM = [
                 "",
             ),
             "an unpack is still wanted": ("if subscription.is_being_deleted:", "if False:"),
-            "a deleted plan failed to unpack": (" and plan.failed_to_unpack", ""),
+            "a deleted plan failed to unpack": (" and failed_to_unpack(plan)", ""),
         },
     ),
     *in_file(
-        "core/resources/olm_messages.py",
+        "core/operators/olm_messages.py",
         UNPACKING,
         {"an unpack failure's reason": (' and condition.reason in ("BundleUnpackFailed", "")', "")},
     ),

@@ -7,19 +7,19 @@ from functions.core.model.findings import Finding, Grace, Link, Repair
 from functions.core.model.rule import Context, rule
 from functions.core.model.settings import Mode
 from functions.core.model.view import TolerantView, View
-from functions.core.resources import unpack_causes, unpacking
+from functions.core.operators import unpack_causes, unpacking
+from functions.core.operators.recoveries import OPERATOR_IS_INSTALLED
+from functions.core.operators.subscription_checks import subscription_check
 from functions.core.resources.catalogs import (
     CATALOG_SOURCE,
 )
 from functions.core.resources.config_maps import CONFIG_MAP
 from functions.core.resources.install_plans import INSTALL_PLAN
-from functions.core.resources.recoveries import OPERATOR_IS_INSTALLED
 from functions.core.resources.subscriptions import (
     RETRY_ANNOTATION,
     SUBSCRIPTION,
     Subscription,
     names,
-    subscription_check,
 )
 from functions.core.resources.workloads import JOB, Job
 

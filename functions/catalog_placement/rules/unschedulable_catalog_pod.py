@@ -6,7 +6,7 @@ from functions.catalog_placement.remedies import remedy_for_architecture, remedy
 from functions.core.model.findings import Finding, Grace
 from functions.core.model.rule import Context, rule
 from functions.core.model.view import View
-from functions.core.resources import affected
+from functions.core.operators import affected
 from functions.core.resources.catalogs import CATALOG_PODS, CATALOG_SOURCE, catalog_of
 from functions.core.resources.cluster import NODE
 from functions.core.resources.pods import Pod

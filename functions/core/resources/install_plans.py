@@ -3,7 +3,6 @@
 from functions.core.model.face import Face, flag, moment, part, parts, text, texts
 from functions.core.model.objects import Condition, Explained, Kind, Object
 from functions.core.resources.catalogs import OLM
-from functions.core.resources.olm_messages import tells_of_unpacking
 
 
 class BundleLookup(Face):
@@ -64,12 +63,6 @@ class InstallPlan(Object):
     def failed_bundles(self) -> list[str]:
         """The CSVs that a plan of OLM before 0.25 could not unpack."""
         return [lookup.csv for lookup in self.bundle_lookups if lookup.has_failed]
-
-    @property
-    def failed_to_unpack(self) -> bool:
-        return self.phase == "Failed" and bool(
-            self.failed_bundles or tells_of_unpacking(self.condition("Installed"))
-        )
 
 
 INSTALL_PLAN = Kind(OLM, "InstallPlan", "installplans", InstallPlan, short_names=("ip",))

@@ -1,19 +1,12 @@
 """Subscriptions, and the way from one to its catalog, its plan and its CSVs."""
 
-import functools
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from functions.core.model.errors import Forbidden
 from functions.core.model.face import Face, moment, parts, text
-from functions.core.model.findings import Finding
-from functions.core.model.function import Change, Lookup
-from functions.core.model.objects import AnyRef, Kind, Object, Ref
-from functions.core.model.rule import Context
+from functions.core.model.objects import Kind, Object, Ref
 from functions.core.model.view import View
 from functions.core.resources.catalogs import CATALOG_SOURCE, OLM, CatalogSource
-from functions.core.resources.cluster import NAMESPACE
 from functions.core.resources.csvs import CSV, Csv
 from functions.core.resources.install_plans import INSTALL_PLAN, InstallPlan
 
@@ -101,45 +94,7 @@ class Subscription(Object):
 
 
 SUBSCRIPTION = Kind(OLM, "Subscription", "subscriptions", Subscription, short_names=("sub",))
-Check = Callable[[Subscription, View, Context], Iterator[Finding]]
 
 
 def names(objects: Iterable[Object]) -> tuple[str, ...]:
     return tuple(sorted(obj.name for obj in objects))
-
-
-def check_unless_settled(change: Change[Subscription], lookup: Lookup) -> list[AnyRef]:
-    """A trigger for rules whose faults show on the Subscription, or send events of their own."""
-    if change.is_deleted:
-        return []
-    is_settled = change.object and change.object.looks_settled
-    if is_settled and change.ref not in lookup.seen_waiting_in(change.ref.namespace):
-        return []
-    return [change.ref]
-
-
-def subscription_check(check: Check) -> Check:
-    """Leaves an uninstall alone, and heeds an opt-out on the Subscription's catalog."""
-
-    @functools.wraps(check)
-    def careful(subscription: Subscription, view: View, context: Context) -> Iterator[Finding]:
-        for finding in () if subscription.is_being_deleted else check(subscription, view, context):
-            # Asked last, so that a healthy Subscription costs no read of its namespace.
-            if _namespace_is_terminating(subscription, view):
-                return
-            if isinstance(finding.subject, Subscription) and finding.subject.source:
-                guards = dict.fromkeys([*finding.guarded_by, finding.subject.catalog])
-                finding = replace(finding, guarded_by=tuple(guards))
-            culprit = finding.budget_target
-            blocked = (SUBSCRIPTION.ref(culprit.namespace, name) for name in finding.blocks)
-            yield finding.affecting([culprit, *blocked])
-
-    return careful
-
-
-def _namespace_is_terminating(subscription: Subscription, view: View) -> bool:
-    try:
-        namespace = view.get(NAMESPACE.ref("", subscription.namespace))
-    except Forbidden:
-        return False  # a tenant still gets a diagnosis; the check for opt-outs stops any write
-    return bool(namespace and namespace.is_terminating)

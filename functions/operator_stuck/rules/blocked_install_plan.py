@@ -3,11 +3,11 @@ from dataclasses import replace
 
 from functions.core.model.findings import Finding, Link
 from functions.core.model.rule import rule
-from functions.core.resources.allowances import MOMENT, START
+from functions.core.operators.allowances import MOMENT, START
+from functions.core.operators.olm_messages import PlanError, plan_error_in
+from functions.core.operators.pod_faults import advice_on_refusal
 from functions.core.resources.cluster import CRD
 from functions.core.resources.install_plans import InstallPlan
-from functions.core.resources.olm_messages import PlanError, plan_error_in
-from functions.core.resources.pod_faults import advice_on_refusal
 from functions.core.resources.subscriptions import SUBSCRIPTION
 from functions.operator_stuck import state
 from functions.operator_stuck.approvals import approving

@@ -4,11 +4,11 @@ from dataclasses import replace
 from functions.core.model.findings import Finding, Link
 from functions.core.model.objects import Condition, shortened
 from functions.core.model.rule import rule
-from functions.core.resources import olm_messages, unpack_causes, unpacking
-from functions.core.resources.allowances import MOMENT
-from functions.core.resources.pod_faults import ADVICE, Trouble, advice_on_refusal
+from functions.core.operators import olm_messages, unpack_causes, unpacking
+from functions.core.operators.allowances import MOMENT
+from functions.core.operators.pod_faults import ADVICE, Trouble, advice_on_refusal
+from functions.core.operators.unpack_causes import UnpackCause
 from functions.core.resources.subscriptions import SUBSCRIPTION
-from functions.core.resources.unpack_causes import UnpackCause
 from functions.core.resources.workloads import Job
 from functions.operator_stuck import unpack_jobs
 from functions.operator_stuck.checks import GETS, LISTS, operator_check

@@ -3,10 +3,10 @@ from dataclasses import replace
 
 from functions.core.model.findings import Finding, Link
 from functions.core.model.rule import rule
-from functions.core.resources import olm_messages
-from functions.core.resources.allowances import START
+from functions.core.operators import olm_messages
+from functions.core.operators.allowances import START
+from functions.core.operators.pod_faults import worst_fault
 from functions.core.resources.csvs import CSV, OPERATOR_CONDITION, Csv
-from functions.core.resources.pod_faults import worst_fault
 from functions.operator_stuck.checks import GETS, LISTS, V0_OPERATORS, operator_check
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 from functions.operator_stuck.install import Install, successor_of

@@ -4,14 +4,14 @@ from functions.core.model.findings import Finding, Link
 from functions.core.model.objects import Object, shortened
 from functions.core.model.operators import State
 from functions.core.model.rule import rule
-from functions.core.resources.allowances import MOMENT, START
-from functions.core.resources.config_maps import CONFIG_MAP
-from functions.core.resources.pod_faults import (
+from functions.core.operators.allowances import MOMENT, START
+from functions.core.operators.pod_faults import (
     PodFault,
     Trouble,
     advice_on_refusal,
     worst_fault,
 )
+from functions.core.resources.config_maps import CONFIG_MAP
 from functions.core.resources.pods import POD, Pod
 from functions.core.resources.records import warnings_about
 from functions.core.resources.workloads import DEPLOYMENT, REPLICA_SET, Deployment

@@ -3,11 +3,11 @@ from dataclasses import replace
 
 from functions.core.model.findings import Finding, Link
 from functions.core.model.rule import rule
-from functions.core.resources import olm_messages
-from functions.core.resources.allowances import MOMENT, START
+from functions.core.operators import olm_messages
+from functions.core.operators.allowances import MOMENT, START
+from functions.core.operators.olm_messages import PlanError
 from functions.core.resources.cluster import NAMESPACE
 from functions.core.resources.csvs import COPY_LABEL, Csv
-from functions.core.resources.olm_messages import PlanError
 from functions.core.resources.operator_groups import OPERATOR_GROUP, OperatorGroup
 from functions.operator_stuck import group_faults
 from functions.operator_stuck.checks import GETS, LISTS, V0_OPERATORS, nudging, operator_check

@@ -6,8 +6,8 @@ from functions.core.model.findings import Finding, Grace, Link
 from functions.core.model.objects import AnyKind, Object, Ref, Scope
 from functions.core.model.rule import Context, Scan, rule
 from functions.core.model.view import TolerantView, View
-from functions.core.resources.affected import operators_with
-from functions.core.resources.allowances import START, has_lasted
+from functions.core.operators.affected import operators_with
+from functions.core.operators.allowances import START, has_lasted
 from functions.core.resources.csvs import CSV, owning_csv
 from functions.core.resources.pods import POD
 from functions.core.resources.services import (

@@ -6,11 +6,11 @@ from functions.core.model.findings import Finding, Link
 from functions.core.model.objects import AnyRef
 from functions.core.model.rule import Context, rule
 from functions.core.model.view import TolerantView, View
-from functions.core.resources import affected
-from functions.core.resources.allowances import START, has_lasted
+from functions.core.operators import affected
+from functions.core.operators.allowances import START, has_lasted
+from functions.core.operators.pod_faults import Trouble, fault_of
 from functions.core.resources.cluster import NODE
 from functions.core.resources.config_maps import CONFIG_MAP
-from functions.core.resources.pod_faults import Trouble, fault_of
 from functions.core.resources.pods import POD, Pod
 from functions.core.resources.records import EVENT, LEASE
 from functions.core.resources.workloads import REPLICA_SET, Deployment

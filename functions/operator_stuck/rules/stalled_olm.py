@@ -7,7 +7,9 @@ from functions.core.model.objects import AnyKind, Object
 from functions.core.model.operators import State
 from functions.core.model.rule import Context, Scan, rule
 from functions.core.model.view import TolerantView, View
-from functions.core.resources.allowances import DEADLINE, START, has_lasted
+from functions.core.operators.allowances import DEADLINE, START, has_lasted
+from functions.core.operators.olm_v1_messages import failing_cluster_catalog
+from functions.core.operators.pod_faults import advice_on_refusal, worst_fault
 from functions.core.resources.catalogs import CATALOG_SOURCE, CatalogSource
 from functions.core.resources.csvs import CSV, Csv
 from functions.core.resources.extensions import (
@@ -16,8 +18,6 @@ from functions.core.resources.extensions import (
     ClusterCatalog,
     Reconciled,
 )
-from functions.core.resources.olm_v1_messages import failing_cluster_catalog
-from functions.core.resources.pod_faults import advice_on_refusal, worst_fault
 from functions.core.resources.subscriptions import SUBSCRIPTION
 from functions.core.resources.workloads import DEPLOYMENT, Deployment
 from functions.operator_stuck import state

@@ -3,9 +3,9 @@ from collections.abc import Iterator
 from functions.core.model.findings import Finding, Grace
 from functions.core.model.operators import State
 from functions.core.model.rule import Scan, rule
-from functions.core.resources import olm_v1_messages
+from functions.core.operators import olm_v1_messages
+from functions.core.operators.olm_v1_messages import ExtensionError
 from functions.core.resources.extensions import CLUSTER_CATALOG, EXTENSION, Extension
-from functions.core.resources.olm_v1_messages import ExtensionError
 from functions.operator_stuck import state
 from functions.operator_stuck.checks import GETS, LISTS, operator_check
 from functions.operator_stuck.function import EXPLAIN_OPERATOR

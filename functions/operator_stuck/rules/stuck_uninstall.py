@@ -5,8 +5,8 @@ from functions.core.model.findings import Finding, Link
 from functions.core.model.objects import Object, shortened
 from functions.core.model.rule import Context, Scan, rule
 from functions.core.model.view import TolerantView, View
-from functions.core.resources import affected, cluster_messages
-from functions.core.resources.allowances import START, has_lasted
+from functions.core.operators import affected, cluster_messages
+from functions.core.operators.allowances import START, has_lasted
 from functions.core.resources.cluster import NAMESPACE, Namespace
 from functions.core.resources.csvs import CSV
 from functions.core.resources.services import API_SERVICE, WEBHOOK_KINDS, ApiService

@@ -8,8 +8,15 @@ from functions.core.model.objects import Object, shortened
 from functions.core.model.operators import State
 from functions.core.model.rule import Context, Scan, rule
 from functions.core.model.view import TolerantView, View
-from functions.core.resources import affected, cluster_messages, olm_messages, olm_v1_messages
-from functions.core.resources.allowances import DEADLINE, START, has_lasted
+from functions.core.operators import affected, cluster_messages, olm_messages, olm_v1_messages
+from functions.core.operators.allowances import DEADLINE, START, has_lasted
+from functions.core.operators.pod_faults import (
+    PodFault,
+    Trouble,
+    advice_on_refusal,
+    fault_of,
+    worst_fault,
+)
 from functions.core.resources.catalogs import (
     CATALOG_LABEL,
     CATALOG_PODS,
@@ -23,13 +30,6 @@ from functions.core.resources.extensions import (
     EXTENSION,
     ClusterCatalog,
     Extension,
-)
-from functions.core.resources.pod_faults import (
-    PodFault,
-    Trouble,
-    advice_on_refusal,
-    fault_of,
-    worst_fault,
 )
 from functions.core.resources.pods import POD, Pod
 from functions.core.resources.services import NETWORK_POLICY, SERVICE

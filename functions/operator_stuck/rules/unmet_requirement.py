@@ -3,8 +3,8 @@ from dataclasses import replace
 
 from functions.core.model.findings import Finding, Link
 from functions.core.model.rule import rule
-from functions.core.resources import cluster_messages, olm_messages
-from functions.core.resources.allowances import MOMENT, START
+from functions.core.operators import cluster_messages, olm_messages
+from functions.core.operators.allowances import MOMENT, START
 from functions.core.resources.csvs import CSV, Csv, Requirement, Transition
 from functions.core.resources.install_plans import InstallPlan
 from functions.core.resources.services import API_SERVICE, ApiService

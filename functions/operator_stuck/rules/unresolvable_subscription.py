@@ -7,11 +7,11 @@ from functions.core.model.findings import Finding, Grace, Link
 from functions.core.model.objects import Object, shortened
 from functions.core.model.rule import rule
 from functions.core.model.view import TolerantView
-from functions.core.resources import olm_messages, unpacking
-from functions.core.resources.allowances import MOMENT
+from functions.core.operators import olm_messages, unpacking
+from functions.core.operators.allowances import MOMENT
+from functions.core.operators.olm_messages import Clash, Conflict
 from functions.core.resources.catalogs import CATALOG_SOURCE
 from functions.core.resources.csvs import CSV
-from functions.core.resources.olm_messages import Clash, Conflict
 from functions.core.resources.operator_groups import EXCLUDES_GLOBAL_CATALOGS
 from functions.core.resources.packages import PACKAGE_MANIFEST
 from functions.core.resources.subscriptions import SUBSCRIPTION, Subscription

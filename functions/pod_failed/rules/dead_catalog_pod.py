@@ -5,14 +5,14 @@ from functions.core.model.findings import Finding, Grace, Repair
 from functions.core.model.rule import Context, rule
 from functions.core.model.settings import Mode
 from functions.core.model.view import View
-from functions.core.resources import affected
+from functions.core.operators import affected
+from functions.core.operators.recoveries import CATALOG_SERVES
 from functions.core.resources.catalogs import (
     CATALOG_PODS,
     CATALOG_SOURCE,
     catalog_of,
 )
 from functions.core.resources.pods import POD, Pod
-from functions.core.resources.recoveries import CATALOG_SERVES
 from functions.pod_failed.catalog_pods import NO_CATALOG, is_overdue, unless_held_by_finalizers
 from functions.pod_failed.function import REPLACE_CATALOG_POD
 

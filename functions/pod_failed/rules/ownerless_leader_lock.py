@@ -4,7 +4,7 @@ from functions.core.model.actions import Right
 from functions.core.model.findings import Finding, Grace
 from functions.core.model.rule import Context, rule
 from functions.core.model.view import View
-from functions.core.resources import affected
+from functions.core.operators import affected
 from functions.core.resources.config_maps import CONFIG_MAP, ConfigMap
 from functions.core.resources.subscriptions import (
     RESTORE_LABEL,

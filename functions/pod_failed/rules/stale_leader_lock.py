@@ -5,7 +5,7 @@ from functions.core.model.findings import Finding, Grace, Repair
 from functions.core.model.rule import Context, rule
 from functions.core.model.settings import Mode
 from functions.core.model.view import View
-from functions.core.resources import affected
+from functions.core.operators import affected
 from functions.core.resources.cluster import NODE
 from functions.core.resources.config_maps import CONFIG_MAP, ConfigMap
 from functions.core.resources.pods import POD, Pod

@@ -3,16 +3,12 @@ from collections.abc import Iterator
 from functions.core.model.findings import Finding
 from functions.core.model.rule import Context, rule
 from functions.core.model.view import View
+from functions.core.operators.subscription_checks import subscription_check
 from functions.core.resources.catalogs import (
     CATALOG_SOURCE,
 )
 from functions.core.resources.csvs import CSV
-from functions.core.resources.subscriptions import (
-    SUBSCRIPTION,
-    Subscription,
-    names,
-    subscription_check,
-)
+from functions.core.resources.subscriptions import SUBSCRIPTION, Subscription, names
 from functions.subscription_recreated.function import RESET_SUBSCRIPTION_STATUS
 
 

@@ -3,19 +3,16 @@ from collections.abc import Iterator
 from functions.core.model.findings import Finding, Link
 from functions.core.model.rule import Context, rule
 from functions.core.model.view import TolerantView, View
+from functions.core.operators.cluster_messages import called_service, tells_of_a_missing_service
+from functions.core.operators.olm_messages import PlanError, plan_error_in, tells_of_unpacking
+from functions.core.operators.subscription_checks import subscription_check
+from functions.core.operators.unpacking import failed_to_unpack
 from functions.core.resources.catalogs import (
     CATALOG_SOURCE,
 )
-from functions.core.resources.cluster_messages import called_service, tells_of_a_missing_service
 from functions.core.resources.csvs import CSV
 from functions.core.resources.install_plans import INSTALL_PLAN, InstallPlan
-from functions.core.resources.olm_messages import PlanError, plan_error_in, tells_of_unpacking
-from functions.core.resources.subscriptions import (
-    SUBSCRIPTION,
-    Subscription,
-    names,
-    subscription_check,
-)
+from functions.core.resources.subscriptions import SUBSCRIPTION, Subscription, names
 from functions.subscription_recreated.function import RESET_SUBSCRIPTION_STATUS
 
 _FIRST: dict[PlanError | None, str] = {
@@ -93,7 +90,7 @@ def _afterwards(subscription: Subscription, view: View) -> str:
 
 def _failure(subscription: Subscription, plan: InstallPlan | None, view: View) -> str | None:
     if plan:
-        if plan.phase != "Failed" or plan.failed_to_unpack:
+        if plan.phase != "Failed" or failed_to_unpack(plan):
             return None
         return plan.condition("Installed").cause() or plan.status.cause()
     if view.covers(INSTALL_PLAN, subscription.namespace):

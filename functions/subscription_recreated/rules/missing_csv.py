@@ -3,17 +3,14 @@ from collections.abc import Iterator
 from functions.core.model.findings import Finding, Grace
 from functions.core.model.rule import Context, rule
 from functions.core.model.view import View
+from functions.core.operators.recoveries import OPERATOR_IS_INSTALLED
+from functions.core.operators.subscription_checks import subscription_check
 from functions.core.resources.catalogs import (
     CATALOG_SOURCE,
 )
 from functions.core.resources.csvs import CSV
 from functions.core.resources.install_plans import INSTALL_PLAN
-from functions.core.resources.recoveries import OPERATOR_IS_INSTALLED
-from functions.core.resources.subscriptions import (
-    SUBSCRIPTION,
-    Subscription,
-    subscription_check,
-)
+from functions.core.resources.subscriptions import SUBSCRIPTION, Subscription
 from functions.subscription_recreated import installs
 from functions.subscription_recreated.function import RESET_SUBSCRIPTION_STATUS
 from functions.subscription_recreated.reset import (

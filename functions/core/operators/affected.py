@@ -5,7 +5,7 @@ from dataclasses import replace
 from functions.core.model.findings import Finding, Link
 from functions.core.model.objects import AnyKind, AnyRef, Object
 from functions.core.model.view import TolerantView, View
-from functions.core.resources import olm_messages
+from functions.core.operators import olm_messages
 from functions.core.resources.config_maps import ConfigMap
 from functions.core.resources.csvs import CSV, owning_csv
 from functions.core.resources.extensions import EXTENSION, EXTENSION_LABEL

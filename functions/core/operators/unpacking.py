@@ -4,10 +4,10 @@ import hashlib
 
 from functions.core.model.objects import AnyRef, Condition
 from functions.core.model.view import View
+from functions.core.operators.olm_messages import tells_of_a_failed_job, tells_of_unpacking
 from functions.core.resources.catalogs import CATALOG_SOURCE
 from functions.core.resources.config_maps import CONFIG_MAP
 from functions.core.resources.install_plans import INSTALL_PLAN, InstallPlan
-from functions.core.resources.olm_messages import tells_of_a_failed_job, tells_of_unpacking
 from functions.core.resources.subscriptions import Subscription
 from functions.core.resources.workloads import JOB, Job
 
@@ -26,6 +26,12 @@ def _shows_a_failed_job(subscription: Subscription) -> bool:
     return tells_of_a_failed_job(subscription.condition("BundleUnpackFailed"))
 
 
+def failed_to_unpack(plan: InstallPlan) -> bool:
+    return plan.phase == "Failed" and bool(
+        plan.failed_bundles or tells_of_unpacking(plan.condition("Installed"))
+    )
+
+
 def still_fails(subscription: Subscription, view: View) -> bool:
     """Before 0.25 its condition is a copy of the plan's, and lags behind a new plan."""
     if not unpack_failure(subscription):
@@ -33,7 +39,7 @@ def still_fails(subscription: Subscription, view: View) -> bool:
     if _shows_a_failed_job(subscription):
         return True
     plan = subscription.plan(view)
-    return not plan or plan.failed_to_unpack
+    return not plan or failed_to_unpack(plan)
 
 
 def has_lost_its_plan(subscription: Subscription, view: View) -> bool:
@@ -47,7 +53,7 @@ def has_lost_its_plan(subscription: Subscription, view: View) -> bool:
 
 def failed_plan(subscription: Subscription, view: View) -> InstallPlan | None:
     plan = subscription.plan(view)
-    return plan if plan and plan.failed_to_unpack and not plan.is_being_deleted else None
+    return plan if plan and failed_to_unpack(plan) and not plan.is_being_deleted else None
 
 
 def jobs_of(catalog: AnyRef, view: View, *, finished_too: bool = True) -> list[Job]:

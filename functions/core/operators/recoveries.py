@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functions.core.model.objects import Ref
 from functions.core.model.recovery import Recovery, RecoveryState, pending, recovered, removed
 from functions.core.model.view import View
+from functions.core.operators.olm_messages import conflict_in
 from functions.core.resources.catalogs import CATALOG_LABEL, CATALOG_SOURCE, CatalogSource, pods_of
 from functions.core.resources.csvs import CSV
 from functions.core.resources.install_plans import INSTALL_PLAN
-from functions.core.resources.olm_messages import conflict_in
 from functions.core.resources.pods import POD, Pod
 from functions.core.resources.subscriptions import SUBSCRIPTION, Subscription
 

@@ -6,8 +6,8 @@ from datetime import datetime
 
 from functions.core.model.objects import shortened
 from functions.core.model.view import View
-from functions.core.resources.allowances import DEADLINE, MOMENT, START, has_lasted
-from functions.core.resources.cluster_messages import (
+from functions.core.operators.allowances import DEADLINE, MOMENT, START, has_lasted
+from functions.core.operators.cluster_messages import (
     pull_cannot_pass,
     refusing_quota,
     refusing_security_level,

@@ -6,9 +6,9 @@ from datetime import datetime
 from functions.core.model.findings import Link
 from functions.core.model.objects import AnyKind, shortened
 from functions.core.model.view import TolerantView
-from functions.core.resources import cluster_messages
+from functions.core.operators import cluster_messages
+from functions.core.operators.pod_faults import ADVICE, Trouble, advice_on_refusal, worst_fault
 from functions.core.resources.cluster import NAMESPACE, NODE
-from functions.core.resources.pod_faults import ADVICE, Trouble, advice_on_refusal, worst_fault
 from functions.core.resources.pods import POD
 from functions.core.resources.quotas import RESOURCE_QUOTA
 from functions.core.resources.records import EVENT, newest_first, warnings_about

@@ -1,0 +1,1 @@
+"""What objects and their messages say about an operator, for the rules of every function."""
