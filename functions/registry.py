@@ -27,6 +27,11 @@ _FOUND = sorted(_declared(Function, "*/function.py"), key=lambda found: found[1]
 FUNCTIONS = {function.target: function for _, function in _FOUND}
 PACKAGES = {function.target: package for package, function in _FOUND}
 RULES = {each.name: each for _, each in _declared(Rule, "*/rules/[!_]*.py")}
+REPAIRING_FUNCTIONS = [
+    function
+    for function in FUNCTIONS.values()
+    if any(rule.can_repair for rule in RULES.values() if rule.function == function)
+]
 
 
 def load_settings(environ: Mapping[str, str] = os.environ) -> Settings:

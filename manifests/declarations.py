@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from functions.cli.installed import WORKLOADS
 from functions.core.engine.rights import RECORD_RIGHTS, cluster_rights
 from functions.core.engine.rule_set import RuleSet
 from functions.core.model.actions import Right
@@ -14,6 +13,7 @@ from functions.core.model.announcements import Announced
 from functions.core.model.function import Function, Trigger
 from functions.core.model.objects import AnyKind
 from functions.core.model.settings import Mode, Settings
+from functions.diagnosis.installed import WORKLOADS
 from functions.registry import FUNCTIONS, PACKAGES, RULES, load_rules
 
 Json = dict[str, Any]

@@ -9,8 +9,7 @@ from pathlib import Path
 import click
 
 from functions.cli import terminal
-from functions.cli.options import Where, cluster_options, namespace_name
-from functions.cli.provenance import Provenance
+from functions.cli.options import cluster_options, namespace_name, where_of
 from functions.core.dumps.notes import Omission, manifest
 from functions.core.dumps.writer import Writer, writing
 from functions.core.kube.api import Api, Query
@@ -20,6 +19,8 @@ from functions.core.model.objects import NAMESPACE_NAME, AnyKind, Object
 from functions.core.model.settings import Settings
 from functions.core.resources.cluster import NAMESPACE
 from functions.core.resources.subscriptions import SUBSCRIPTION
+from functions.diagnosis.provenance import Provenance
+from functions.diagnosis.wording import counted
 from functions.registry import load_rules, load_settings
 
 _EXAMPLES = """\b
@@ -65,7 +66,7 @@ def collect(
 
     The file holds no Secret, no environment value and no content of a ConfigMap.
     """
-    where = Where.from_flags(namespace, all_namespaces, kubeconfig, context, as_user, as_groups)
+    where = where_of(namespace, all_namespaces, kubeconfig, context, as_user, as_groups)
     with terminal.exit_on_error(), terminal.progress() as show, writing(file) as writer:
         settings, api = load_settings(), where.connect()
         about = Provenance.of_cluster(api.connection, settings)
@@ -73,7 +74,7 @@ def collect(
         collection.save(load_rules(Settings()).kinds, namespace)
         omissions = collection.omissions
         writer.add_manifest(manifest(about.time, about.cluster, about.version, omissions))
-    saved = terminal.counted(collection.count, "object")
+    saved = counted(collection.count, "object")
     terminal.paragraph(f"Saved {saved} of cluster {about.cluster}.", "green")
     for each in omissions:
         if each.cause != "not-installed":

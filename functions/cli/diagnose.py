@@ -9,16 +9,15 @@ from functools import partial
 import click
 
 from functions.cli import terminal
-from functions.cli.fleet import Fleet
 from functions.cli.formats import table
-from functions.cli.inspection import inspect_cluster, inspect_files
-from functions.cli.installed import installed_settings_option
-from functions.cli.options import Where, shared_options
-from functions.cli.report import Report
-from functions.cli.selection import parse_object
+from functions.cli.options import installed_settings_option, shared_options, where_of
 from functions.core.kube.connection import context_names
 from functions.core.model.errors import SettingsError
 from functions.core.model.face import parse_time
+from functions.diagnosis.fleet import Fleet
+from functions.diagnosis.inspection import inspect_cluster, inspect_files
+from functions.diagnosis.names import parse_object
+from functions.diagnosis.report import Report
 from functions.registry import load_settings
 
 _EXAMPLES = """\b
@@ -80,8 +79,7 @@ def diagnose(
 
     Exits 1 with findings. With none it exits 0, or 2 if something could not be read.
     """
-    where = Where.from_flags(namespace, all_namespaces, kubeconfig, "", as_user, as_groups)
-    names = tuple(dict.fromkeys(map(parse_object, objects)))
+    where = where_of(namespace, all_namespaces, kubeconfig, "", as_user, as_groups)
     if paths and (where.cluster_flags or contexts or all_contexts or use_installed):
         raise click.UsageError(
             "-f reads no cluster, so it takes no --kubeconfig, --context, --all-contexts, --as, "
@@ -95,6 +93,7 @@ def diagnose(
         raise click.UsageError("give --context or --all-contexts, not both")
 
     with terminal.exit_on_error(), terminal.progress() as show:
+        names = tuple(dict.fromkeys(map(parse_object, objects)))
         settings = load_settings()
         chosen = _every_context(kubeconfig) if all_contexts else list(dict.fromkeys(contexts))
 

@@ -3,14 +3,14 @@
 import contextlib
 import json
 import time
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
 import click
 
 from functions.cli import terminal
-from functions.cli.options import Where, shared_options
-from functions.cli.provenance import Provenance
+from functions.cli.options import shared_options, where_of
 from functions.core.engine.ledger import Home, readable, records_with
 from functions.core.kube.live import CachedView
 from functions.core.model.errors import OpmedicError
@@ -18,6 +18,8 @@ from functions.core.model.face import timestamp
 from functions.core.model.recovery import Progress, RecoveryState
 from functions.core.model.view import View
 from functions.core.reporting.history import KEPT_SECONDS, RepairRecord
+from functions.diagnosis.provenance import Provenance
+from functions.diagnosis.wording import counted
 from functions.registry import RULES, load_settings
 
 _CHECKING_SECONDS = 10
@@ -44,11 +46,11 @@ def history(
     """List the repairs of the last 7 days, oldest first: who made each, why, what it wrote, and
     whether the operator came back. It only reads.
     """
-    where = Where.from_flags(namespace, all_namespaces, kubeconfig, context, as_user, as_groups)
+    where = where_of(namespace, all_namespaces, kubeconfig, context, as_user, as_groups)
     with terminal.exit_on_error():
         settings = load_settings()
         # A namespace that is gone still has a history.
-        api, home = Where("", kubeconfig, context, as_user, as_groups).connect(), Home(settings)
+        api, home = replace(where, namespace="").connect(), Home(settings)
         leases = records_with(api, home, f"opmedic/type={RepairRecord.TYPE}")
         records, now = readable(RepairRecord, leases), time.time()
         view = CachedView(api.within(_CHECKING_SECONDS))
@@ -69,10 +71,10 @@ def history(
         _show(entry)
     terminal.line()
     if unreadable:
-        left_out = terminal.counted(unreadable, "record")
+        left_out = counted(unreadable, "record")
         terminal.paragraph(f"Left out: {left_out}, damaged or of a later format.", "yellow")
     terminal.paragraph(
-        f"{terminal.counted(len(entries), 'repair')} in the last 7 days, "
+        f"{counted(len(entries), 'repair')} in the last 7 days, "
         f"by the records in namespace {kept_in} (OPMEDIC_NAMESPACE)."
     )
 

@@ -1,22 +1,25 @@
 """The flags that `diagnose` and `repair` share, and the cluster that they choose."""
 
-import contextlib
+import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import TypeVar
 
 import click
 
 from functions.cli import terminal
-from functions.core.engine.sweep import REQUESTS_PER_SECOND
-from functions.core.kube.api import Api, Pacer
-from functions.core.kube.connection import Connection
-from functions.core.model.errors import Forbidden, OpmedicError
-from functions.core.model.objects import NAMESPACE_NAME, Ref
-from functions.core.resources.cluster import NAMESPACE
+from functions.core.model.objects import NAMESPACE_NAME
+from functions.core.reporting.history import FOLLOWED_SECONDS
+from functions.diagnosis.where import Where
 
 Command = TypeVar("Command", bound=Callable[..., None])
-_FIRST_ANSWER_SECONDS = 15
+installed_settings_option = click.option(
+    "--installed-settings",
+    "use_installed",
+    is_flag=True,
+    help="Use the settings and placement policy of the opmedic installed in the cluster.",
+)
+_NUMBER = r"([0-9]{1,9}(?:\.[0-9]+)?)"
+_DURATION = re.compile(rf"(?:{_NUMBER}h)?(?:{_NUMBER}m)?(?:{_NUMBER}s?)?")
 
 
 def not_empty(_context: click.Context, _option: click.Parameter, value: str | None) -> str:
@@ -30,6 +33,19 @@ def namespace_name(context: click.Context, option: click.Parameter, value: str |
     if value and not NAMESPACE_NAME.fullmatch(value):
         raise click.BadParameter(f"{value!r} is no namespace name")
     return not_empty(context, option, value)
+
+
+def duration(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
+    parts = _DURATION.fullmatch(text.strip().lower())
+    if not parts or not parts[0]:
+        raise click.BadParameter(f"{text!r} is no duration; write it as in 90s, 2m or 1h30m")
+    hours, minutes, seconds = (float(each or 0) for each in parts.groups())
+    seconds += 3600 * hours + 60 * minutes
+    if seconds > FOLLOWED_SECONDS:
+        raise click.BadParameter("it is longer than a day")
+    return seconds
 
 
 def _none_empty(
@@ -95,43 +111,14 @@ def shared_options(
     return command
 
 
-@dataclass(frozen=True)
-class Where:
-    namespace: str = ""
-    kubeconfig: str = ""
-    context: str = ""
-    as_user: str = ""
-    as_groups: tuple[str, ...] = ()
-
-    @classmethod
-    def from_flags(
-        cls,
-        namespace: str,
-        all_namespaces: bool,
-        kubeconfig: str,
-        context: str,
-        as_user: str = "",
-        as_groups: tuple[str, ...] = (),
-    ) -> "Where":
-        if namespace and all_namespaces:
-            raise click.UsageError("give -n or -A, not both")
-        return cls(namespace, kubeconfig, context, as_user, as_groups)
-
-    @property
-    def cluster_flags(self) -> list[str]:
-        """What takes kubectl to the same cluster, as the same user."""
-        flags = [("--kubeconfig", self.kubeconfig), ("--context", self.context)]
-        flags += [("--as", self.as_user), *(("--as-group", group) for group in self.as_groups)]
-        return [f"{flag}={value}" for flag, value in flags if value]
-
-    def connect(self) -> Api:
-        connection = Connection(
-            self.kubeconfig, self.context, self.as_user, self.as_groups, terminal.without_progress
-        )
-        api = Api(connection, pacer=Pacer(REQUESTS_PER_SECOND))
-        # A server that is down fails here, once. A misspelt namespace would look healthy.
-        with contextlib.suppress(Forbidden):
-            probe = api.within(_FIRST_ANSWER_SECONDS)
-            if not probe.get(Ref(NAMESPACE, "", self.namespace or "default")) and self.namespace:
-                raise OpmedicError(f"the cluster has no namespace {self.namespace}")
-        return api
+def where_of(
+    namespace: str,
+    all_namespaces: bool,
+    kubeconfig: str,
+    context: str,
+    as_user: str,
+    as_groups: tuple[str, ...],
+) -> Where:
+    if namespace and all_namespaces:
+        raise click.UsageError("give -n or -A, not both")
+    return Where(namespace, kubeconfig, context, as_user, as_groups, terminal.without_progress)

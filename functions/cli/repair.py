@@ -7,21 +7,23 @@ from dataclasses import replace
 
 import click
 
-from functions.cli import layout, terminal
-from functions.cli.coverage import Coverage
-from functions.cli.installed import Installation, installed_settings_option
-from functions.cli.options import Where, shared_options
-from functions.cli.provenance import Provenance
-from functions.cli.repair_journals import Journals
-from functions.cli.repair_output import as_json, as_lines
-from functions.cli.repair_run import RESUME_SECONDS, Run, keeps_findings, waits_for_repair
-from functions.cli.repair_wait import Verdicts, duration, wait_for_recovery
-from functions.cli.selection import Selection
+from functions.cli import terminal
+from functions.cli.formats import layout
+from functions.cli.formats.repair_json import as_json, as_lines
+from functions.cli.options import duration, installed_settings_option, shared_options, where_of
 from functions.core.engine.ledger import Home
 from functions.core.model.findings import Finding
 from functions.core.model.recovery import Progress, RecoveryState
 from functions.core.model.results import Outcome, Result
+from functions.diagnosis.coverage import Coverage
+from functions.diagnosis.installed import Installation
+from functions.diagnosis.provenance import Provenance
+from functions.diagnosis.wording import counted
 from functions.registry import load_settings
+from functions.repairing.journals import Journals
+from functions.repairing.run import RESUME_SECONDS, Run, keeps_findings, waits_for_repair
+from functions.repairing.selection import Selection
+from functions.repairing.waiting import Verdicts, wait_for_recovery
 
 _DECLINED_EXIT, _NOT_RECOVERED_EXIT = 1, 3
 _EXAMPLES = """\b
@@ -96,12 +98,11 @@ def repair(
     Exits 0 if nothing failed, even if findings remain; 1 if you answer no; 2 if a repair failed
     or something could not be read; and 3 if a repair has not recovered when --wait ends.
     """
-    where = Where.from_flags(namespace, all_namespaces, kubeconfig, context, as_user, as_groups)
-    selection = Selection.parse(rules, objects)
-    if resume and (namespace or selection or dry_run or not yes):
+    where = where_of(namespace, all_namespaces, kubeconfig, context, as_user, as_groups)
+    if resume and (namespace or rules or objects or dry_run or not yes):
         raise click.UsageError("--resume needs --yes, and no -n, --rule, KIND/NAME or --dry-run")
     with terminal.exit_on_error():
-        settings = load_settings()
+        selection, settings = Selection.parse(rules, objects), load_settings()
         preview = dry_run or (settings.dry_run and not yes)
         if not (yes or preview) and (output != "table" or not _can_ask()):
             why = (
@@ -142,12 +143,16 @@ def _can_ask() -> bool:
 def _wait_in_table(run: Run, seconds: float) -> Verdicts:
     def show(finding: Finding, verdict: RecoveryState) -> None:
         word, color = _RECOVERY_WORDS[verdict.progress]
-        terminal.paragraph(f"{finding.budget_target}: {verdict.says}", color, lead=f"{word:<15}")
+        with terminal.without_progress():
+            terminal.paragraph(
+                f"{finding.budget_target}: {verdict.says}", color, lead=f"{word:<15}"
+            )
 
     if run.journals.repairs:
         terminal.line()
         terminal.line(f"Waiting up to {seconds:g} s for recovery.")
-    return wait_for_recovery(run, seconds, show)
+    with terminal.progress() as show_progress:
+        return wait_for_recovery(run, seconds, show, show_progress)
 
 
 def _as_table(run: Run, preview: bool, yes: bool) -> list[Result]:
@@ -181,8 +186,8 @@ def _is_agreed(plan: list[Result]) -> bool:
     repairs = sum(result.outcome == Outcome.DRY_RUN for result in plan)
     waiting = sum(map(waits_for_repair, plan))
     steps = [
-        *([f"make {terminal.counted(repairs, 'repair')}"] if repairs else []),
-        *([f"start the grace period of {terminal.counted(waiting, 'finding')}"] if waiting else []),
+        *([f"make {counted(repairs, 'repair')}"] if repairs else []),
+        *([f"start the grace period of {counted(waiting, 'finding')}"] if waiting else []),
     ]
     if not steps:
         return False
@@ -206,7 +211,7 @@ def _show_result(result: Result, in_full: bool = True) -> None:
 
 def _show_summary(run: Run, results: list[Result], is_plan: bool) -> None:
     terminal.line()
-    run.coverage.show_gaps()
+    layout.show_gaps(run.coverage)
     for note in run.notes_on(results):
         terminal.paragraph(note, "yellow")
     tally = Counter(_WORDS[result.outcome][0] for result in results)

@@ -14,7 +14,7 @@ import click
 from prometheus_client import CollectorRegistry
 
 from functions.cli import terminal
-from functions.cli.live_view import LiveView
+from functions.cli.formats.live_view import LiveView
 from functions.cli.options import cluster_options, not_empty
 from functions.core.hosts.service import Service
 from functions.core.hosts.standalone.host import Host

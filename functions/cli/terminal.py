@@ -100,10 +100,6 @@ def print_json(document: object) -> None:
     click.echo(json.dumps(document, indent=2))
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 @contextlib.contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
     """Gives a function that shows what is being read, if standard error is a terminal."""

@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
-from functions.cli.fleet import Fleet
 from functions.core.model.errors import Unavailable
+from functions.diagnosis.fleet import Fleet
 from tests.cli.support import dead_catalog
 
 

@@ -8,20 +8,20 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
-from functions.cli import kubectl
-from functions.cli.coverage import Coverage
-from functions.cli.diagnosis import Diagnosis
-from functions.cli.fleet import Fleet, Member
 from functions.cli.formats import html, markdown, table
-from functions.cli.options import Where
-from functions.cli.provenance import Provenance
-from functions.cli.report import Report
 from functions.core.model.findings import Finding, Link
 from functions.core.model.operators import Operator, State
 from functions.core.model.settings import Settings
 from functions.core.resources.csvs import CSV
 from functions.core.resources.pods import POD
 from functions.core.resources.subscriptions import SUBSCRIPTION
+from functions.diagnosis import kubectl
+from functions.diagnosis.assessment import Assessment
+from functions.diagnosis.coverage import Coverage
+from functions.diagnosis.fleet import Fleet, Member
+from functions.diagnosis.provenance import Provenance
+from functions.diagnosis.report import Report
+from functions.diagnosis.where import Where
 from functions.sandbox import objects
 
 DB = SUBSCRIPTION.ref("operators", "db")
@@ -43,9 +43,11 @@ def crash(pod_name="db-7f9c-x2x", text="killed at its 128Mi memory limit", **fie
 
 
 def report_of(operators, *findings, cluster="prod"):
-    diagnoses = [Diagnosis(f, "no", "no safe repair", kubectl.suggested(f, [])) for f in findings]
+    assessments = [
+        Assessment(f, "no", "no safe repair", kubectl.suggested(f, [])) for f in findings
+    ]
     made = Provenance(cluster, server="https://api.example.invalid")
-    return Report(made, Where(), (), operators, diagnoses, Coverage(Settings()))
+    return Report(made, Where(), (), operators, assessments, Coverage(Settings()))
 
 
 def fleet_of(*reports):

@@ -6,9 +6,9 @@ import shutil
 
 import pytest
 
-from functions.cli.kubectl import repairing
 from functions.core.model.actions import Patch
 from functions.core.resources.pods import POD
+from functions.diagnosis.kubectl import repairing
 from functions.registry import RULES
 from functions.sandbox import objects
 from tests.cli.support import lock_of_a_vanished_pod

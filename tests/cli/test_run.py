@@ -13,7 +13,7 @@ import sys
 
 import pytest
 
-from functions.cli.live_view import LiveView
+from functions.cli.formats.live_view import LiveView
 from functions.sandbox.child import LOOPBACK, clean_environment
 from functions.sandbox.function_process import PACKAGE_PARENT
 from functions.sandbox.waiting import wait_until

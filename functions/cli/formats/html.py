@@ -4,9 +4,10 @@ from pathlib import Path
 
 import jinja2
 
-from functions.cli import layout, terminal
-from functions.cli.fleet import Fleet, contexts_of
-from functions.cli.report import Report
+from functions.cli import terminal
+from functions.cli.formats import layout
+from functions.diagnosis.fleet import Fleet, contexts_of
+from functions.diagnosis.report import Report
 
 
 def of_report(report: Report) -> str:

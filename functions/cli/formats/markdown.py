@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from functions.cli import layout, terminal
-from functions.cli.diagnosis import Diagnosis
-from functions.cli.fleet import Fleet, contexts_of
-from functions.cli.report import Report
+from functions.cli import terminal
+from functions.cli.formats import layout
+from functions.diagnosis.assessment import Assessment
+from functions.diagnosis.fleet import Fleet, contexts_of
+from functions.diagnosis.report import Report
+from functions.diagnosis.wording import counted, short_name
 
 _COMMAND_WIDTH = 80
 # A word between its punctuation. Any but a plain one is set as code, in which nothing is markup.
@@ -39,13 +41,13 @@ def of_fleet(fleet: Fleet) -> str:
 
 def _operators(report: Report) -> Iterator[str]:
     if listed := report.listed_operators:
-        rows = [(o.state, layout.short_name(o.ref), o.version, report.why(o)) for o in listed]
+        rows = [(o.state, short_name(o.ref), o.version, report.why(o)) for o in listed]
         yield _table(("State", "Operator", "Version", "Why"), rows)
     if folded := len(report.operators) - len(listed):
-        yield f"Not listed: {terminal.counted(folded, 'healthy operator')}."
+        yield f"Not listed: {counted(folded, 'healthy operator')}."
 
 
-def _diagnosis(number: int, diagnosis: Diagnosis, clusters: str = "") -> Iterator[str]:
+def _diagnosis(number: int, diagnosis: Assessment, clusters: str = "") -> Iterator[str]:
     finding = diagnosis.finding
     note = "" if diagnosis.is_confirmed else " (unconfirmed)"
     yield f"### {number}. {finding.rule}{note}: {_text(str(finding.subject.ref))}"

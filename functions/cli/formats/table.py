@@ -1,10 +1,12 @@
 """`-o table`, the default."""
 
-from functions.cli import layout, terminal
-from functions.cli.diagnosis import Diagnosis
-from functions.cli.fleet import Fleet, contexts_of
-from functions.cli.report import Report
+from functions.cli import terminal
+from functions.cli.formats import layout
 from functions.core.model.operators import State
+from functions.diagnosis.assessment import Assessment
+from functions.diagnosis.fleet import Fleet, contexts_of
+from functions.diagnosis.report import Report
+from functions.diagnosis.wording import counted, short_name
 
 _COMMAND_INDENT = " " * 4
 _COLORS: dict[str, str] = {
@@ -20,7 +22,7 @@ _COLORS: dict[str, str] = {
 def show_report(report: Report) -> None:
     for line in report.provenance.lines:
         terminal.paragraph(line)
-    if report.operators or report.diagnoses:
+    if report.operators or report.assessments:
         terminal.line()
     _show_operators(report)
     for number, diagnosis in enumerate(report.ranked, 1):
@@ -57,20 +59,20 @@ def show_fleet(fleet: Fleet) -> None:
 def _show_operators(report: Report) -> None:
     listed = report.listed_operators
     rows = [
-        ((o.state, layout.short_name(o.ref), o.version or "-", report.why(o)), _COLORS.get(o.state))
+        ((o.state, short_name(o.ref), o.version or "-", report.why(o)), _COLORS.get(o.state))
         for o in listed
     ]
     if rows:
         has_why = any(cells[-1] for cells, _ in rows)
         terminal.table(("STATE", "OPERATOR", "VERSION", "WHY" if has_why else ""), rows)
     if folded := len(report.operators) - len(listed):
-        count = terminal.counted(folded, "healthy operator")
+        count = counted(folded, "healthy operator")
         terminal.line(f"and {count}" if rows else count, "green")
     if report.operators:
         terminal.line()
 
 
-def _show_diagnosis(number: int, diagnosis: Diagnosis, clusters: str = "") -> None:
+def _show_diagnosis(number: int, diagnosis: Assessment, clusters: str = "") -> None:
     note = "" if diagnosis.is_confirmed else " (unconfirmed)"
     layout.show_finding(diagnosis.finding, note, f"[{number}] ", clusters)
     for label, text in diagnosis.notes:
@@ -85,10 +87,10 @@ def _show_diagnosis(number: int, diagnosis: Diagnosis, clusters: str = "") -> No
 
 
 def _show_rest(report: Report) -> None:
-    report.coverage.show_gaps()
+    layout.show_gaps(report.coverage)
     for note in report.notes:
         terminal.paragraph(note)
     if report.repair_command:
-        repairable = sum(each.is_repairable for each in report.diagnoses)
+        repairable = sum(each.is_repairable for each in report.assessments)
         terminal.line(f"This shows a plan for {repairable} of them, and asks:")
         terminal.line(_COMMAND_INDENT + report.repair_command, "cyan")

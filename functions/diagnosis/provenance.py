@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from functions.cli.layout import some_of
 from functions.core.kube.connection import Connection
 from functions.core.model.face import timestamp
 from functions.core.model.settings import Settings
+from functions.diagnosis.wording import some_of
 
 
 @dataclass(frozen=True)

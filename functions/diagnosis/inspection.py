@@ -4,16 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from functions.cli import diagnosis, layout
-from functions.cli.coverage import Coverage, ShowProgress
-from functions.cli.diagnosis import Diagnosis
-from functions.cli.focus import Focus, Names, WithItsCatalogs
-from functions.cli.installed import Installation
-from functions.cli.options import Where
-from functions.cli.provenance import Provenance
-from functions.cli.refusals import ObservedSource
-from functions.cli.report import Report
-from functions.cli.selection import REPAIRING_FUNCTIONS
 from functions.core.dumps.doubts import Doubts
 from functions.core.dumps.reader import read_dump
 from functions.core.engine.gates import Gates
@@ -28,8 +18,18 @@ from functions.core.model.operators import Operator, State
 from functions.core.model.rule import Scan
 from functions.core.model.settings import Settings
 from functions.core.resources.extensions import EXTENSION
+from functions.diagnosis import assessment
+from functions.diagnosis.assessment import Assessment
+from functions.diagnosis.coverage import Coverage, ShowProgress
+from functions.diagnosis.focus import Focus, Names, WithItsCatalogs
+from functions.diagnosis.installed import Installation
+from functions.diagnosis.provenance import Provenance
+from functions.diagnosis.refusals import ObservedSource
+from functions.diagnosis.report import Report
+from functions.diagnosis.where import Where
+from functions.diagnosis.wording import order
 from functions.operator_stuck.operators import OPERATOR_KINDS, operator_of
-from functions.registry import load_rules
+from functions.registry import REPAIRING_FUNCTIONS, load_rules
 
 
 def inspect_cluster(
@@ -45,14 +45,14 @@ def inspect_cluster(
     coverage = Coverage(settings)
     source = ObservedSource(cluster, coverage.on_refusal)
     inspection = _Inspection(source, gates, focus, provenance.time, coverage)
-    view, diagnoses = cluster.fresh(), []
+    view, assessments = cluster.fresh(), []
     for finding in inspection.findings(show):
         ledger = Ledger(api, home, gates.rules.rules[finding.rule].function.target)
-        each = diagnosis.of_live(finding, replace(gates, ledger=ledger), view, where.cluster_flags)
+        each = assessment.of_live(finding, replace(gates, ledger=ledger), view, where.cluster_flags)
         held = installation.would_hold(finding) if each.is_repairable else ""
-        diagnoses.append(replace(each, held_by_installed=held))
-    operators = inspection.operators(diagnoses)
-    report = Report(provenance, where, names, operators, diagnoses, coverage)
+        assessments.append(replace(each, held_by_installed=held))
+    operators = inspection.operators(assessments)
+    report = Report(provenance, where, names, operators, assessments, coverage)
     return replace(report, notes=installation.notes, uses_installed=use_installed)
 
 
@@ -75,9 +75,11 @@ def inspect_files(
         coverage.add_gap("a file", "error", problem)
     for what, reason in doubts.gaps():
         coverage.add_gap(what, "not-in-input", reason)
-    judged = (diagnosis.of_saved(each, gates, dump, doubts) for each in inspection.findings(show))
-    diagnoses = [each for each in judged if each]
-    report = Report(provenance, where, names, inspection.operators(diagnoses), diagnoses, coverage)
+    judged = (assessment.of_saved(each, gates, dump, doubts) for each in inspection.findings(show))
+    assessments = [each for each in judged if each]
+    report = Report(
+        provenance, where, names, inspection.operators(assessments), assessments, coverage
+    )
     notes = []
     if dump.kinds and not dump.proves_absence:
         notes.append("One kind alone shows nothing to be missing, so most faults stay hidden.")
@@ -110,12 +112,12 @@ class _Inspection:
                 count(obj)
 
         found = Walk(self._source, self._rules, self._now, self._on_error, on_object).findings()
-        return sorted(filter(self._focus.wants, found), key=layout.order)
+        return sorted(filter(self._focus.wants, found), key=order)
 
-    def operators(self, diagnoses: list[Diagnosis]) -> list[Operator]:
+    def operators(self, assessments: list[Assessment]) -> list[Operator]:
         """The worst first."""
-        causes: dict[AnyRef, Diagnosis] = {}
-        for each in sorted(diagnoses, key=lambda each: each.is_confirmed):
+        causes: dict[AnyRef, Assessment] = {}
+        for each in sorted(assessments, key=lambda each: each.is_confirmed):
             causes |= dict.fromkeys(each.affected, each)
         focus, operators = self._focus, []
         for obj in self._candidates():
@@ -168,7 +170,7 @@ class _Inspection:
         return any(isinstance(each, ApiError) and each.resource == error.resource for each in met)
 
 
-def _in_the_light_of(cause: Diagnosis | None, operator: Operator) -> Operator:
+def _in_the_light_of(cause: Assessment | None, operator: Operator) -> Operator:
     if cause and cause.is_confirmed:
         return replace(operator, state=State.STUCK, why=cause.finding.problem)
     if cause and operator.state in (State.HEALTHY, State.STUCK):

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from functions.cli import kubectl
 from functions.core.dumps.doubts import Doubts
 from functions.core.dumps.dump import Dump
 from functions.core.engine.gates import Check, Gates
@@ -14,9 +13,10 @@ from functions.core.model.findings import Finding, Grace
 from functions.core.model.objects import AnyRef, Scope
 from functions.core.model.results import Outcome
 from functions.core.model.view import View
+from functions.diagnosis import kubectl
 
-Verdict = Literal["now", "after-grace", "no", "unknown"]
-_VERDICTS = {
+WouldRepair = Literal["now", "after-grace", "no", "unknown"]
+_WORDS = {
     "now": "would repair it at once",
     "after-grace": "would repair it {}",
     "no": "would not repair it: {}",
@@ -29,9 +29,9 @@ _CONFIRM_UNREDACTED = (
 
 
 @dataclass(frozen=True)
-class Diagnosis:
+class Assessment:
     finding: Finding
-    would_repair: Verdict
+    would_repair: WouldRepair
     reason: str
     command: kubectl.Script
     is_confirmed: bool = True
@@ -61,7 +61,7 @@ class Diagnosis:
         """What to know before acting, each with a label."""
         notes = {
             "Note": _MAY_PASS if self.may_pass else "",
-            "opmedic": _VERDICTS[self.would_repair].format(self.reason),
+            "opmedic": _WORDS[self.would_repair].format(self.reason),
             "Installed": self.held_by_installed,
         }
         if self.is_confirmed and not self.finding.actions:
@@ -99,25 +99,25 @@ class Diagnosis:
         }
 
 
-def of_live(finding: Finding, gates: Gates, view: View, cluster_flags: list[str]) -> Diagnosis:
+def of_live(finding: Finding, gates: Gates, view: View, cluster_flags: list[str]) -> Assessment:
     command = kubectl.repairing(finding.actions, cluster_flags)
     if not finding.actions:
         command = kubectl.suggested(finding, cluster_flags)
-    return Diagnosis(finding, *verdict(finding, gates, view), command)
+    return Assessment(finding, *would_repair(finding, gates, view), command)
 
 
-def of_saved(finding: Finding, gates: Gates, dump: Dump, doubts: Doubts) -> Diagnosis | None:
+def of_saved(finding: Finding, gates: Gates, dump: Dump, doubts: Doubts) -> Assessment | None:
     """None if the finding rests on nothing but what the input leaves out."""
     unseen = [scope for scope in finding.assumes_missing if not dump.covers(*scope)]
     if unseen and not (dump.proves_absence or finding.shown_by_status):
         return None
     if reason := doubts.about(finding.subject.ref):
         finding = replace(finding, remedy=_CONFIRM_UNREDACTED)
-        return Diagnosis(finding, "unknown", reason, kubectl.Script(), is_confirmed=False)
+        return Assessment(finding, "unknown", reason, kubectl.Script(), is_confirmed=False)
     return _unconfirmed(finding, unseen, dump) if unseen else of_live(finding, gates, dump, [])
 
 
-def verdict(finding: Finding, gates: Gates, view: View) -> tuple[Verdict, str]:
+def would_repair(finding: Finding, gates: Gates, view: View) -> tuple[WouldRepair, str]:
     if reason := gates.why_only_reported(finding):
         return "no", reason
     check = Check(finding.subject.ref, [finding], view, datetime.now(UTC))
@@ -125,7 +125,7 @@ def verdict(finding: Finding, gates: Gates, view: View) -> tuple[Verdict, str]:
         closed = {result.outcome: result.reason for result in gates.closed(finding, check)}
     except OpmedicError as error:
         if gates.ledger:  # a diagnosis needs no right to read Leases
-            return verdict(finding, replace(gates, ledger=None), view)
+            return would_repair(finding, replace(gates, ledger=None), view)
         return "unknown", f"an opt-out may be in the way ({error})"
     for outcome in (Outcome.IGNORED, Outcome.BUDGET_EXHAUSTED, Outcome.CEILING_REACHED):
         if outcome in closed:
@@ -137,7 +137,7 @@ def verdict(finding: Finding, gates: Gates, view: View) -> tuple[Verdict, str]:
     return "now", ""
 
 
-def _unconfirmed(finding: Finding, unseen: list[Scope], dump: Dump) -> Diagnosis:
+def _unconfirmed(finding: Finding, unseen: list[Scope], dump: Dump) -> Assessment:
     lacking = " and ".join(dict.fromkeys(kind.plural_name for kind, _ in unseen))
     if namespaces := sorted({namespace for _, namespace in unseen if namespace}):
         lacking += f" of namespace {', '.join(namespaces)}"
@@ -147,4 +147,4 @@ def _unconfirmed(finding: Finding, unseen: list[Scope], dump: Dump) -> Diagnosis
     else:
         reason, command = f"the input lacks the {lacking}", kubectl.collecting(unseen)
         remedy = "Confirm it first: collect the rest, and diagnose again with those files too."
-    return Diagnosis(replace(finding, remedy=remedy), "unknown", reason, command, False)
+    return Assessment(replace(finding, remedy=remedy), "unknown", reason, command, False)

@@ -6,18 +6,8 @@ from collections.abc import Iterator
 from functions.cli import terminal
 from functions.core.model.findings import Finding
 from functions.core.model.objects import AnyRef
-
-_NAMES_SHOWN = 6
-
-
-def order(finding: Finding) -> tuple[str, ...]:
-    subject = finding.subject
-    return subject.namespace, subject.kind.name, subject.name, finding.rule
-
-
-def some_of(names: list[str]) -> str:
-    rest = len(names) - _NAMES_SHOWN
-    return ", ".join(names) if rest < 3 else f"{', '.join(names[:_NAMES_SHOWN])} and {rest} more"
+from functions.diagnosis.coverage import Coverage
+from functions.diagnosis.wording import short_name, some_of
 
 
 def show_heading(finding: Finding, note: str = "", lead: str = "") -> None:
@@ -55,10 +45,6 @@ def facts(finding: Finding) -> list[tuple[str, str]]:
     return rows
 
 
-def short_name(operator: AnyRef) -> str:
-    return f"{operator.namespace}/{operator.name}" if operator.namespace else operator.name
-
-
 def steps(finding: Finding) -> list[tuple[AnyRef, list[str]]]:
     """The chain with each object once in a row, and all that it says."""
     return [
@@ -80,3 +66,9 @@ def tree(finding: Finding, indent: str = "", can_draw: bool = True) -> Iterator[
         lines = terminal.wrapped(f"{name}{'  <- cause' if is_cause else ''}", lead, below)
         lines += [line for says in sayings for line in terminal.wrapped(says, below, below)]
         yield from ((line, is_cause) for line in lines)
+
+
+def show_gaps(coverage: Coverage) -> None:
+    for cause, text in coverage.describe_gaps():
+        color = "red" if cause in ("forbidden", "error") else "yellow"
+        terminal.paragraph(text, color, lead="Not checked: ")

@@ -2,27 +2,13 @@
 
 from dataclasses import dataclass
 
-import click
-
 from functions.core.model.errors import SettingsError
 from functions.core.model.findings import Finding
 from functions.core.model.function import Function
 from functions.core.model.objects import AnyKind
 from functions.core.model.settings import Settings, suggest
-from functions.registry import FUNCTIONS, RULES, load_rules
-
-REPAIRING_FUNCTIONS = [
-    function
-    for function in FUNCTIONS.values()
-    if any(rule.can_repair for rule in RULES.values() if rule.function == function)
-]
-_READ = load_rules(Settings()).kinds
-_KINDS = {
-    spelling: kind
-    for kind in _READ
-    for word in (kind.name.lower(), kind.plural, *kind.short_names)
-    for spelling in (word, f"{word}.{kind.group}".rstrip("."))
-}
+from functions.diagnosis.names import parse_object
+from functions.registry import FUNCTIONS, REPAIRING_FUNCTIONS, RULES, load_rules
 
 
 @dataclass(frozen=True)
@@ -36,7 +22,7 @@ class Selection:
     def parse(cls, rules: tuple[str, ...], objects: tuple[str, ...]) -> "Selection":
         for rule in rules:
             if rule not in RULES:
-                raise click.UsageError(f"{rule!r} is no rule; {suggest(rule, RULES)}")
+                raise SettingsError(f"{rule!r} is no rule; {suggest(rule, RULES)}")
         return cls(rules, tuple(map(parse_object, objects)))
 
     def __bool__(self) -> bool:
@@ -58,15 +44,3 @@ class Selection:
         return (not self.rules or finding.rule in self.rules) and (
             not self.objects or not named.isdisjoint(self.objects)
         )
-
-
-def parse_object(text: str) -> tuple[AnyKind, str]:
-    kind, _, name = text.partition("/")
-    if not name or "/" in name:
-        raise click.UsageError(
-            f"write {text!r} as KIND/NAME, such as subscription/db, and its namespace with -n"
-        )
-    if kind.lower() not in _KINDS:
-        kinds = [each.name.lower() for each in _READ]
-        raise click.UsageError(f"no finding is on a {kind!r}; {suggest(kind.lower(), kinds)}")
-    return _KINDS[kind.lower()], name

@@ -8,15 +8,15 @@ from functools import cached_property
 from multiprocessing.pool import ThreadPool
 from typing import Any
 
-from functions.cli import terminal
-from functions.cli.diagnosis import Diagnosis
-from functions.cli.provenance import Provenance
-from functions.cli.report import FINDINGS_EXIT, Report
 from functions.core.model.errors import Bug, OpmedicError
 from functions.core.model.operators import State
 from functions.core.resources.install_plans import INSTALL_PLAN
 from functions.core.resources.pods import POD
 from functions.core.resources.workloads import JOB
+from functions.diagnosis.assessment import Assessment
+from functions.diagnosis.provenance import Provenance
+from functions.diagnosis.report import ERROR_EXIT, FINDINGS_EXIT, Report
+from functions.diagnosis.wording import counted
 
 _MOST_AT_ONCE = 64
 
@@ -36,7 +36,7 @@ class Member:
             return State.HEALTHY
         if report.states[State.STUCK]:
             return State.STUCK
-        if report.diagnoses:
+        if report.assessments:
             return "findings"
         unwell = (state for state in report.states if state != State.HEALTHY)
         return next(unwell, State.UNKNOWN) if report.coverage.is_whole else State.UNKNOWN
@@ -45,7 +45,7 @@ class Member:
     def summary(self) -> str:
         if not (report := self.report):
             return self.error
-        findings = terminal.counted(len(report.diagnoses), "finding") if report.diagnoses else ""
+        findings = counted(len(report.assessments), "finding") if report.assessments else ""
         gaps = "" if report.coverage.is_whole else "not all was checked"
         return "; ".join(filter(None, [findings, report.tally or "no operators", gaps]))
 
@@ -54,7 +54,7 @@ class Member:
         return {"context": self.context, "state": self.state, "error": self.error or None, **report}
 
 
-Fault = list[tuple[str, Diagnosis]]  # the same one, each time with its context
+Fault = list[tuple[str, Assessment]]  # the same one, each time with its context
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Fleet:
             provenance = replace(report.provenance, cluster=context)
             return Member(context, replace(report, provenance=provenance))
 
-        provenance = Provenance(terminal.counted(len(contexts), "cluster"))
+        provenance = Provenance(counted(len(contexts), "cluster"))
         # Its threads are daemons, so Ctrl-C does not wait for a cluster that is silent.
         with ThreadPool(min(len(contexts), _MOST_AT_ONCE)) as pool:
             return cls(provenance, pool.map(member, contexts, chunksize=1))
@@ -107,15 +107,15 @@ class Fleet:
         clusters = self.provenance.cluster
         if all(each.state == State.HEALTHY for each in self.members):
             return f"Healthy: checked {clusters}."
-        hit = sum(bool(report.diagnoses) for report in self.reports)
-        faults = terminal.counted(len(self.faults), "fault")
+        hit = sum(bool(report.assessments) for report in self.reports)
+        faults = counted(len(self.faults), "fault")
         found = f"{faults} on {hit} of {clusters}." if hit else "No findings."
         failed = len(self.members) - len(self.reports)
         return f"{found} {failed} of {clusters} could not be diagnosed." if failed else found
 
     @property
     def exit_code(self) -> int:
-        codes = [m.report.exit_code if m.report else terminal.ERROR_EXIT for m in self.members]
+        codes = [m.report.exit_code if m.report else ERROR_EXIT for m in self.members]
         return FINDINGS_EXIT if FINDINGS_EXIT in codes else max(codes)
 
     def as_json(self) -> dict[str, Any]:
@@ -140,7 +140,7 @@ def contexts_of(fault: Fault) -> list[str]:
     return list(dict.fromkeys(context for context, _ in fault))
 
 
-def _likeness(diagnosis: Diagnosis) -> object:
+def _likeness(diagnosis: Assessment) -> object:
     """Without what differs by cluster for one fault: generated names, counts, times and nodes."""
     finding = diagnosis.finding
     anchor: object = finding.budget_target

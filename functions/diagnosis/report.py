@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from functions.cli import terminal
-from functions.cli.coverage import Coverage
-from functions.cli.diagnosis import Diagnosis
-from functions.cli.focus import Names
-from functions.cli.options import Where
-from functions.cli.provenance import Provenance
 from functions.core.model.objects import AnyRef
 from functions.core.model.operators import Operator, State
+from functions.diagnosis.assessment import Assessment
+from functions.diagnosis.coverage import Coverage
+from functions.diagnosis.focus import Names
+from functions.diagnosis.provenance import Provenance
+from functions.diagnosis.where import Where
+from functions.diagnosis.wording import counted
 
-FINDINGS_EXIT = 1
+FINDINGS_EXIT, ERROR_EXIT = 1, 2
 _MOST_ROWS = 10
 
 
@@ -26,7 +26,7 @@ class Report:
     where: Where
     names: Names
     operators: Sequence[Operator]  # the worst first
-    diagnoses: Sequence[Diagnosis]
+    assessments: Sequence[Assessment]
     coverage: Coverage
     notes: Sequence[str] = ()
     files: tuple[int, int] | None = None  # read and skipped
@@ -37,18 +37,18 @@ class Report:
         """Only an operator can be proved healthy, so naming some other object proves nothing."""
         has_proof = bool(self.operators) or not self.names
         all_well = all(each.state == State.HEALTHY for each in self.operators)
-        return has_proof and all_well and self.coverage.is_whole and not self.diagnoses
+        return has_proof and all_well and self.coverage.is_whole and not self.assessments
 
     @property
     def exit_code(self) -> int:
-        if self.diagnoses:
+        if self.assessments:
             return FINDINGS_EXIT
-        return terminal.ERROR_EXIT if self.coverage.has_errors else 0
+        return ERROR_EXIT if self.coverage.has_errors else 0
 
     @cached_property
-    def ranked(self) -> list[Diagnosis]:
+    def ranked(self) -> list[Assessment]:
         """For a person: what is certain and holds up the most comes first."""
-        return sorted(self.diagnoses, key=lambda d: (not d.is_confirmed, -len(d.finding.affects)))
+        return sorted(self.assessments, key=lambda d: (not d.is_confirmed, -len(d.finding.affects)))
 
     @cached_property
     def finding_numbers(self) -> dict[AnyRef, list[int]]:
@@ -73,7 +73,7 @@ class Report:
     @property
     def tally(self) -> str:
         states = ", ".join(f"{count:,} {state}" for state, count in self.states.items())
-        return f"{terminal.counted(len(self.operators), 'operator')}: {states}" if states else ""
+        return f"{counted(len(self.operators), 'operator')}: {states}" if states else ""
 
     def why(self, operator: Operator) -> str:
         """A finding's text is not repeated for each operator that it affects."""
@@ -87,16 +87,10 @@ class Report:
         if self.where.namespace:
             checked += f" in namespace {self.where.namespace}"
         if self.files and self.files != (1, 0):
-            checked += (
-                f"; read {terminal.counted(self.files[0], 'file')}, skipped {self.files[1]:,}"
-            )
+            checked += f"; read {counted(self.files[0], 'file')}, skipped {self.files[1]:,}"
         if self.is_healthy:
-            return (
-                f"Healthy: checked {terminal.counted(len(self.operators), 'operator')}, {checked}."
-            )
-        count = (
-            terminal.counted(len(self.diagnoses), "finding") if self.diagnoses else "No findings"
-        )
+            return f"Healthy: checked {counted(len(self.operators), 'operator')}, {checked}."
+        count = counted(len(self.assessments), "finding") if self.assessments else "No findings"
         if self.names:
             count += f" for {', '.join(f'{kind.name} {name}' for kind, name in self.names)}"
         return ". ".join(filter(None, [count, self.tally, f"Checked {checked}."]))
@@ -104,7 +98,7 @@ class Report:
     @property
     def repair_command(self) -> str:
         """With the same flags, or it would go to another cluster. Empty if it would do nothing."""
-        repairable = [each.finding for each in self.diagnoses if each.is_repairable]
+        repairable = [each.finding for each in self.assessments if each.is_repairable]
         if self.files or not repairable:
             return ""
         words = ["opmedic", "repair", *self.where.cluster_flags]
@@ -118,7 +112,7 @@ class Report:
 
     def as_json(self) -> dict[str, Any]:
         return {
-            "findings": [each.as_json() for each in self.diagnoses],
+            "findings": [each.as_json() for each in self.assessments],
             **self.coverage.as_json(),
             "files": {"read": self.files[0], "skipped": self.files[1]} if self.files else None,
             "operators": [each.summary() for each in self.operators],

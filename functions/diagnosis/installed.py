@@ -9,9 +9,6 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-import click
-
-from functions.cli.layout import some_of
 from functions.core.engine.gates import Gates
 from functions.core.engine.ledger import Home
 from functions.core.engine.opt_outs import opt_out
@@ -24,14 +21,9 @@ from functions.core.model.objects import Kind, Object
 from functions.core.model.results import Outcome, Result
 from functions.core.model.settings import Mode, Settings
 from functions.core.model.view import MemoryView
+from functions.diagnosis.wording import some_of
 from functions.registry import RULES, load_rules, load_settings
 
-installed_settings_option = click.option(
-    "--installed-settings",
-    "use_installed",
-    is_flag=True,
-    help="Use the settings and placement policy of the opmedic installed in the cluster.",
-)
 _SETTINGS_NAME = "opmedic-settings"
 _POLICY_FILE = "OPMEDIC_PLACEMENT_FILE"
 # Where announcements go is no business of the command line's, and a URL can hold a credential.

@@ -6,11 +6,6 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from functions.cli.coverage import Coverage
-from functions.cli.installed import Installation
-from functions.cli.layout import order
-from functions.cli.repair_journals import Journals
-from functions.cli.selection import REPAIRING_FUNCTIONS, Selection
 from functions.core.engine.executor import Executor
 from functions.core.engine.gates import Gates
 from functions.core.engine.ledger import Home, Ledger
@@ -22,7 +17,12 @@ from functions.core.model.function import Function
 from functions.core.model.results import Outcome, Result
 from functions.core.model.settings import Settings
 from functions.core.reporting.events import leave_event
-from functions.registry import RULES, load_rules
+from functions.diagnosis.coverage import Coverage
+from functions.diagnosis.installed import Installation
+from functions.diagnosis.wording import order
+from functions.registry import REPAIRING_FUNCTIONS, RULES, load_rules
+from functions.repairing.journals import Journals
+from functions.repairing.selection import Selection
 
 # Of the CronJob's 300 s, with room left for the start and for the announcements.
 RESUME_SECONDS = 200

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from functions.cli import terminal
-from functions.cli.layout import some_of
 from functions.core.engine.rule_set import RuleSet
 from functions.core.model.errors import ApiError, Forbidden, NotInstalled, OpmedicError
 from functions.core.model.objects import AnyKind, AnyRef, Object, Ref
@@ -21,6 +19,7 @@ from functions.core.resources.install_plans import INSTALL_PLAN
 from functions.core.resources.pods import POD
 from functions.core.resources.subscriptions import SUBSCRIPTION
 from functions.core.resources.workloads import JOB
+from functions.diagnosis.wording import counted, some_of
 
 Cause = Literal["forbidden", "error", "not-installed", "not-in-input", "off"]
 ShowProgress = Callable[[str], None]
@@ -119,11 +118,6 @@ class Coverage:
     def describe_gaps(self) -> list[tuple[Cause, str]]:
         return [(g.cause, f"{some_of(list(names))}: {g.reason}") for g, names in self._gaps.items()]
 
-    def show_gaps(self) -> None:
-        for cause, text in self.describe_gaps():
-            color = "red" if cause in ("forbidden", "error") else "yellow"
-            terminal.paragraph(text, color, lead="Not checked: ")
-
     def as_json(self) -> dict[str, Any]:
         return {
             "checked": {kind.name: count for kind, count in self._checked.items()},
@@ -137,5 +131,5 @@ class Coverage:
 
 def _counted(kind: AnyKind, number: int) -> str:
     if number == 1 or kind in _NOUNS:
-        return terminal.counted(number, _NOUNS.get(kind, kind.name))
+        return counted(number, _NOUNS.get(kind, kind.name))
     return f"{number:,} {kind.plural_name}"

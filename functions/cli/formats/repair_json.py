@@ -1,14 +1,14 @@
 """`opmedic repair` for a program: one JSON document, or JSON lines like the functions' log."""
 
 from functions.cli import terminal
-from functions.cli.provenance import Provenance
-from functions.cli.repair_run import Run
-from functions.cli.repair_wait import Verdicts, wait_for_recovery
 from functions.core.model.findings import Finding
 from functions.core.model.recovery import RecoveryState
 from functions.core.model.results import Outcome, Result
 from functions.core.reporting.log import JsonLog
+from functions.diagnosis.provenance import Provenance
 from functions.registry import RULES
+from functions.repairing.run import Run
+from functions.repairing.waiting import Verdicts, wait_for_recovery
 
 
 def as_json(run: Run, preview: bool, wait: float | None) -> tuple[list[Result], Verdicts]:
