@@ -105,7 +105,7 @@ def _sweep_healthy(function: FunctionProcess, sweeps: Sweeps) -> float:
     status = function.post(ping()).status
     seconds = time.perf_counter() - start
     lines = [json.loads(line) for line in function.log.splitlines() if line.startswith("{")]
-    if any(each.startswith("out of time") for line in lines for each in line.get("skipped", ())):
+    if any("out of time" in each for line in lines for each in line.get("skipped", ())):
         sweeps.out_of_time.add(function.target)
         return seconds
     is_whole = any(line.get("complete") and not line["errors"] for line in lines)

@@ -13,6 +13,7 @@ from functions.cli.formats.repair_json import as_json, as_lines
 from functions.cli.options import duration, installed_settings_option, shared_options, where_of
 from functions.core.engine.ledger import Home
 from functions.core.model.findings import Finding
+from functions.core.model.gaps import Gaps
 from functions.core.model.recovery import Progress, RecoveryState
 from functions.core.model.results import Outcome, Result
 from functions.diagnosis.coverage import Coverage
@@ -116,7 +117,7 @@ def repair(
         if no_grace:
             settings = replace(settings, grace_seconds=0)
         functions = selection.functions(settings, yes and keeps_findings(settings, resume))
-        home, coverage = Home(settings), Coverage(settings)
+        home, coverage = Home(settings), Coverage(settings, Gaps())
         journals = Journals(settings, api.connection, home, as_lines=output == "jsonl")
         run = Run(
             *(api, functions, settings, home, namespace, selection),
@@ -217,6 +218,7 @@ def _show_summary(run: Run, results: list[Result], is_plan: bool) -> None:
     tally = Counter(_WORDS[result.outcome][0] for result in results)
     outcomes = ", ".join(f"{count} {word}" for word, count in tally.items())
     nothing = "No finding matches" if run.selection else "No findings"
+    nothing += " in what could be read" if run.coverage.has_errors else ""
     terminal.paragraph(f"{outcomes or nothing}. Checked {run.coverage.describe_checked()}.")
     if any(map(waits_for_repair, results)):
         start = ", which a plan alone does not start" if is_plan else ""

@@ -54,7 +54,7 @@ class WithItsCatalogs:
     """One namespace of a source, and the catalogs elsewhere that its Subscriptions depend on."""
 
     def __init__(self, source: Source, namespace: str) -> None:
-        self.overview = source.overview
+        self.overview, self.gaps = source.overview, source.gaps
         self._source = source
         self._namespace = namespace
 

@@ -9,22 +9,22 @@ from functions.core.dumps.reader import read_dump
 from functions.core.engine.gates import Gates
 from functions.core.engine.ledger import Home, Ledger
 from functions.core.engine.rule_set import RuleSet
-from functions.core.engine.walk import Source, Walk
+from functions.core.engine.walk import Source, walk
 from functions.core.kube.cluster import Cluster
+from functions.core.kube.live import CachedView
 from functions.core.model.errors import ApiError, Bug, OpmedicError
 from functions.core.model.findings import Finding
+from functions.core.model.gaps import Cause, Gaps
 from functions.core.model.objects import AnyRef, Object
 from functions.core.model.operators import Operator, State
 from functions.core.model.rule import Scan
 from functions.core.model.settings import Settings
-from functions.core.resources.extensions import EXTENSION
 from functions.diagnosis import assessment
 from functions.diagnosis.assessment import Assessment
 from functions.diagnosis.coverage import Coverage, ShowProgress
 from functions.diagnosis.focus import Focus, Names, WithItsCatalogs
 from functions.diagnosis.installed import Installation
 from functions.diagnosis.provenance import Provenance
-from functions.diagnosis.refusals import ObservedSource
 from functions.diagnosis.report import Report
 from functions.diagnosis.where import Where
 from functions.diagnosis.wording import order
@@ -40,18 +40,20 @@ def inspect_cluster(
     settings = installation.settings_to_use()
     provenance = Provenance.of_cluster(api.connection, settings)
     gates, home = Gates(load_rules(settings), settings, preview=True), Home(settings)
-    cluster = Cluster(api, {*gates.rules.listed_kinds, *OPERATOR_KINDS}, where.namespace)
+    cluster = Cluster(
+        api.noting_in(Gaps()), {*gates.rules.listed_kinds, *OPERATOR_KINDS}, where.namespace
+    )
     focus = Focus.find(where.namespace, names, cluster.overview, "the cluster")
-    coverage = Coverage(settings)
-    source = ObservedSource(cluster, coverage.on_refusal)
-    inspection = _Inspection(source, gates, focus, provenance.time, coverage)
-    view, assessments = cluster.fresh(), []
+    coverage = Coverage(settings, cluster.gaps)
+    inspection = _Inspection(cluster, gates, focus, provenance.time, coverage)
+    view, assessments = CachedView(api), []
     for finding in inspection.findings(show):
         ledger = Ledger(api, home, gates.rules.rules[finding.rule].function.target)
         each = assessment.of_live(finding, replace(gates, ledger=ledger), view, where.cluster_flags)
         held = installation.would_hold(finding) if each.is_repairable else ""
         assessments.append(replace(each, held_by_installed=held))
     operators = inspection.operators(assessments)
+    cluster.gaps.require_login()
     report = Report(provenance, where, names, operators, assessments, coverage)
     return replace(report, notes=installation.notes, uses_installed=use_installed)
 
@@ -69,12 +71,12 @@ def inspect_files(
     now = at or dump.taken_at or datetime.now(UTC)
     provenance = Provenance.of_files(paths, now, settings.cluster_name or dump.cluster)
     focus = Focus.find(where.namespace, names, dump, "the input")
-    coverage, doubts = Coverage(settings), Doubts(dump)
+    coverage, doubts = Coverage(settings, dump.gaps), Doubts(dump)
     inspection = _Inspection(dump, gates, focus, now, coverage)
     for problem in dump.unreadable:
-        coverage.add_gap("a file", "error", problem)
+        dump.gaps.add("a file", Cause.ERROR, problem, OpmedicError(problem))
     for what, reason in doubts.gaps():
-        coverage.add_gap(what, "not-in-input", reason)
+        dump.gaps.add(what, Cause.NOT_IN_INPUT, reason)
     judged = (assessment.of_saved(each, gates, dump, doubts) for each in inspection.findings(show))
     assessments = [each for each in judged if each]
     report = Report(
@@ -101,17 +103,15 @@ class _Inspection:
         self._repairing: RuleSet = load_rules(gates.settings, REPAIRING_FUNCTIONS)
         self._focus = focus
         self._now = now
-        self._in_hand: Object | None = None
 
     def findings(self, show: ShowProgress) -> list[Finding]:
         count = self._coverage.counter(self._repairing, show)
 
         def on_object(obj: Object) -> None:
-            self._in_hand = obj
             if self._focus.namespace in ("", obj.namespace):
                 count(obj)
 
-        found = Walk(self._source, self._rules, self._now, self._on_error, on_object).findings()
+        found = walk(self._source, self._rules, self._now, on_object).findings
         return sorted(filter(self._focus.wants, found), key=order)
 
     def operators(self, assessments: list[Assessment]) -> list[Operator]:
@@ -124,8 +124,7 @@ class _Inspection:
             is_affected = bool(focus.objects) and obj.ref in causes
             if (focus.includes(obj.ref) or is_affected) and (operator := self._operator(obj)):
                 operators.append(_in_the_light_of(causes.get(obj.ref), operator))
-        if any(each.ref.kind == EXTENSION for each in operators):
-            self._coverage.excuse_absent_olm_v0()
+        self._coverage.misses_olm = not operators
         return sorted(
             operators, key=lambda o: (list(State).index(o.state), o.ref.namespace, o.ref.name)
         )
@@ -135,7 +134,7 @@ class _Inspection:
             try:
                 yield from self._source.overview.list(kind, self._focus.namespace)
             except ApiError as error:
-                self._on_error(Scan(kind), error)
+                self._source.gaps.note_failure(Scan(kind, is_optional=True), error)
 
     def _operator(self, obj: Object) -> Operator | None:
         try:
@@ -144,30 +143,8 @@ class _Inspection:
             failure = error
         except Exception as crash:
             failure = Bug.of(crash, "its state met a malformed object or a bug")
-        self._coverage.on_error_in_explaining(obj.ref, failure)
+        self._source.gaps.note_failure(obj.ref, failure)
         return Operator(obj.ref, "", "", State.UNKNOWN, str(failure))
-
-    def _on_error(self, where: Scan | AnyRef, error: OpmedicError) -> None:
-        if isinstance(where, Scan):
-            hinders_repair = where in self._repairing.scans
-        else:
-            hinders_repair = self._hinders_repair(error)
-        record = (
-            self._coverage.on_error if hinders_repair else self._coverage.on_error_in_explaining
-        )
-        record(where, error)
-
-    def _hinders_repair(self, error: OpmedicError) -> bool:
-        """Whether a repairing function's rules meet that error on the object in hand too."""
-        if not (isinstance(error, ApiError) and self._in_hand):
-            return True
-        if self._focus.namespace not in ("", self._in_hand.namespace):
-            return False
-        try:
-            met = self._repairing.examine(self._in_hand, self._source.overview, self._now).errors
-        except ApiError as unavailable:
-            met = [unavailable]
-        return any(isinstance(each, ApiError) and each.resource == error.resource for each in met)
 
 
 def _in_the_light_of(cause: Assessment | None, operator: Operator) -> Operator:

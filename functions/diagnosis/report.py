@@ -34,10 +34,9 @@ class Report:
 
     @property
     def is_healthy(self) -> bool:
-        """Only an operator can be proved healthy, so naming some other object proves nothing."""
-        has_proof = bool(self.operators) or not self.names
+        """Only an operator can be proved healthy, so without one nothing is."""
         all_well = all(each.state == State.HEALTHY for each in self.operators)
-        return has_proof and all_well and self.coverage.is_whole and not self.assessments
+        return bool(self.operators) and all_well and self.coverage.is_whole and not self.assessments
 
     @property
     def exit_code(self) -> int:
@@ -93,7 +92,10 @@ class Report:
         count = counted(len(self.assessments), "finding") if self.assessments else "No findings"
         if self.names:
             count += f" for {', '.join(f'{kind.name} {name}' for kind, name in self.names)}"
-        return ". ".join(filter(None, [count, self.tally, f"Checked {checked}."]))
+        if self.coverage.has_errors and not self.assessments:
+            count += " in what could be read"
+        tally = self.tally or ("" if self.names or self.assessments else "No operator was found")
+        return ". ".join(filter(None, [count, tally, f"Checked {checked}."]))
 
     @property
     def repair_command(self) -> str:

@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from functions.core.engine.executor import Executor
 from functions.core.engine.gates import Gates
@@ -20,7 +20,7 @@ from functions.core.reporting.events import leave_event
 from functions.diagnosis.coverage import Coverage
 from functions.diagnosis.installed import Installation
 from functions.diagnosis.wording import order
-from functions.registry import REPAIRING_FUNCTIONS, RULES, load_rules
+from functions.registry import RULES, load_rules
 from functions.repairing.journals import Journals
 from functions.repairing.selection import Selection
 
@@ -40,8 +40,6 @@ class Run:
     installation: Installation
     journals: Journals
     resume: bool = False
-    # The functions whose share of the time ran out before they got round.
-    unfinished: list[str] = field(default_factory=list)
 
     def home_name(self) -> str:
         try:
@@ -51,11 +49,8 @@ class Run:
             raise error.within(task) from error
 
     def notes_on(self, results: list[Result]) -> list[str]:
-        stopped = [
-            f"{each} ran out of time; the next run goes on from there." for each in self.unfinished
-        ]
         # The CronJob is the installation, so there is nothing to compare its settings with.
-        return [*self.installation.notes_on([] if self.resume else results), *stopped]
+        return self.installation.notes_on([] if self.resume else results)
 
     def sweep(
         self,
@@ -70,7 +65,10 @@ class Run:
         for place, function in enumerate(self.functions):
             # An equal share of what is left, so that a long sweep starves no other.
             api = self.api.within((deadline - time.monotonic()) / (len(self.functions) - place))
+            api = api.noting_in(self.coverage.gaps)
             results += self._sweep_of(function, api, show_progress, preview, on_result, wanted)
+            if not results:  # else what was done must still be shown
+                api.gaps.require_login()
         return sorted(results, key=lambda result: order(result.finding))
 
     def _sweep_of(
@@ -96,18 +94,15 @@ class Run:
                 results.append(result)
                 on_result(result)
 
-        only_explains = function not in REPAIRING_FUNCTIONS
-        on_error = self.coverage.on_error_in_explaining if only_explains else self.coverage.on_error
         gates = Gates(rules, self.settings, preview=preview)
         ledger = Ledger(api, self.home, function.target)
-        executor = Executor(gates, ledger, keep, on_error, wanted or self.selection.wants)
+        executor = Executor(gates, ledger, keep, wanted or self.selection.wants)
         sweep = Sweep(executor, self.namespace, self.coverage.counter(rules, show_progress))
         try:
-            if not sweep.run():
-                self.unfinished.append(function.target)
+            sweep.run()
         except Unavailable as error:
             for scan in rules.scans:
-                on_error(scan, error)
+                api.gaps.note_failure(scan, error)
             return results
         if not preview:
             found = results if keeps_findings(self.settings, self.resume) and not wanted else None

@@ -54,7 +54,7 @@ def test_a_kind_that_the_input_lacks_is_named_and_not_called_healthy(offline):
 
 
 def test_a_namespace_whose_pods_were_not_collected_is_not_called_healthy(offline, file_of):
-    assert "\nHealthy" in offline("diagnose", "-f", file_of(*EVERY_KIND)).output
+    assert offline.json("diagnose", "-f", file_of(*EVERY_KIND))["unchecked"] == []
     result = offline("diagnose", "-f", file_of(*EVERY_KIND, objects.catalog_source("a", "team")))
     assert result.exit_code == 0
     assert "Not checked: Pods of team, ConfigMaps of team" in result.words

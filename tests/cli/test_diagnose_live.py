@@ -19,11 +19,11 @@ def test_each_case_gives_its_findings_and_nothing_is_written(cluster, opmedic, c
     assert {request.verb for request in cluster.requests()} <= {"get", "list"}
 
 
-def test_a_healthy_cluster_gets_a_heading_and_one_sentence(cluster, opmedic):
+def test_an_empty_cluster_gets_a_heading_and_one_sentence(cluster, opmedic):
     heading, _, *rest = opmedic("diagnose", "-A").output.splitlines()
     line = " ".join(rest)
     assert heading.startswith("Cluster sandbox (https://127.0.0.1:")
-    assert line.startswith("Healthy: checked 0 operators")
+    assert line.startswith("No findings. No operator was found.")
     assert "0 catalog pods" in line
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from functions.core.model.errors import Unavailable
 from functions.diagnosis.fleet import Fleet
-from tests.cli.support import dead_catalog
+from tests.cli.support import dead_catalog, healthy_namespace
 
 
 @pytest.fixture
@@ -51,6 +51,7 @@ def test_a_cluster_that_is_down_is_a_row_and_a_shared_fault_is_shown_once(
 
 
 def test_a_fleet_is_healthy_only_if_every_cluster_answered(cluster, offline, kubeconfig):
+    cluster.load(*healthy_namespace("db"))
     command = kubeconfig("down", "east", "west")
     up = offline(*command, "--context", "east", "--context", "west")
     assert (up.exit_code, up.output.splitlines()[-1]) == (0, "Healthy: checked 2 clusters.")

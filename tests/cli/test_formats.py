@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 
 from functions.cli.formats import html, markdown, table
 from functions.core.model.findings import Finding, Link
+from functions.core.model.gaps import Cause, Gaps
 from functions.core.model.operators import Operator, State
 from functions.core.model.settings import Settings
 from functions.core.resources.csvs import CSV
@@ -47,7 +48,7 @@ def report_of(operators, *findings, cluster="prod"):
         Assessment(f, "no", "no safe repair", kubectl.suggested(f, [])) for f in findings
     ]
     made = Provenance(cluster, server="https://api.example.invalid")
-    return Report(made, Where(), (), operators, assessments, Coverage(Settings()))
+    return Report(made, Where(), (), operators, assessments, Coverage(Settings(), Gaps()))
 
 
 def fleet_of(*reports):
@@ -59,7 +60,7 @@ def hostile_report(text, cluster="prod"):
     finding = crash("a", text, problem=text, remedy=f"{text}\n```\n<b>", commands=(("logs", "a"),))
     odd = Operator(SUBSCRIPTION.ref("operators", text), text, text, State.UNKNOWN, text)
     report = report_of([operator("db", State.STUCK), odd], finding, cluster=cluster + text)
-    report.coverage.add_gap(text, "error", text)
+    report.coverage.gaps.add(text, Cause.ERROR, text)
     return replace(report, notes=[text])
 
 
@@ -114,12 +115,20 @@ def test_long_names_and_reasons_fit_80_columns_and_an_image_is_not_cut(capsys):
     assert {line.split()[-1] for line in too_long} == {image}
 
 
+def test_nothing_is_not_called_healthy():
+    report = report_of([])
+    fleet = fleet_of(report, report_of([operator("db")]))
+    assert report.summary.startswith("No findings. No operator was found.")
+    assert (report.as_json()["healthy"], fleet.members[0].state) == (False, "unknown")
+    assert "Healthy" not in fleet.summary
+
+
 @pytest.mark.parametrize("state", list(State))
 def test_only_proof_is_called_healthy(state):
     report = report_of([operator("db", state), operator("web")])
     assert report.summary.startswith("Healthy") == (state == State.HEALTHY)
     assert fleet_of(report, report).summary.startswith("Healthy") == (state == State.HEALTHY)
-    report.coverage.add_gap("Nodes", "not-in-input", "the input has none")
+    report.coverage.gaps.add("Nodes", Cause.NOT_IN_INPUT, "the input has none")
     assert "Healthy" not in report.summary + fleet_of(report, report).summary
 
 

@@ -68,40 +68,40 @@ def confirmed(offline, file_of):
 
 
 @pytest.fixture
-def is_called_healthy(offline, file_of):
+def is_checked_whole(offline, file_of):
     def diagnose(*others):
         state = [*EVERY_KIND, LIVE, o.lock(LIVE), *others]
         result = offline("diagnose", "-f", file_of(*state))
         assert result.exit_code == 0
-        assert ("Healthy" in result.output) != ("stripped" in result.output)
-        return "Healthy" in result.output
+        assert ("Not checked" in result.output) == ("stripped" in result.output)
+        return "Not checked" not in result.output
 
     return diagnose
 
 
 @pytest.mark.parametrize("sign", SIGNS_OF_STRIPPED_DATA.values(), ids=SIGNS_OF_STRIPPED_DATA)
-def test_stripped_data_proves_no_lock_and_no_health(confirmed, is_called_healthy, sign):
+def test_stripped_data_proves_no_lock_and_no_health(confirmed, is_checked_whole, sign):
     found = confirmed(DEAD, o.lock(DEAD), WITH_DATA, sign, *dead_catalog())
     assert found == {"stale-leader-lock": False, "dead-catalog-pod": True}
-    assert not is_called_healthy(WITH_DATA, sign)
+    assert not is_checked_whole(WITH_DATA, sign)
 
 
-def test_a_config_map_that_is_really_empty_is_no_sign(confirmed, is_called_healthy):
+def test_a_config_map_that_is_really_empty_is_no_sign(confirmed, is_checked_whole):
     emptied = config_map(metadata=managing({"f:data": {".": {}}}))
     assert confirmed(DEAD, o.lock(DEAD, "any"), WITH_DATA, emptied) == {"stale-leader-lock": True}
-    assert is_called_healthy(WITH_DATA, emptied)
+    assert is_checked_whole(WITH_DATA, emptied)
 
 
-def test_where_nothing_has_data_only_the_name_shows_a_lock(confirmed, is_called_healthy):
+def test_where_nothing_has_data_only_the_name_shows_a_lock(confirmed, is_checked_whole):
     assert confirmed(DEAD, o.lock(DEAD, "driver-conf")) == {"stale-leader-lock": False}
     assert confirmed(DEAD, o.lock(DEAD), config_map()) == {"stale-leader-lock": True}
-    assert not is_called_healthy(config_map())
-    assert is_called_healthy(o.unpack_config_map(o.catalog_source()))
+    assert not is_checked_whole(config_map())
+    assert is_checked_whole(o.unpack_config_map(o.catalog_source()))
 
 
 @pytest.mark.parametrize("obj", WITHOUT_STATUS.values(), ids=WITHOUT_STATUS)
-def test_an_object_without_status_is_not_called_healthy(is_called_healthy, obj):
-    assert not is_called_healthy(obj)
+def test_an_object_without_status_is_not_called_healthy(is_checked_whole, obj):
+    assert not is_checked_whole(obj)
 
 
 def test_a_node_without_status_does_not_prove_a_pod_stuck(confirmed):

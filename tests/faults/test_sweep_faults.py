@@ -123,8 +123,8 @@ def sweep(process):
 @pytest.mark.parametrize(
     ("failing", "says"),
     [
-        (a_later_page, "a list of pods olm.catalogSource failed"),
-        (on("get", "pods"), "cannot check Pod operators/pod-02"),
+        (a_later_page, "Pods: cannot list pods"),
+        (on("get", "pods"), "Pod operators/pod-02: cannot get pods"),
         (on("list", "leases"), "everything: cannot list leases"),
     ],
 )
@@ -147,7 +147,7 @@ def test_a_proxys_404_does_not_read_as_there_are_none(resource, cluster, proxy, 
 
     skipped = sweep(fleet("explain_operator"))["skipped"]
 
-    assert any(resource in each and each.endswith("answered 404") for each in skipped)
+    assert any(resource in each.lower() and each.endswith("answered 404") for each in skipped)
 
 
 def test_a_cluster_without_olm_is_swept_completely(cluster, proxy, fleet):
@@ -183,7 +183,9 @@ def test_a_damaged_cursor_is_named_and_replaced(damage, cluster, proxy, fleet, r
     catalog_pods(cluster, ["Running"] * 9 + ["Failed"])
     proxy.page_size = 1
     proxy.inject(after(lambda: time.sleep(0.25)), on("list", "pods"), ALWAYS)
-    assert sweep(fleet(CATALOG, hurried=True))["skipped"][-1].startswith("out of time in pods")
+    assert sweep(fleet(CATALOG, hurried=True))["skipped"][-1].startswith(
+        "the sweep: out of time in pods"
+    )
     (lease,) = records.leases("cursor")
     cluster.patch(lease, {"metadata": {"annotations": damage}})
     proxy.heal()

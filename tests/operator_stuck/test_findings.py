@@ -2,14 +2,13 @@
 
 import pytest
 
-from functions.core.engine.walk import Walk
 from functions.core.kube.api import Api
 from functions.core.kube.cluster import Cluster
 from functions.core.model.objects import shortened
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 from tests.operator_stuck import world as w
 from tests.support.table import ALL_RULES, NOW, findings
-from tests.support.views import Served
+from tests.support.views import Served, walked
 
 RULES = ALL_RULES.of(EXPLAIN_OPERATOR)
 FAILING = {"status": {"connectionState": {"lastObservedState": "TRANSIENT_FAILURE"}}}
@@ -30,10 +29,7 @@ class Watched(Served):
 
 
 def walk(server, rules=RULES):
-    def fail(_where, error):
-        raise error
-
-    return Walk(Cluster(Api(server), rules.listed_kinds), rules, NOW, fail).findings()
+    return walked(Cluster(Api(server), rules.listed_kinds), rules, NOW)
 
 
 def many(count, **patches):

@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 
 from functions.core.dumps.dump import Dump
 from functions.core.dumps.reader import read_dump
-from functions.core.engine.walk import Walk
 from functions.core.model.operators import State
 from functions.core.model.view import MemoryView
 from functions.operator_stuck.operators import OPERATOR_KINDS, operator_of
 from tests.operator_stuck import world as w
 from tests.support.cases import FIXTURES
 from tests.support.table import ALL_RULES, KINDS, NOW
+from tests.support.views import walked
 
 OUTAGES = FIXTURES / "outages"
 INDEX = json.loads((OUTAGES / "index.json").read_bytes())
@@ -25,10 +25,7 @@ seeded = settings(derandomize=True, database=None, deadline=None, max_examples=1
 
 
 def diagnose(dump, now):
-    def fail(_where, error):
-        raise error
-
-    return Walk(dump, ALL_RULES, now, fail).findings()
+    return walked(dump, ALL_RULES, now)
 
 
 def states(view, now):

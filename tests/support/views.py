@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from functions.core.dumps.reader import read_dump
 from functions.core.engine.rights import cluster_rights
 from functions.core.engine.triggers import Triggers
-from functions.core.engine.walk import Walk
+from functions.core.engine.walk import walk
 from functions.core.hosts import cloud_events
 from functions.core.kube.api import Api
 from functions.core.kube.cluster import Cluster
@@ -84,8 +84,12 @@ def _is_selected(obj, query):
     return True
 
 
-def _raise(_where, error):
-    raise error
+def walked(source, rules, now):
+    """The findings of a walk in which no check may fail."""
+    findings, gaps = walk(source, rules, now)
+    for error in gaps.errors:
+        raise error
+    return findings
 
 
 def _examine(rules, objects, view, now):
@@ -134,13 +138,13 @@ def by_event(objects, rules, now):
 def in_a_sweep(objects, rules, now):
     findings = []
     for _, own, api in _by_function(objects, rules):
-        findings += Walk(Cluster(api, own.listed_kinds), own, now, _raise).findings()
+        findings += walked(Cluster(api, own.listed_kinds), own, now)
     return _once_each(findings)
 
 
 def live(objects, rules, now):
     cluster = Cluster(Api(Served(objects)), rules.listed_kinds)
-    return Walk(cluster, rules, now, _raise).findings()
+    return walked(cluster, rules, now)
 
 
 def from_a_dump(objects, rules, now):
@@ -149,7 +153,7 @@ def from_a_dump(objects, rules, now):
         file.write_text(json.dumps(as_list(objects)))
         dump = read_dump([str(file)], rules.kinds)
     dump.covers = lambda *_: True  # a row holds all that there is
-    return Walk(dump, rules, now, _raise).findings()
+    return walked(dump, rules, now)
 
 
 def in_every_view(objects, rules, now):

@@ -53,16 +53,13 @@ def as_lines(run: Run, preview: bool, wait: float | None) -> tuple[list[Result],
     verdicts = {} if wait is None else wait_for_recovery(run, wait, show)
     run.journals.finish_sending()
     coverage = run.coverage.as_json()
-    for gap in coverage["unchecked"]:
-        log("error" if _is_a_failure(gap) else "info", "not checked", **gap)
+    missed = set(run.coverage.gaps.missed)
+    for gap in run.coverage.unchecked:
+        level = "error" if gap.error else "warning" if gap in missed else "info"
+        log(level, "not checked", what=gap.what, cause=gap.cause, reason=gap.reason)
     for note in run.notes_on(results):
         log("warning", note)
     repaired = sum(result.outcome == Outcome.REPAIRED for result in results)
     checked = sum(coverage["checked"].values())
-    is_complete = not run.unfinished and not any(map(_is_a_failure, coverage["unchecked"]))
-    log("info", "swept", complete=is_complete, checked=checked, repaired=repaired)
+    log("info", "swept", complete=not missed, checked=checked, repaired=repaired)
     return results, verdicts
-
-
-def _is_a_failure(gap: dict[str, object]) -> bool:
-    return gap["cause"] in ("forbidden", "error")

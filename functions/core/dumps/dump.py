@@ -10,6 +10,7 @@ from functions.core.dumps.completeness import scope
 from functions.core.dumps.layout import EVERY_NAMESPACE
 from functions.core.dumps.notes import Omission
 from functions.core.dumps.redaction import Redaction
+from functions.core.model.gaps import Gaps
 from functions.core.model.objects import AnyKind, Kind, Object, Other, Scope
 from functions.core.model.rule import Scan
 from functions.core.model.view import MemoryView, View
@@ -39,6 +40,7 @@ class Dump(MemoryView):
         self._held = {*self.complete, *(scope(obj.kind, obj.namespace) for obj in objects)}
         self.kinds = frozenset(kind for kind, _ in self._held)
         self.overview = self
+        self.gaps = Gaps()
         self._packages: Sequence[Any] = [obj for obj in objects if obj.kind == PACKAGE_MANIFEST]
 
     def list(self, kind: Kind[Other], namespace: str = "", label: str = "") -> Sequence[Other]:

@@ -10,20 +10,19 @@ from functions.core.engine.gates import Check, Gates
 from functions.core.engine.ledger import Ledger
 from functions.core.engine.repair import Attempt
 from functions.core.engine.rule_set import Examination
-from functions.core.engine.walk import OnError
 from functions.core.model.actions import Delete
-from functions.core.model.errors import Bug, NotInstalled, OpmedicError, Unavailable
+from functions.core.model.errors import OpmedicError, Unavailable
 from functions.core.model.findings import Finding, Grace
 from functions.core.model.objects import AnyRef, Object
 from functions.core.model.results import Outcome, Result
-from functions.core.model.rule import Scan
 from functions.core.model.view import View, get_if_installed
 
 
 class Executor:
     """For one event or one sweep. Several threads may share it.
 
-    Findings that are not `wanted` are passed over in silence.
+    Findings that are not `wanted` are passed over in silence. A check that fails is noted in the
+    gaps of the ledger's Api.
     """
 
     def __init__(
@@ -31,13 +30,10 @@ class Executor:
         gates: Gates,
         ledger: Ledger,
         on_result: Callable[[Result], None],
-        on_error: OnError,
         wanted: Callable[[Finding], bool] = lambda _: True,
     ) -> None:
         self.gates = replace(gates, ledger=ledger)
         self.ledger = ledger
-        self.gaps: list[Scan | AnyRef] = []  # what could not be checked
-        self._on_error = on_error
         self._on_result = on_result
         self._wanted = wanted
         self._handled: set[object] = set()
@@ -48,10 +44,7 @@ class Executor:
         obj = get_if_installed(ref, view)
         examination = self.gates.rules.examine(obj, view, now) if obj else Examination()
         for error in examination.errors:
-            if not isinstance(error, Bug) or self._is_first(str(error)):
-                self.on_error(ref, error)
-            else:
-                self.gaps.append(ref)
+            self.ledger.api.gaps.note_failure(ref, error)
         check, results = Check(ref, examination.findings, view, now), []
         for finding in examination.findings:
             if (
@@ -67,13 +60,6 @@ class Executor:
         if not (examination.errors or any(_leaves_nothing_to_forget(r, ref) for r in results)):
             self._forget(ref, but=examination.findings)
         return results
-
-    def on_error(self, where: Scan | AnyRef, error: OpmedicError) -> None:
-        # A cluster without OLM has none of its faults.
-        is_absent = isinstance(error, NotInstalled) and isinstance(where, Scan)
-        if not (is_absent and where.kind.is_optional):
-            self.gaps.append(where)
-        self._on_error(where, error)
 
     def _is_first(self, key: object) -> bool:
         with self._lock:

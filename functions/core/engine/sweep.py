@@ -12,10 +12,10 @@ from typing import ClassVar
 from functions.core.engine.executor import Executor
 from functions.core.engine.grace import waiting_objects
 from functions.core.engine.ledger import Record, readable
-from functions.core.engine.walk import Position, Walk, name_of
+from functions.core.engine.walk import Position, Walk
 from functions.core.kube.cluster import Cluster
-from functions.core.kube.unread import Unread
 from functions.core.model.errors import Bug, OpmedicError, OutOfTime, Unavailable
+from functions.core.model.gaps import Cause
 from functions.core.model.objects import AnyRef, Object
 from functions.core.model.rule import Scan
 from functions.core.resources.records import Lease
@@ -53,14 +53,13 @@ class Sweep:
         self._executor, self._ledger, self._api = executor, executor.ledger, executor.ledger.api
         self._rules = rules = executor.gates.rules
         self._namespace = namespace
-        self._api.unread = Unread()  # those of this sweep alone
+        self._gaps = self._api.gaps
         self._seconds = self._api.seconds_left
         self._cluster = Cluster(self._api, rules.listed_kinds, namespace, self._seconds * _OVERVIEW)
-        self._walk = Walk(self._cluster, rules, datetime.now(UTC), self._on_scan_error, on_object)
+        self._walk = Walk(self._cluster, rules, datetime.now(UTC), on_object, self._pass_over)
         self._start: Position | None = None
         self._position: Position | None = None
         self._is_complete = False
-        self._notes: list[str] = []
         self.leases: list[Lease] = []  # the function's records, as they were when it began
 
     def run(self) -> bool:
@@ -77,7 +76,7 @@ class Sweep:
                     if len(running) >= _WORKERS:
                         running.popleft().result()
             except OutOfTime:
-                self._notes.append(f"out of time {self._whereabouts()}")
+                self._gaps.add("the sweep", Cause.UNFINISHED, f"out of time {self._whereabouts()}")
         for check in running:
             check.result()
         if not self._executor.gates.preview:
@@ -86,34 +85,23 @@ class Sweep:
             self._clean_up(leases)
         return self._is_complete
 
-    @property
-    def skipped(self) -> list[str]:
-        """All that it has not seen, in words."""
-        gaps = (
-            f"a list of {name_of(each)} failed"
-            if isinstance(each, Scan)
-            else f"cannot check {each}"
-            for each in self._executor.gaps
-        )
-        return list(dict.fromkeys([*self._notes, *gaps, *self._api.unread.reasons()]))
-
     def _read_cursor(self) -> Position | None:
         if self._seconds == math.inf:
             return None
         if not self._executor.gates.preview and self._ledger.remove_if_unreadable(
             Cursor, self.leases
         ):
-            self._notes.append("the cursor was damaged, so the sweep began at the start")
+            self._gaps.add(
+                "the sweep", Cause.UNFINISHED, "the cursor was damaged, so it began at the start"
+            )
         cursors = readable(Cursor, self.leases)
         return Position(**asdict(cursors[0])) if cursors else None
 
-    def _on_scan_error(self, where: Scan | AnyRef, error: OpmedicError) -> None:
-        self._executor.on_error(where, error)
-        if isinstance(where, Scan):
-            # A page that came late gets a whole sweep's time next. One that has had it is passed.
-            if self._position != self._start:
-                self._stop_if_late()
-            self._position = self._walk.past(where)
+    def _pass_over(self, failed: Scan) -> None:
+        # A page that came late gets a whole sweep's time next. One that has had it is passed.
+        if self._position != self._start:
+            self._stop_if_late()
+        self._position = self._walk.past(failed)
 
     def _leases(self) -> list[Lease]:
         try:
@@ -152,9 +140,9 @@ class Sweep:
             if written := [step.action.object.ref for each in results for step in each.steps]:
                 self._cluster.note_writes(written)
         except OpmedicError as error:
-            self._executor.on_error(ref, error)
+            self._gaps.note_failure(ref, error)
         except Exception as crash:  # a bug that one object sets off must not cost the others
-            self._executor.on_error(ref, Bug.of(crash, f"cannot check {ref}"))
+            self._gaps.note_failure(ref, Bug.of(crash, f"cannot check {ref}"))
 
     def _save_cursor(self) -> None:
         position = None if self._is_complete else self._position
@@ -163,7 +151,9 @@ class Sweep:
             self._ledger.past_the_deadline().update(Cursor, "", lambda _: cursor)
         except OpmedicError as error:
             if cursor:
-                self._notes.append(f"the next sweep cannot go on from there: {error}")
+                self._gaps.add(
+                    "the sweep", Cause.UNFINISHED, f"the next one cannot go on from there: {error}"
+                )
 
     def _clean_up(self, leases: list[Lease]) -> None:
         with contextlib.suppress(OpmedicError):  # the next sweep tries again

@@ -3,20 +3,20 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from functions.core.engine.rule_set import RuleSet
-from functions.core.model.errors import ApiError, Forbidden, NotInstalled, OpmedicError, OutOfTime
+from functions.core.model.errors import ApiError, Forbidden, NotInstalled, OutOfTime
 from functions.core.model.findings import Finding
+from functions.core.model.gaps import Gaps
 from functions.core.model.objects import AnyRef, Object
 from functions.core.model.rule import Scan
 from functions.core.model.view import View, get_if_installed
 
-# What could not be checked, and why.
-OnError = Callable[[Scan | AnyRef, OpmedicError], None]
-
 
 class Source(Protocol):
+    gaps: Gaps
+
     @property
     def overview(self) -> View:
         """Cheap to ask, but possibly stale."""
@@ -45,10 +45,8 @@ class Walk:
     source: Source
     rules: RuleSet
     now: datetime
-    on_error: OnError
     on_object: Callable[[Object], None] = lambda _: None
-    # An optional scan that is forbidden. One whose kind is not installed has nothing to find.
-    on_skipped: OnError = lambda _scan, _error: None
+    on_failed_scan: Callable[[Scan], None] = lambda _: None
 
     def steps(self, start: Position | None = None) -> Iterator[tuple[Position, AnyRef, bool]]:
         """Each object, and whether it is a suspect: one that needs a closer look."""
@@ -59,28 +57,6 @@ class Walk:
     def past(self, scan: Scan) -> Position:
         scans = self.rules.scans
         return Position(name_of(scans[(scans.index(scan) + 1) % len(scans)]))
-
-    def findings(self) -> list[Finding]:
-        """Every finding, once. It only reads."""
-        sightings: dict[object, list[Finding]] = {}
-        for _, ref, is_suspect in self.steps():
-            for finding in self._look_closer(ref) if is_suspect else ():
-                sightings.setdefault(finding.key, []).append(finding)
-        view = self.source.fresh()
-        return [self.rules.completed(one.joined(*same), view) for one, *same in sightings.values()]
-
-    def _look_closer(self, ref: AnyRef) -> list[Finding]:
-        view = self.source.fresh()
-        try:
-            if not (obj := get_if_installed(ref, view)):
-                return []
-            examination = self.rules.examine(obj, view, self.now)
-        except ApiError as error:
-            self.on_error(ref, error)
-            return []
-        for failure in examination.errors:
-            self.on_error(ref, failure)
-        return examination.findings
 
     def _once_around(self, start: Position | None) -> Iterator[tuple[Position, Object]]:
         """From `start` to the end, then from the beginning up to `start`."""
@@ -103,10 +79,43 @@ class Walk:
             except OutOfTime:
                 raise
             except ApiError as error:
-                self._could_not_scan(scans[index], error)
+                self.source.gaps.note_failure(scans[index], error)
+                if not (scans[index].is_optional and isinstance(error, Forbidden | NotInstalled)):
+                    self.on_failed_scan(scans[index])
 
-    def _could_not_scan(self, scan: Scan, error: ApiError) -> None:
-        if not scan.is_optional or not isinstance(error, Forbidden | NotInstalled):
-            self.on_error(scan, error)
-        elif isinstance(error, Forbidden):
-            self.on_skipped(scan, error)
+
+class Survey(NamedTuple):
+    findings: list[Finding]
+    gaps: Gaps
+
+
+def walk(
+    source: Source,
+    rules: RuleSet,
+    now: datetime,
+    on_object: Callable[[Object], None] = lambda _: None,
+) -> Survey:
+    """Every finding, once, and all that could not be checked. It only reads."""
+    sightings: dict[object, list[Finding]] = {}
+    for _, ref, is_suspect in Walk(source, rules, now, on_object).steps():
+        source.gaps.require_login()
+        for finding in _look_closer(ref, source, rules, now) if is_suspect else ():
+            sightings.setdefault(finding.key, []).append(finding)
+    view = source.fresh()
+    findings = [rules.completed(one.joined(*same), view) for one, *same in sightings.values()]
+    source.gaps.require_login()
+    return Survey(findings, source.gaps)
+
+
+def _look_closer(ref: AnyRef, source: Source, rules: RuleSet, now: datetime) -> list[Finding]:
+    view = source.fresh()
+    try:
+        if not (obj := get_if_installed(ref, view)):
+            return []
+        examination = rules.examine(obj, view, now)
+    except ApiError as error:
+        source.gaps.note_failure(ref, error)
+        return []
+    for failure in examination.errors:
+        source.gaps.note_failure(ref, failure)
+    return examination.findings

@@ -18,12 +18,11 @@ from functions.core.kube.background import WRITERS
 from functions.core.kube.connection import Connection
 from functions.core.kube.live import CachedView, LastList, ThriftyView
 from functions.core.model.announcements import Deliver
-from functions.core.model.errors import NotInstalled, OpmedicError, OutOfTime
+from functions.core.model.errors import OpmedicError, OutOfTime
 from functions.core.model.findings import Finding
 from functions.core.model.function import Change, Function
 from functions.core.model.objects import AnyRef, Object
 from functions.core.model.results import Outcome, Result
-from functions.core.model.rule import Scan
 from functions.core.model.settings import Settings
 from functions.core.reporting.events import leave_event
 from functions.core.reporting.journal import Journal
@@ -91,7 +90,8 @@ class Service:
                 for ref in refs:
                     executor.check(ref, view)
         except OpmedicError as error:
-            self._note_error(report, error)
+            self._note_errors(report, error)
+        self._note_errors(report, *api.gaps.errors)
         if awaiting and not report.errors:
             self._journal.check(api, awaiting, view)
             self.telemetry.records_changed()
@@ -105,7 +105,7 @@ class Service:
         try:
             self._sweep(Api(self._connection, *SWEEP_SECONDS, Pacer(REQUESTS_PER_SECOND)), report)
         except OpmedicError as error:
-            self._note_error(report, error)
+            self._note_errors(report, error)
             self._note_sweep(report, 0, [f"everything: {error}"])
         finally:
             self._sweeping.release()
@@ -123,13 +123,14 @@ class Service:
         results: list[Result] = []
         sweep = Sweep(self._executor(api, report, results.append), on_object=count)
         is_complete = sweep.run()
+        self._note_errors(report, *api.gaps.errors)
         self._journal.after_sweep(api, sweep.leases, results)
         self.telemetry.records_changed()
         if not is_complete and not checked:
             raise OutOfTime("out of time before the first object: the API server is slow")
         if checked or not report.errors:
             self.telemetry.swept()
-        self._note_sweep(report, checked, sweep.skipped)
+        self._note_sweep(report, checked, list(map(str, api.gaps.missed)))
 
     def _note_sweep(self, report: Report, checked: int, skipped: list[str]) -> None:
         self.telemetry.skipped(len(skipped))
@@ -151,14 +152,9 @@ class Service:
             if result.error:
                 report.errors.append(result.error)
 
-        def on_error(where: Scan | AnyRef, error: OpmedicError) -> None:
-            # A cluster without OLM has none of its faults.
-            is_absent = isinstance(error, NotInstalled) and isinstance(where, Scan)
-            if not (is_absent and where.kind.is_optional):
-                self._note_error(report, error)
+        return Executor(self._gates, Ledger(api, self._home, self.target), on_result)
 
-        return Executor(self._gates, Ledger(api, self._home, self.target), on_result, on_error)
-
-    def _note_error(self, report: Report, error: OpmedicError) -> None:
-        report.errors.append(error)
-        self.telemetry.log("error", str(error))
+    def _note_errors(self, report: Report, *errors: OpmedicError) -> None:
+        for error in errors:
+            report.errors.append(error)
+            self.telemetry.log("error", str(error))

@@ -12,9 +12,9 @@ from urllib.parse import quote, urlencode
 
 from functions.core.kube.connection import Connection, Response
 from functions.core.kube.list_reader import read_list
-from functions.core.kube.unread import Unread
 from functions.core.model import errors
 from functions.core.model.fields import Fields
+from functions.core.model.gaps import Gaps
 from functions.core.model.objects import AnyKind, AnyRef, Kind, Other, Ref
 
 FIELD_MANAGER = "opmedic"
@@ -77,13 +77,19 @@ class Api:
         self._deadline = time.monotonic() + seconds
         self._call_seconds = call_seconds
         self._pacer = pacer
-        self.unread = Unread()
+        self.gaps = Gaps()
         self.was_used = False
 
     def within(self, seconds: float, call_seconds: float | None = None) -> "Api":
         """The same, with a deadline of its own."""
         api = Api(self.connection, seconds, call_seconds or self._call_seconds, self._pacer)
-        api.unread = self.unread
+        api.gaps = self.gaps
+        return api
+
+    def noting_in(self, gaps: Gaps) -> "Api":
+        """The same, with another record of what it could not read."""
+        api = self.within(self.seconds_left)
+        api.gaps = gaps
         return api
 
     @property
@@ -184,12 +190,11 @@ class Api:
         while True:
             try:
                 answer = self._attempt(send, request)
-                self.unread.note(request, ref.kind)
+                self.gaps.note_read(ref.kind)
                 return answer
             except errors.ApiError as error:
-                error.resource = ref.kind.resource
                 if method == "GET":
-                    self.unread.note(request, ref.kind, error)
+                    self.gaps.note_read(ref.kind, error)
                 attempts_left -= 1
                 # A list that is too slow is asked for again by `page`, in smaller parts.
                 passing = (errors.Unavailable, *([] if verb == "list" else [errors.TooSlow]))
@@ -242,8 +247,10 @@ def path_of(ref: AnyRef, subresource: str = "", query: Mapping[str, str] | None 
 
 def error_for(code: int, status: Fields, request: str) -> errors.ApiError:
     message = f"cannot {request}: {status.text('message') or f'the server answered {code}'}"
-    if code in (401, 403):
-        return errors.Forbidden(f"{'forbidden' if code == 403 else 'unauthorized'}: {message}")
+    if code == 401:
+        return errors.LoginFailed(f"unauthorized: the login failed or has expired: {message}")
+    if code == 403:
+        return errors.Forbidden(f"forbidden: {message}")
     if code == 404:
         # A missing CRD, or a proxy, answers 404 too. That proves nothing about the object.
         if status.text("details", "name"):

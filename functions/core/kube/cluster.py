@@ -6,13 +6,14 @@ share only the lists of the last few seconds.
 
 import contextlib
 import functools
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from functions.core.kube.api import Api, Query
 from functions.core.kube.live import CachedView, RecentView, listing, objects
 from functions.core.kube.recent import Recent
-from functions.core.model.errors import ApiError, NotFound
+from functions.core.model.errors import ApiError, Forbidden, NotFound
 from functions.core.model.face import Json, json_of
 from functions.core.model.objects import AnyKind, AnyRef, Kind, Listing, Object, Other, Ref
 from functions.core.model.rule import Scan
@@ -21,6 +22,8 @@ from functions.core.resources.cluster import NODE, Node
 from functions.core.resources.pods import POD, Pod
 
 _MAX_NODES_IN_A_SELECTOR = 50
+_MOST_REFUSALS = 20
+T = TypeVar("T")
 
 
 class Cluster:
@@ -29,6 +32,7 @@ class Cluster:
     def __init__(
         self, api: Api, listed: Collection[AnyKind], namespace: str = "", seconds: float = 0
     ) -> None:
+        self.gaps = api.gaps
         self._api = api
         self._namespace = namespace
         self._recent = Recent()
@@ -61,6 +65,8 @@ class Overview(View):
         self._on_demand = RecentView(api, recent or Recent())
         self._lists: dict[tuple[AnyKind, str], MemoryView | ApiError] = {}
         self._whole: dict[AnyKind, View] = {}
+        self._granted: set[tuple[str, AnyKind]] = set()
+        self._refusals: Counter[tuple[str, AnyKind]] = Counter()
 
     def get(self, ref: Ref[Other]) -> Other | None:
         kind: AnyKind = ref.kind
@@ -70,12 +76,13 @@ class Overview(View):
             found = self._all(kind, "").get(ref)
             if found or not kind.selector:  # else it may be one that the selector left out
                 return found
-        return self._on_demand.get(ref)
+        return self._ask(("get", kind), lambda: self._on_demand.get(ref))
 
     def list(self, kind: Kind[Other], namespace: str = "", label: str = "") -> Sequence[Other]:
         is_on_demand = kind.listing == Listing.ON_DEMAND
         if (is_on_demand and not label) or not self._is_walked(kind.ref(namespace, "")):
-            return self._on_demand.list(kind, namespace, label)
+            read = functools.partial(self._on_demand.list, kind, namespace, label)
+            return self._ask((f"list {label}", kind), read)
         return self._all(kind, label if is_on_demand else "").list(kind, namespace, label)
 
     def held(self, scan: Scan) -> Sequence[Object] | None:
@@ -89,6 +96,18 @@ class Overview(View):
             return obj
         known = {"metadata": json_of(obj).get("metadata")}
         return obj.kind.face(obj.kind, _Partial(known, self._reader(obj.ref)))
+
+    def _ask(self, right: tuple[str, AnyKind], read: Callable[[], T]) -> T:
+        """A right may be granted in some namespaces only, but a thousand refusals would be slow."""
+        if self._refusals[right] >= _MOST_REFUSALS and right not in self._granted:
+            raise Forbidden(f"forbidden: cannot read {right[1].resource}")
+        try:
+            answer = read()
+        except Forbidden:
+            self._refusals[right] += 1
+            raise
+        self._granted.add(right)
+        return answer
 
     def _is_walked(self, ref: Ref[Object]) -> bool:
         return not ref.kind.namespaced or self._namespace in ("", ref.namespace)

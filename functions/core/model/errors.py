@@ -24,8 +24,6 @@ class SettingsError(OpmedicError):
 class ApiError(OpmedicError):
     """The API server did not do what it was asked."""
 
-    resource = ""  # as `Kind.resource`, if the error is the answer to one request
-
 
 class Unavailable(ApiError):
     """Unreachable, slow or overloaded. A write may have happened all the same."""
@@ -41,6 +39,10 @@ class OutOfTime(Unavailable):
 
 class Forbidden(ApiError):
     pass
+
+
+class LoginFailed(ApiError):
+    """A 401, even after the credential was renewed. Unlike a missing right, no rule can go on."""
 
 
 class NotFound(ApiError):

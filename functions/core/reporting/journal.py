@@ -12,7 +12,7 @@ from functions.core.kube.api import Api
 from functions.core.kube.cluster import Overview
 from functions.core.kube.connection import Connection
 from functions.core.model.announcements import Announced, Deliver
-from functions.core.model.errors import Bug, Forbidden, OpmedicError, Unavailable
+from functions.core.model.errors import Bug, Forbidden, LoginFailed, OpmedicError, Unavailable
 from functions.core.model.function import Change
 from functions.core.model.objects import Listing, Object
 from functions.core.model.results import Outcome, Result, StepOutcome
@@ -144,7 +144,7 @@ class Journal:
                 task(ledger)
             except OpmedicError as error:
                 failure = error
-                if isinstance(error, Unavailable | Forbidden):
+                if isinstance(error, Unavailable | Forbidden | LoginFailed):
                     break
             except Exception as crash:
                 failure = Bug.of(crash)
@@ -154,7 +154,7 @@ class Journal:
     def _write(self, record: RepairRecord, ledger: Ledger) -> None:
         try:
             ledger.update(RepairRecord, record.about, lambda old: old or record, guess=True)
-        except (Unavailable, Forbidden):
+        except (Unavailable, Forbidden, LoginFailed):
             self._unwritten.append(record)
             raise
         self.announcer.send_soon([record])

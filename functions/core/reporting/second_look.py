@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 
 from functions.core.engine.rule_set import RuleSet
 from functions.core.kube.live import LiveView
-from functions.core.kube.unread import Unread
 from functions.core.model.errors import OpmedicError
 from functions.core.model.fields import Fields
 from functions.core.model.findings import Finding
+from functions.core.model.gaps import Gaps
 from functions.core.model.objects import AnyRef
 from functions.core.model.view import get_if_installed
 from functions.core.reporting.open_findings import OpenFinding
@@ -16,7 +16,7 @@ from functions.core.reporting.outbox import key_of
 
 def how_it_ended(record: OpenFinding, rules: RuleSet, view: LiveView) -> str:
     """Empty if the fault is still there, or if the check could not read all that it asked for."""
-    view.api.unread = Unread()  # those of this check alone
+    view.api.gaps = Gaps()  # those of this check alone
     now = datetime.now(UTC)
     others: list[Finding] = []
     for ref in _leads(record, rules):
@@ -29,7 +29,7 @@ def how_it_ended(record: OpenFinding, rules: RuleSet, view: LiveView) -> str:
         if examination.errors or record.key in (key_of(f.summary()) for f in examination.findings):
             return ""
         others += examination.findings
-    if view.api.unread.reasons():
+    if view.api.gaps.missed or view.api.gaps.login_failure:
         return ""
     if others:  # "resolved" alone would read as "the operator is back"
         return f"this fault is gone, but {others[0].rule} is found on {others[0].subject.ref}"

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from functions.core.kube.unread import Unread
 from functions.core.model.errors import Forbidden, NotInstalled, Unavailable
 from functions.core.model.findings import Finding
+from functions.core.model.gaps import Gaps
 from functions.core.model.results import Outcome, Result
 from functions.core.model.rule import Scan
 from functions.core.model.settings import Settings
@@ -30,12 +30,12 @@ class Cluster(MemoryView):
 
     def __init__(self, present, error=None):
         super().__init__(present)
-        self.api, self._error = SimpleNamespace(unread=Unread()), error
-        self.api.unread.note("something unrelated", POD, Forbidden())
+        self.api, self._error = SimpleNamespace(gaps=Gaps()), error
+        self.api.gaps.note_read(POD, Forbidden())
 
     def get(self, ref):
         if ref.kind == POD and self._error:
-            self.api.unread.note("get pods", POD, self._error)
+            self.api.gaps.note_read(POD, self._error)
             raise self._error
         return super().get(ref)
 
