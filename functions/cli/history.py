@@ -11,13 +11,13 @@ import click
 
 from functions.cli import terminal
 from functions.cli.options import shared_options, where_of
-from functions.core.engine.ledger import Home, readable, records_with
 from functions.core.kube.live import CachedView
 from functions.core.model.errors import OpmedicError
 from functions.core.model.face import timestamp
 from functions.core.model.recovery import Progress, RecoveryState
 from functions.core.model.view import View
-from functions.core.reporting.history import KEPT_SECONDS, RepairRecord
+from functions.core.records.history import KEPT_SECONDS, RepairRecord
+from functions.core.records.ledger import Home, readable, records_with
 from functions.diagnosis.provenance import Provenance
 from functions.diagnosis.wording import counted
 from functions.registry import RULES, load_settings

@@ -8,7 +8,7 @@ import click
 
 from functions.cli import terminal
 from functions.core.model.objects import NAMESPACE_NAME
-from functions.core.reporting.history import FOLLOWED_SECONDS
+from functions.core.records.history import FOLLOWED_SECONDS
 from functions.diagnosis.where import Where
 
 Command = TypeVar("Command", bound=Callable[..., None])

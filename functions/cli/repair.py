@@ -11,11 +11,11 @@ from functions.cli import terminal
 from functions.cli.formats import layout
 from functions.cli.formats.repair_json import as_json, as_lines
 from functions.cli.options import duration, installed_settings_option, shared_options, where_of
-from functions.core.engine.ledger import Home
 from functions.core.model.findings import Finding
 from functions.core.model.gaps import Gaps
 from functions.core.model.recovery import Progress, RecoveryState
 from functions.core.model.results import Outcome, Result
+from functions.core.records.ledger import Home
 from functions.diagnosis.coverage import Coverage
 from functions.diagnosis.installed import Installation
 from functions.diagnosis.provenance import Provenance

@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from functions.core.dumps.doubts import Doubts
 from functions.core.dumps.reader import read_dump
 from functions.core.engine.gates import Gates
-from functions.core.engine.ledger import Home, Ledger
 from functions.core.engine.rule_set import RuleSet
 from functions.core.engine.walk import Source, walk
 from functions.core.kube.cluster import Cluster
@@ -19,6 +18,7 @@ from functions.core.model.objects import AnyRef, Object
 from functions.core.model.operators import Operator, State
 from functions.core.model.rule import Scan
 from functions.core.model.settings import Settings
+from functions.core.records.ledger import Home, Ledger
 from functions.diagnosis import assessment
 from functions.diagnosis.assessment import Assessment
 from functions.diagnosis.coverage import Coverage, ShowProgress

@@ -10,7 +10,6 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from functions.core.engine.gates import Gates
-from functions.core.engine.ledger import Home
 from functions.core.engine.opt_outs import opt_out
 from functions.core.kube.api import Api, Query
 from functions.core.kube.live import CachedView, objects
@@ -21,6 +20,7 @@ from functions.core.model.objects import Kind, Object
 from functions.core.model.results import Outcome, Result
 from functions.core.model.settings import Mode, Settings
 from functions.core.model.view import MemoryView
+from functions.core.records.ledger import Home
 from functions.diagnosis.wording import some_of
 from functions.registry import RULES, load_rules, load_settings
 

@@ -2,14 +2,14 @@
 
 import time
 
-from functions.core.engine.ledger import Home
+from functions.core.engine.journal import Journal
 from functions.core.engine.rule_set import RuleSet
 from functions.core.kube.connection import Connection
 from functions.core.model.function import Function
 from functions.core.model.results import Result
 from functions.core.model.settings import Settings
-from functions.core.reporting.history import RepairRecord
-from functions.core.reporting.journal import Journal
+from functions.core.records.history import RepairRecord
+from functions.core.records.ledger import Home
 from functions.core.reporting.log import JsonLog
 
 _SENDING_SECONDS = 30

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 
 from functions.core.engine.executor import Executor
 from functions.core.engine.gates import Gates
-from functions.core.engine.ledger import Home, Ledger
 from functions.core.engine.sweep import Sweep
 from functions.core.kube.api import Api
 from functions.core.model.errors import Forbidden, Unavailable
@@ -16,6 +15,7 @@ from functions.core.model.findings import Finding
 from functions.core.model.function import Function
 from functions.core.model.results import Outcome, Result
 from functions.core.model.settings import Settings
+from functions.core.records.ledger import Home, Ledger
 from functions.core.reporting.events import leave_event
 from functions.diagnosis.coverage import Coverage
 from functions.diagnosis.installed import Installation

@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from functions.core.engine.ledger import Ledger
 from functions.core.kube.live import CachedView
 from functions.core.model.errors import OpmedicError
 from functions.core.model.findings import Finding
 from functions.core.model.recovery import Progress, RecoveryState, pending
 from functions.core.model.results import Outcome
+from functions.core.records.ledger import Ledger
 from functions.repairing.run import Run
 
 _POLL_SECONDS = 1

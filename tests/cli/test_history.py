@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from functions.core.reporting.history import FOLLOWED_SECONDS, KEPT_SECONDS, RECOVERY_SECONDS
+from functions.core.records.history import FOLLOWED_SECONDS, KEPT_SECONDS, RECOVERY_SECONDS
 from functions.sandbox import objects
 from functions.sandbox.events import object_event, ping
 from functions.sandbox.waiting import wait_until

@@ -123,7 +123,7 @@ _BRAKES = [
         {"grace starts again": ("self._forget(ref, but=examination.findings)", "pass")},
     ),
     *in_file(
-        "core/engine/grace.py",
+        "core/records/grace.py",
         [
             f"{GRACE}it_starts_again_for_a_replaced_object",
             f"{GRACE}it_starts_again_for_another_state",
@@ -134,7 +134,7 @@ _BRAKES = [
         },
     ),
     *in_file(
-        "core/engine/budget.py",
+        "core/records/budgets.py",
         [
             f"{BRAKES}a_catalog_that_keeps_dying_is_no_hot_loop",
             f"{BRAKES}the_ceiling_holds_across_targets",
@@ -145,7 +145,7 @@ _BRAKES = [
         },
     ),
     *in_file(
-        "core/engine/budget.py",
+        "core/records/budgets.py",
         [f"{BUDGET}no_repair_without_its_budget"],
         {
             "no repair without a budget": (
@@ -165,7 +165,7 @@ _BRAKES = [
         },
     ),
     *in_file(
-        "core/engine/budget.py",
+        "core/records/budgets.py",
         [f"{BUDGET}the_loser_of_a_race_takes_back_nobody_elses_payment"],
         {
             "a refund is of one's own payment": (
@@ -175,7 +175,7 @@ _BRAKES = [
         },
     ),
     *in_file(
-        "core/engine/ledger.py",
+        "core/records/ledger.py",
         [f"{BUDGET}a_replica_that_remembers_an_old_budget_cannot_overwrite_the_new"],
         {
             "a record is compared and swapped": (
@@ -516,7 +516,7 @@ _ACCOUNTS = [
         {"a bare 404 is no lost race": ("NotInstalled(ApiError)", "NotInstalled(NotFound)")},
     ),
     *in_file(
-        "core/engine/grace.py",
+        "core/records/grace.py",
         [f"{GRACE}a_first_seen_time_in_the_future_counts_as_now"],
         {
             "grace starts no later than now": (
@@ -526,7 +526,7 @@ _ACCOUNTS = [
         },
     ),
     *in_file(
-        "core/engine/ledger.py",
+        "core/records/ledger.py",
         [f"{BRAKES}a_stored_time_in_the_future_counts_as_now"],
         {"a wait starts no later than now": ("if old and (corrected", "if False and (corrected")},
     ),

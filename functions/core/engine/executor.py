@@ -5,9 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from functions.core.engine import grace
 from functions.core.engine.gates import Check, Gates
-from functions.core.engine.ledger import Ledger
 from functions.core.engine.repair import Attempt
 from functions.core.engine.rule_set import Examination
 from functions.core.model.actions import Delete
@@ -16,6 +14,8 @@ from functions.core.model.findings import Finding, Grace
 from functions.core.model.objects import AnyRef, Object
 from functions.core.model.results import Outcome, Result
 from functions.core.model.view import View, get_if_installed
+from functions.core.records import grace
+from functions.core.records.ledger import Ledger
 
 
 class Executor:

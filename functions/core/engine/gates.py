@@ -5,9 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from functions.core.engine import grace
-from functions.core.engine.budget import Payment
-from functions.core.engine.ledger import Ledger
 from functions.core.engine.opt_outs import opt_out
 from functions.core.engine.rule_set import RuleSet
 from functions.core.model.errors import OpmedicError
@@ -17,6 +14,9 @@ from functions.core.model.objects import AnyRef
 from functions.core.model.results import Outcome, Result
 from functions.core.model.settings import Mode, Settings
 from functions.core.model.view import View
+from functions.core.records import grace
+from functions.core.records.budgets import Payment
+from functions.core.records.ledger import Ledger
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 
 from functions.core.engine import writes
 from functions.core.engine.gates import Gates
-from functions.core.engine.ledger import Ledger
 from functions.core.engine.opt_outs import mark_on, opt_out
 from functions.core.kube.live import CachedView, NotingView
 from functions.core.model.actions import Patch
@@ -15,6 +14,7 @@ from functions.core.model.findings import Finding
 from functions.core.model.objects import Object
 from functions.core.model.results import Outcome, Result, StepOutcome
 from functions.core.model.view import View
+from functions.core.records.ledger import Ledger
 
 _RETRIES = 4
 _MAY_HAVE_WRITTEN = (StepOutcome.DONE, StepOutcome.UNKNOWN)

@@ -10,14 +10,14 @@ from datetime import UTC, datetime
 from typing import ClassVar
 
 from functions.core.engine.executor import Executor
-from functions.core.engine.grace import waiting_objects
-from functions.core.engine.ledger import Record, readable
 from functions.core.engine.walk import Position, Walk
 from functions.core.kube.cluster import Cluster
 from functions.core.model.errors import Bug, OpmedicError, OutOfTime, Unavailable
 from functions.core.model.gaps import Cause
 from functions.core.model.objects import AnyRef, Object
 from functions.core.model.rule import Scan
+from functions.core.records.grace import waiting_objects
+from functions.core.records.ledger import Record, readable
 from functions.core.resources.records import Lease
 
 REQUESTS_PER_SECOND = 250

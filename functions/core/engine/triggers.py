@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from functions.core.engine import grace
-from functions.core.engine.ledger import Ledger
 from functions.core.engine.rule_set import RuleSet
 from functions.core.kube.api import Query
 from functions.core.kube.live import CachedView, objects
@@ -13,6 +11,8 @@ from functions.core.model.errors import NotInstalled, OpmedicError
 from functions.core.model.function import Change, Function, Trigger
 from functions.core.model.objects import AnyKind, AnyRef, Kind, Object, Other, Ref
 from functions.core.model.view import View, get_if_installed
+from functions.core.records import grace
+from functions.core.records.ledger import Ledger
 
 
 class Triggers:

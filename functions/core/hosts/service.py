@@ -9,7 +9,7 @@ from prometheus_client import CollectorRegistry
 
 from functions.core.engine.executor import Executor
 from functions.core.engine.gates import Gates
-from functions.core.engine.ledger import Home, Ledger
+from functions.core.engine.journal import Journal
 from functions.core.engine.rule_set import RuleSet
 from functions.core.engine.sweep import REQUESTS_PER_SECOND, Sweep
 from functions.core.engine.triggers import Triggers
@@ -24,8 +24,8 @@ from functions.core.model.function import Change, Function
 from functions.core.model.objects import AnyRef, Object
 from functions.core.model.results import Outcome, Result
 from functions.core.model.settings import Settings
+from functions.core.records.ledger import Home, Ledger
 from functions.core.reporting.events import leave_event
-from functions.core.reporting.journal import Journal
 from functions.core.reporting.telemetry import Telemetry
 
 # (in all, for one request), within the Triggers' delivery timeouts.

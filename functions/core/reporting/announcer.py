@@ -11,11 +11,11 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from functions.core.engine.ledger import SKEW_SECONDS, Ledger
 from functions.core.model.announcements import Announced, Deliver
 from functions.core.model.errors import Bug, OpmedicError
 from functions.core.model.face import timestamp
-from functions.core.reporting.outbox import FindingRecord, Message, clipped
+from functions.core.records.ledger import SKEW_SECONDS, Ledger
+from functions.core.records.outbox import FindingRecord, Message, clipped
 from functions.core.reporting.sink import SEND_SECONDS
 
 CLAIM_SECONDS = 20

@@ -6,7 +6,6 @@ import secrets
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from functions.core.engine.ledger import Home
 from functions.core.kube.api import Api
 from functions.core.model.errors import Conflict, NotFound, OpmedicError, Unavailable
 from functions.core.model.face import timestamp
@@ -14,7 +13,8 @@ from functions.core.model.objects import AnyRef, Ref
 from functions.core.model.recovery import Progress
 from functions.core.model.results import Outcome, Result, StepOutcome
 from functions.core.model.settings import Settings
-from functions.core.reporting.history import RepairRecord
+from functions.core.records.history import RepairRecord
+from functions.core.records.ledger import Home
 from functions.core.resources.cluster import NAMESPACE
 from functions.core.resources.records import EVENT
 

@@ -13,8 +13,8 @@ from prometheus_client.registry import Collector
 
 from functions.core.model.errors import OpmedicError
 from functions.core.model.results import Outcome, Result
+from functions.core.records.outbox import Open
 from functions.core.reporting.log import JsonLog
-from functions.core.reporting.outbox import Open
 
 _BUCKETS = (0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 30)
 MAX_SERIES = 200  # of each gauge, for each function

@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from functions.core.engine.budget import (
+from functions.core.records.budgets import (
     Budget,
     BudgetExhausted,
     Ceiling,

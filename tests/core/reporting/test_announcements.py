@@ -5,10 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from prometheus_client import CollectorRegistry, generate_latest
 
+from functions.core.engine import finding_log
 from functions.core.model.settings import Settings
-from functions.core.reporting import finding_log, telemetry
+from functions.core.records.findings import FADING_SECONDS
+from functions.core.reporting import telemetry
 from functions.core.reporting.announcer import CLAIM_SECONDS
-from functions.core.reporting.open_findings import FADING_SECONDS
 from functions.sandbox import objects
 from functions.sandbox.events import object_event, ping
 from functions.sandbox.function_process import FunctionProcess

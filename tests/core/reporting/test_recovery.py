@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from functions.core.engine import journal
 from functions.core.model.settings import Settings
-from functions.core.reporting import journal
-from functions.core.reporting.history import KEPT_SECONDS, RECOVERY_SECONDS
+from functions.core.records.history import KEPT_SECONDS, RECOVERY_SECONDS
 from functions.sandbox import objects
 from functions.sandbox.events import object_event, ping
 from tests.core.reporting.support import in_process, series

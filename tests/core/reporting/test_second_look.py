@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from functions.core.engine.second_look import how_it_ended
 from functions.core.model.errors import Forbidden, NotInstalled, Unavailable
 from functions.core.model.findings import Finding
 from functions.core.model.gaps import Gaps
@@ -12,8 +13,7 @@ from functions.core.model.results import Outcome, Result
 from functions.core.model.rule import Scan
 from functions.core.model.settings import Settings
 from functions.core.model.view import MemoryView, TolerantView
-from functions.core.reporting.open_findings import found
-from functions.core.reporting.second_look import how_it_ended
+from functions.core.records.findings import found
 from functions.core.resources.pods import POD
 from functions.core.resources.subscriptions import SUBSCRIPTION
 from functions.registry import RULES, load_rules

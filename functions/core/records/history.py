@@ -12,7 +12,7 @@ from functions.core.model.objects import AnyRef, Object
 from functions.core.model.recovery import Progress, Recovery, RecoveryState
 from functions.core.model.results import Result, Step
 from functions.core.model.view import View
-from functions.core.reporting.outbox import OPEN_LABEL, FindingRecord, clipped, require
+from functions.core.records.outbox import OPEN_LABEL, FindingRecord, clipped, require
 from functions.core.resources.pods import Pod
 
 KEPT_SECONDS = 7 * 86400

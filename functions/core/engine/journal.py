@@ -6,7 +6,8 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 
-from functions.core.engine.ledger import Home, Ledger, readable, records_with
+from functions.core.engine.finding_log import FindingLog, Task
+from functions.core.engine.follow_up import FollowUp
 from functions.core.engine.rule_set import RuleSet
 from functions.core.kube.api import Api
 from functions.core.kube.cluster import Overview
@@ -18,13 +19,12 @@ from functions.core.model.objects import Listing, Object
 from functions.core.model.results import Outcome, Result, StepOutcome
 from functions.core.model.settings import Settings
 from functions.core.model.view import View
+from functions.core.records.findings import OpenFinding
+from functions.core.records.history import KEPT_SECONDS, MAX_REPAIRS, RepairRecord, record_of
+from functions.core.records.ledger import Home, Ledger, readable, records_with
+from functions.core.records.outbox import OPEN_LABEL, Open
 from functions.core.reporting.announcer import Announcer
-from functions.core.reporting.finding_log import FindingLog, Task
-from functions.core.reporting.follow_up import FollowUp
-from functions.core.reporting.history import KEPT_SECONDS, MAX_REPAIRS, RepairRecord, record_of
 from functions.core.reporting.log import Log
-from functions.core.reporting.open_findings import OpenFinding
-from functions.core.reporting.outbox import OPEN_LABEL, Open
 from functions.core.reporting.sink import HttpSink
 from functions.core.resources.pods import POD
 from functions.core.resources.records import Lease

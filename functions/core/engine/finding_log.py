@@ -5,17 +5,17 @@ import random
 import time
 from collections.abc import Callable, Iterator, Sequence
 
-from functions.core.engine.ledger import Ledger
 from functions.core.engine.rule_set import RuleSet
+from functions.core.engine.second_look import how_it_ended
 from functions.core.kube.live import CachedView
 from functions.core.model.errors import OpmedicError
 from functions.core.model.results import Outcome, Result
-from functions.core.reporting import open_findings
+from functions.core.records import findings as open_findings
+from functions.core.records.findings import OpenFinding, Phase, is_unrepaired
+from functions.core.records.history import RepairRecord
+from functions.core.records.ledger import Ledger
+from functions.core.records.outbox import key_of
 from functions.core.reporting.announcer import Announcer
-from functions.core.reporting.history import RepairRecord
-from functions.core.reporting.open_findings import OpenFinding, Phase, is_unrepaired
-from functions.core.reporting.outbox import key_of
-from functions.core.reporting.second_look import how_it_ended
 
 MAX_FINDINGS = 1000  # for each function
 Key = tuple[str, ...]

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from functions.core.engine.ledger import Ledger, Record, readable
 from functions.core.model.errors import OpmedicError, Unavailable
 from functions.core.model.findings import Finding, Grace
 from functions.core.model.objects import AnyKind, AnyRef
+from functions.core.records.ledger import Ledger, Record, readable
 from functions.core.resources.records import Lease
 
 

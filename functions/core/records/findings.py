@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
-from functions.core.engine.ledger import SKEW_SECONDS
 from functions.core.model.announcements import Announced
 from functions.core.model.findings import Grace
 from functions.core.model.results import Outcome, Result
-from functions.core.reporting.outbox import OPEN_LABEL, FindingRecord, Message, clipped
+from functions.core.records.ledger import SKEW_SECONDS
+from functions.core.records.outbox import OPEN_LABEL, FindingRecord, Message, clipped
 
 # A finding that is back within the first must stay away for the second before it closes again.
 REMEMBERED_SECONDS = 3600

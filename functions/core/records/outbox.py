@@ -7,7 +7,7 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypedDict
 
-from functions.core.engine.ledger import Record
+from functions.core.records.ledger import Record
 
 # On the records that the gauges show, so that a scrape lists no others.
 OPEN_LABEL = "opmedic/open"

@@ -10,12 +10,12 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any, ClassVar, Self, TypedDict
 
-from functions.core.engine.ledger import SKEW_SECONDS, Ledger, Record
 from functions.core.kube.background import WRITERS
 from functions.core.model.errors import OpmedicError, Refusal, UnreadableRecord
 from functions.core.model.face import timestamp
 from functions.core.model.findings import Finding
 from functions.core.model.results import Outcome, Result
+from functions.core.records.ledger import SKEW_SECONDS, Ledger, Record
 
 AT_ONCE = 3
 FIRST_WAIT_SECONDS = 60

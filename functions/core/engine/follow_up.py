@@ -4,7 +4,6 @@ import contextlib
 import time
 from dataclasses import dataclass, replace
 
-from functions.core.engine.ledger import Home, Ledger, readable, records_with
 from functions.core.engine.rule_set import RuleSet
 from functions.core.kube.api import Api
 from functions.core.model.announcements import Announced
@@ -12,12 +11,13 @@ from functions.core.model.errors import OpmedicError
 from functions.core.model.recovery import Progress, Recovery, RecoveryState
 from functions.core.model.settings import Settings
 from functions.core.model.view import View
+from functions.core.records.findings import OpenFinding
+from functions.core.records.history import RepairRecord
+from functions.core.records.ledger import Home, Ledger, readable, records_with
+from functions.core.records.outbox import OPEN_LABEL, clipped
 from functions.core.reporting.announcer import Announcer
 from functions.core.reporting.events import leave_recovery_event
-from functions.core.reporting.history import RepairRecord
 from functions.core.reporting.log import Log
-from functions.core.reporting.open_findings import OpenFinding
-from functions.core.reporting.outbox import OPEN_LABEL, clipped
 from functions.core.resources.cluster import NAMESPACE
 
 _BLOCKERS_NAMED = 3

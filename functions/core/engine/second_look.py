@@ -10,8 +10,8 @@ from functions.core.model.findings import Finding
 from functions.core.model.gaps import Gaps
 from functions.core.model.objects import AnyRef
 from functions.core.model.view import get_if_installed
-from functions.core.reporting.open_findings import OpenFinding
-from functions.core.reporting.outbox import key_of
+from functions.core.records.findings import OpenFinding
+from functions.core.records.outbox import key_of
 
 
 def how_it_ended(record: OpenFinding, rules: RuleSet, view: LiveView) -> str:

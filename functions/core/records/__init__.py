@@ -1,0 +1,1 @@
+"""What opmedic remembers, in Leases of its own namespace."""
