@@ -2,6 +2,7 @@
 
 A face declares each field that rules may read, and only those are kept of an object. So every
 view shows a rule the same fields, and reading another is an AttributeError, never an empty answer.
+Free text is masked as it is read, so an object that no rule quotes costs nothing.
 """
 
 import functools
@@ -11,10 +12,16 @@ from datetime import UTC, datetime
 from typing import Any, Generic, NoReturn, TypeVar
 
 from functions.core.model.fields import of_type, value_at
+from functions.core.model.masking import masked
 
 T = TypeVar("T")
 F = TypeVar("F", bound="Face")
 Json = dict[str, Any]
+
+# The keys, in any kind, of what a program wrote or a person typed as an address.
+FREE_TEXT = frozenset({"message", "reason", "image", "ref", "path", "address", "url"})
+_LONGEST_REMEMBERED = 4096
+_masked_again = functools.lru_cache(maxsize=512)(masked)
 
 
 @dataclass
@@ -90,12 +97,18 @@ class Field(Generic[T]):
 
 
 def json_of(face: Face) -> Mapping[str, Any]:
-    """What is kept of it, to store or to save. Rules read fields instead."""
+    """What is kept of it, unmasked, to write back. Rules read fields instead."""
     return face._json
 
 
 def text(path: str, key: str = "") -> Field[str]:
-    return Field(path, functools.partial(of_type, str), key=key)
+    is_free = path.rpartition(".")[2] in FREE_TEXT
+    return Field(path, _free_text if is_free else functools.partial(of_type, str), key=key)
+
+
+def _free_text(value: object) -> str:
+    words = of_type(str, value)
+    return words and (masked if len(words) > _LONGEST_REMEMBERED else _masked_again)(words)
 
 
 def texts(path: str) -> Field[list[str]]:
