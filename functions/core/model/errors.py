@@ -2,6 +2,8 @@
 
 import traceback
 
+from functions.core.model.masking import masked
+
 
 class OpmedicError(Exception):
     def within(self, task: str) -> "OpmedicError":
@@ -23,6 +25,9 @@ class SettingsError(OpmedicError):
 
 class ApiError(OpmedicError):
     """The API server did not do what it was asked."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(masked(message))  # a webhook or a proxy may have written it
 
 
 class Unavailable(ApiError):

@@ -10,19 +10,11 @@ _HOPELESS_PULL = re.compile(
     "|forbidden|x509|signature|no such host",
     re.IGNORECASE,
 )
-_CREDENTIAL = re.compile(
-    r"(?i)((?:passw(?:or)?d|secret|token|key|authorization)\w*[\"']?\s*[=:]\s*(?:bearer |basic )?"
-    r"|bearer |://[^\s/:@]*:(?=[^\s@]+@))[^\s@]+"
-)
 
 
 def pull_cannot_pass(message: str) -> bool:
     """Unlike a timeout or a rate limit."""
     return bool(_HOPELESS_PULL.search(message))
-
-
-def without_credentials(log: str) -> str:
-    return _CREDENTIAL.sub(r"\1***", log)
 
 
 def tells_of_a_refusal(message: str) -> bool:

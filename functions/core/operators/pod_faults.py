@@ -14,7 +14,6 @@ from functions.core.operators.cluster_messages import (
     tells_of_a_foreign_binary,
     tells_of_a_volume_in_use,
     unreachable_webhook,
-    without_credentials,
 )
 from functions.core.resources.pods import ContainerStatus, Pod
 from functions.core.resources.records import warnings_about
@@ -184,7 +183,7 @@ def _crash(
     code = "" if end.exit_code is None else f" with code {end.exit_code}"
     says = f"container {name} exits{code} ({state}), {tally}"
     if end.message:
-        says += f"; its last words: {shortened(without_credentials(end.message), 600)}"
+        says += f"; its last words: {shortened(end.message, 600)}"
     advice = ""
     if probes := [e for e in warnings_about(pod, view, "Unhealthy") if "Readi" not in e.message]:
         says += f"; {shortened(probes[0].message)}"

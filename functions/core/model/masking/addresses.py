@@ -21,7 +21,7 @@ _PATH = re.compile(r"[\w/@:.=%~-]*[\w=-]")
 _SEGMENT = re.compile(r"(?<=/)[\w-]{20,}+")
 _PARAMETER = re.compile(r"((?:[?&#]|\\u0026)([\w.-]++)=)([^&\\'#<>)]*+)")
 _SECRET_PARAMETERS = ("key", "code", "sig", "signature", "hmac")
-_LONG_BUT_HARMLESS = re.compile(r"scope|service|ns|\w+Selector|sslrootcert|X-\w+-(?:Algorithm|Date)")
+_LONG_BUT_HARMLESS = re.compile(r"scope|service|ns|\w+Selector|sslrootcert|X-\w+-Algorithm")
 _LONG_VALUE = 16
 
 _WORD_WITH_AT = re.compile(r"""(?<![^\s"])(?=[^\s"@]*+@)[^\s"]++""")
