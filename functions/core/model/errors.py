@@ -26,7 +26,7 @@ class SettingsError(OpmedicError):
 class ApiError(OpmedicError):
     """The API server did not do what it was asked."""
 
-    def __init__(self, message: str) -> None:
+    def __init__(self, message: str = "") -> None:
         super().__init__(masked(message))  # a webhook or a proxy may have written it
 
 
