@@ -12,6 +12,11 @@ from functions.core.records.history import FOLLOWED_SECONDS
 from functions.diagnosis.where import Where
 
 Command = TypeVar("Command", bound=Callable[..., None])
+override_installed_option = click.option(
+    "--override-installed",
+    is_flag=True,
+    help="Repair in spite of the installed opmedic's freeze, exclusions and rule modes.",
+)
 installed_settings_option = click.option(
     "--installed-settings",
     "use_installed",

@@ -10,20 +10,26 @@ import click
 from functions.cli import terminal
 from functions.cli.formats import layout
 from functions.cli.formats.repair_json import as_json, as_lines
-from functions.cli.options import duration, installed_settings_option, shared_options, where_of
+from functions.cli.options import (
+    duration,
+    installed_settings_option,
+    override_installed_option,
+    shared_options,
+    where_of,
+)
 from functions.core.model.findings import Finding
 from functions.core.model.gaps import Gaps
 from functions.core.model.recovery import Progress, RecoveryState
 from functions.core.model.results import Outcome, Result
 from functions.core.records.ledger import Home
 from functions.diagnosis.coverage import Coverage
-from functions.diagnosis.installed import Installation
 from functions.diagnosis.provenance import Provenance
 from functions.diagnosis.wording import counted
 from functions.registry import load_settings
 from functions.repairing.journals import Journals
 from functions.repairing.run import RESUME_SECONDS, Run, keeps_findings, waits_for_repair
 from functions.repairing.selection import Selection
+from functions.repairing.terms import Terms
 from functions.repairing.waiting import Verdicts, wait_for_recovery
 
 _DECLINED_EXIT, _NOT_RECOVERED_EXIT = 1, 3
@@ -75,6 +81,7 @@ _RECOVERY_WORDS = {
     help=f"For a CronJob: stop after {RESUME_SECONDS} s, and go on from there in the next run.",
 )
 @installed_settings_option
+@override_installed_option
 @functools.partial(shared_options, formats=("table", "json", "jsonl"))
 def repair(
     objects: tuple[str, ...],
@@ -85,6 +92,7 @@ def repair(
     wait: float | None,
     resume: bool,
     use_installed: bool,
+    override_installed: bool,
     namespace: str,
     all_namespaces: bool,
     kubeconfig: str,
@@ -94,7 +102,8 @@ def repair(
     output: str,
 ) -> None:
     """Check the cluster once and make the safe repairs, with the brakes and the OPMEDIC_*
-    settings of the functions. Nothing needs to be installed in the cluster.
+    settings of the functions. Nothing needs to be installed in the cluster. If opmedic is
+    installed, its freeze, exclusions and rule modes hold too.
 
     Exits 0 if nothing failed, even if findings remain; 1 if you answer no; 2 if a repair failed
     or something could not be read; and 3 if a repair has not recovered when --wait ends.
@@ -102,18 +111,22 @@ def repair(
     where = where_of(namespace, all_namespaces, kubeconfig, context, as_user, as_groups)
     if resume and (namespace or rules or objects or dry_run or not yes):
         raise click.UsageError("--resume needs --yes, and no -n, --rule, KIND/NAME or --dry-run")
+    if use_installed and override_installed:
+        raise click.UsageError("give --installed-settings or --override-installed, not both")
     with terminal.exit_on_error():
         selection, settings = Selection.parse(rules, objects), load_settings()
         preview = dry_run or (settings.dry_run and not yes)
-        if not (yes or preview) and (output != "table" or not _can_ask()):
-            why = (
-                f"-o {output} cannot ask" if output != "table" else "there is no terminal to ask at"
-            )
-            raise click.UsageError(f"{why}: give --yes to repair, or --dry-run to see the plan")
+        if not (yes or preview):
+            _require_a_person(output)
         api = where.connect()
-        installation = Installation(api, settings, use_installed)
-        settings = installation.settings_to_use()
-        preview = preview or installation.allows_only_a_plan or (settings.dry_run and not yes)
+        if use_installed:
+            terms = Terms.as_installed(api, settings)
+        elif override_installed or (resume and api.connection.account_namespace):  # the CronJob
+            terms = Terms(settings)
+        else:
+            terms = Terms.obeying(api, settings)
+        settings = terms.settings
+        preview = preview or terms.allow_only_a_plan or (settings.dry_run and not yes)
         if no_grace:
             settings = replace(settings, grace_seconds=0)
         functions = selection.functions(settings, yes and keeps_findings(settings, resume))
@@ -121,7 +134,7 @@ def repair(
         journals = Journals(settings, api.connection, home, as_lines=output == "jsonl")
         run = Run(
             *(api, functions, settings, home, namespace, selection),
-            *(coverage, installation, journals, resume),
+            *(coverage, terms, journals, resume),
         )
         if output == "table":
             results = _as_table(run, preview, yes)
@@ -131,14 +144,19 @@ def repair(
                 terminal.paragraph(warning, "yellow", lead="Warning: ")
         else:
             results, verdicts = (as_json if output == "json" else as_lines)(run, preview, wait)
-    if run.coverage.has_errors or any(result.error for result in results):
+    is_in_doubt = not dry_run and terms.leave_in_doubt(results)
+    if is_in_doubt or run.coverage.has_errors or any(result.error for result in results):
         sys.exit(terminal.ERROR_EXIT)
-    if any(verdict.progress == Progress.NOT_RECOVERED for verdict in verdicts.values()):
-        sys.exit(_NOT_RECOVERED_EXIT)
+    has_not_recovered = any(each.progress == Progress.NOT_RECOVERED for each in verdicts.values())
+    sys.exit(_NOT_RECOVERED_EXIT if has_not_recovered else 0)
 
 
-def _can_ask() -> bool:
-    return bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())
+def _require_a_person(output: str) -> None:
+    advice = "give --yes to repair, or --dry-run to see the plan"
+    if output != "table":
+        raise click.UsageError(f"-o {output} cannot ask: {advice}")
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+        raise click.UsageError(f"there is no terminal to ask at: {advice}")
 
 
 def _wait_in_table(run: Run, seconds: float) -> Verdicts:
@@ -213,7 +231,7 @@ def _show_result(result: Result, in_full: bool = True) -> None:
 def _show_summary(run: Run, results: list[Result], is_plan: bool) -> None:
     terminal.line()
     layout.show_gaps(run.coverage)
-    for note in run.notes_on(results):
+    for note in run.terms.notes_on(results):
         terminal.paragraph(note, "yellow")
     tally = Counter(_WORDS[result.outcome][0] for result in results)
     outcomes = ", ".join(f"{count} {word}" for word, count in tally.items())

@@ -15,15 +15,18 @@ from prometheus_client import CollectorRegistry
 
 from functions.cli import terminal
 from functions.cli.formats.live_view import LiveView
-from functions.cli.options import cluster_options, not_empty
+from functions.cli.options import cluster_options, not_empty, override_installed_option
 from functions.core.hosts.service import Service
 from functions.core.hosts.standalone.host import Host
 from functions.core.hosts.standalone.server import Server
+from functions.core.kube.api import Api
 from functions.core.kube.connection import Connection, uses_a_kubeconfig
 from functions.core.kube.read_only import ReadOnlyConnection
 from functions.core.model.announcements import Announced, Deliver
 from functions.core.model.errors import Bug
+from functions.core.reporting.log import JsonLog
 from functions.core.reporting.telemetry import Telemetry
+from functions.diagnosis.installed import FollowedInstallation, Installation
 from functions.finding_changed.notifier import Notifier
 from functions.registry import FUNCTIONS, load_rules, load_settings
 
@@ -53,14 +56,21 @@ Examples:
     show_default=True,
     help="Their port. 0 takes any that is free.",
 )
+@override_installed_option
 @cluster_options
 def run(
-    address: str, port: int, kubeconfig: str, context: str, as_user: str, as_groups: tuple[str, ...]
+    address: str,
+    port: int,
+    override_installed: bool,
+    kubeconfig: str,
+    context: str,
+    as_user: str,
+    as_groups: tuple[str, ...],
 ) -> None:
     """Run all functions in one process, on its own watches and its own tick.
 
-    It repairs without asking, unless OPMEDIC_DRY_RUN is true. It prints readable lines on a
-    terminal, and JSON lines elsewhere.
+    It repairs without asking, unless OPMEDIC_DRY_RUN is true or an installed opmedic holds the
+    repair back. It prints readable lines on a terminal, and JSON lines elsewhere.
     """
     with terminal.exit_on_error():
         settings, registry = load_settings(), CollectorRegistry()
@@ -72,7 +82,14 @@ def run(
         deliver: Deliver | None = notifier.deliver if settings.notify_file else None
         if is_live_view:
             deliver = functools.partial(_log_closing_and_notify, telemetry, notifier)
-        shared = connection, registry, deliver
+        settings_now = None
+        # In a pod, it is the installed opmedic itself.
+        if not (override_installed or settings.dry_run or connection.account_namespace):
+            tell = functools.partial(_log_installation, telemetry)
+            settings_now = FollowedInstallation(
+                Api(connection, call_seconds=5), settings, tell
+            ).settings_now
+        shared = connection, registry, deliver, settings_now
         services = {
             each: Service(each, load_rules(settings, [each]), settings, *shared)
             for each in FUNCTIONS.values()
@@ -81,24 +98,32 @@ def run(
         server = Server(address, port, host, registry)
 
     wait_for_the_end = _catch_the_end()
-    with contextlib.redirect_stdout(LiveView(sys.stdout) if sys.stdout.isatty() else sys.stdout):
-        mode = "as a dry run" if settings.dry_run else "and repairing it"
-        mode += " that writes nothing" if is_live_view else ""
-        cluster = settings.cluster_name or connection.context_name or connection.server
-        message = f"watching {cluster} {mode}; metrics are at {server.url}/metrics"
-        telemetry.log("info", message, url=server.url, dry_run=settings.dry_run)
-        notifier.reread()  # so that a wrong line is in the log before a message needs it
-        host.start()
-        server.start()
+    if sys.stdout.isatty():
+        JsonLog.output = LiveView(sys.stdout).show
+    mode = "as a dry run" if settings.dry_run else "and repairing it"
+    mode += " that writes nothing" if is_live_view else ""
+    cluster = settings.cluster_name or connection.context_name or connection.server
+    message = f"watching {cluster} {mode}; metrics are at {server.url}/metrics"
+    telemetry.log("info", message, url=server.url, dry_run=settings.dry_run)
+    notifier.reread()  # so that a wrong line is in the log before a message needs it
+    host.start()
+    server.start()
 
-        exit_code = wait_for_the_end()
-        host.stop()
-        with contextlib.suppress(OSError):  # whatever read the output may be gone
-            telemetry.log("info", "stopping once the work in hand is done")
-        host.wait()
-        with contextlib.suppress(OSError):
-            notifier.close()
-        os._exit(exit_code)  # an orderly exit would wait for, or trip over, the open watches
+    exit_code = wait_for_the_end()
+    host.stop()
+    with contextlib.suppress(OSError):  # whatever read the output may be gone
+        telemetry.log("info", "stopping once the work in hand is done")
+    host.wait()
+    with contextlib.suppress(OSError):
+        notifier.close()
+    os._exit(exit_code)  # an orderly exit would wait for, or trip over, the open watches
+
+
+def _log_installation(telemetry: Telemetry, installation: Installation) -> None:
+    if installation.failure:
+        telemetry.log("error", f"repairing nothing: {installation}")
+    else:
+        telemetry.log("info", str(installation))
 
 
 def _log_closing_and_notify(
@@ -107,7 +132,7 @@ def _log_closing_and_notify(
     """Whoever watches wants to see a fault go, too."""
     if type_ == Announced.CLOSED:
         about = {key: data[key] for key in ("rule", "kind", "namespace", "name", "reason")}
-        telemetry.log("info", f"{data['rule']}: closed", **about)
+        telemetry.log("info", f"{data['rule']}: closed", ended="closed", **about)
     notifier.deliver(type_, event_id, data)
 
 

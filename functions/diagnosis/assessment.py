@@ -12,8 +12,10 @@ from functions.core.model.errors import OpmedicError
 from functions.core.model.findings import Finding, Grace
 from functions.core.model.objects import AnyRef, Scope
 from functions.core.model.results import Outcome
+from functions.core.model.settings import Settings
 from functions.core.model.view import View
 from functions.diagnosis import kubectl
+from functions.diagnosis.installed import Installation
 
 WouldRepair = Literal["now", "after-grace", "no", "unknown"]
 _WORDS = {
@@ -35,7 +37,7 @@ class Assessment:
     reason: str
     command: kubectl.Script
     is_confirmed: bool = True
-    # Why the opmedic that is installed in the cluster would not repair it, if this one would.
+    # How the settings of the opmedic that is installed in the cluster hold its repair back.
     held_by_installed: str = ""
 
     def __post_init__(self) -> None:
@@ -85,6 +87,16 @@ class Assessment:
                 "By hand this takes two steps: diagnose shows the second a minute after the first."
             )
         return ""
+
+    def under(self, installation: Installation, own: Settings) -> "Assessment":
+        """As `opmedic repair` would see it, which obeys the installed brakes."""
+        if not (self.is_repairable and (held := installation.why_held(self.finding, own))):
+            return self
+        if installation.failure:
+            reason = "the installed settings cannot be read"
+            return replace(self, would_repair="unknown", reason=reason, held_by_installed=held)
+        reason = "the installed settings hold it back"
+        return replace(self, would_repair="no", reason=reason, held_by_installed=held)
 
     def as_json(self) -> dict[str, Any]:
         return {

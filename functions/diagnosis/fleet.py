@@ -1,6 +1,5 @@
 """Several clusters, diagnosed side by side."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -146,5 +145,4 @@ def _likeness(diagnosis: Assessment) -> object:
     anchor: object = finding.budget_target
     if finding.budget_target.kind in (POD, JOB, INSTALL_PLAN):
         anchor = frozenset(finding.affects) or anchor
-    problem = re.sub(r"\S*\d\S*", "", finding.problem.replace(finding.subject.name, ""))
-    return finding.rule, anchor, problem, diagnosis.is_confirmed
+    return finding.rule, finding.code or finding.problem, anchor, diagnosis.is_confirmed

@@ -9,9 +9,10 @@ from functions.core.dumps.reader import read_dump
 from functions.core.engine.gates import Gates
 from functions.core.engine.rule_set import RuleSet
 from functions.core.engine.walk import Source, walk
+from functions.core.kube.api import Api
 from functions.core.kube.cluster import Cluster
 from functions.core.kube.live import CachedView
-from functions.core.model.errors import ApiError, Bug, OpmedicError
+from functions.core.model.errors import ApiError, Bug, OpmedicError, Unavailable
 from functions.core.model.findings import Finding
 from functions.core.model.gaps import Cause, Gaps
 from functions.core.model.objects import AnyRef, Object
@@ -23,7 +24,7 @@ from functions.diagnosis import assessment
 from functions.diagnosis.assessment import Assessment
 from functions.diagnosis.coverage import Coverage, ShowProgress
 from functions.diagnosis.focus import Focus, Names, WithItsCatalogs
-from functions.diagnosis.installed import Installation
+from functions.diagnosis.installed import Installation, installed_settings
 from functions.diagnosis.provenance import Provenance
 from functions.diagnosis.report import Report
 from functions.diagnosis.where import Where
@@ -36,8 +37,8 @@ def inspect_cluster(
     where: Where, names: Names, settings: Settings, use_installed: bool, show: ShowProgress
 ) -> Report:
     api = where.connect()
-    installation = Installation(api, settings, use_installed)
-    settings = installation.settings_to_use()
+    installed, note = installed_settings(api, settings) if use_installed else (None, "")
+    settings = installed or settings
     provenance = Provenance.of_cluster(api.connection, settings)
     gates, home = Gates(load_rules(settings), settings, preview=True), Home(settings)
     cluster = Cluster(
@@ -50,12 +51,21 @@ def inspect_cluster(
     for finding in inspection.findings(show):
         ledger = Ledger(api, home, gates.rules.rules[finding.rule].function.target)
         each = assessment.of_live(finding, replace(gates, ledger=ledger), view, where.cluster_flags)
-        held = installation.would_hold(finding) if each.is_repairable else ""
-        assessments.append(replace(each, held_by_installed=held))
+        assessments.append(each)
+    if not installed and any(each.is_repairable for each in assessments):
+        installation = _installation(api, settings)
+        assessments = [each.under(installation, settings) for each in assessments]
     operators = inspection.operators(assessments)
     cluster.gaps.require_login()
     report = Report(provenance, where, names, operators, assessments, coverage)
-    return replace(report, notes=installation.notes, uses_installed=use_installed)
+    return replace(report, notes=[note] if note else [], uses_installed=bool(installed))
+
+
+def _installation(api: Api, own: Settings) -> Installation:
+    try:
+        return Installation.find(api, own)
+    except Unavailable as error:  # the findings still stand
+        return Installation(failure=error)
 
 
 def inspect_files(

@@ -1,23 +1,35 @@
-"""The settings of the opmedic that is installed in the cluster, as its workloads use them."""
+"""The settings of the opmedic that is installed in the cluster, as its workloads use them.
+
+Its brakes hold for a run from anywhere else. They only ever hold repairs back, so they are looked
+for in every namespace. All its settings are taken only on request, and only from the namespace of
+the records, since anyone could put a look-alike elsewhere.
+"""
 
 import atexit
 import contextlib
+import math
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
-from functools import cached_property
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from functions.core.engine.gates import Gates
 from functions.core.engine.opt_outs import opt_out
 from functions.core.kube.api import Api, Query
 from functions.core.kube.live import CachedView, objects
-from functions.core.model.errors import Forbidden, NotInstalled, OpmedicError, SettingsError
+from functions.core.model.errors import (
+    LoginFailed,
+    NotInstalled,
+    OpmedicError,
+    SettingsError,
+    Unavailable,
+)
 from functions.core.model.face import Face, mapping, part, parts, text
-from functions.core.model.findings import Finding, Grace
+from functions.core.model.findings import Finding
 from functions.core.model.objects import Kind, Object
-from functions.core.model.results import Outcome, Result
 from functions.core.model.settings import Mode, Settings
 from functions.core.model.view import MemoryView
 from functions.core.records.ledger import Home
@@ -32,9 +44,9 @@ _BRAKES = (
     *("OPMEDIC_DRY_RUN", "OPMEDIC_RULES", "OPMEDIC_EXCLUDE_NAMESPACES"),
     *("OPMEDIC_GRACE_SECONDS", "OPMEDIC_CEILING"),
 )
-_SECONDS = 10
-_NOT_HELD = (Outcome.DRY_RUN, Outcome.WAITING, Outcome.REPAIRED)
-_ONLY_A_PLAN = "So nothing is repaired. To use your own settings, leave out --installed-settings."
+_SECONDS = 30
+_REREAD_SECONDS, _SEARCH_AGAIN_SECONDS = 5, 60
+_OVERRIDE = "To repair anyway, add --override-installed."
 
 
 class _Variable(Face):
@@ -89,79 +101,130 @@ WORKLOADS = (
 )
 
 
+@dataclass(frozen=True)
 class Installation:
-    """Reads nothing until it is asked. Whatever goes wrong becomes one of `notes`."""
+    """As it was read. With no settings and no failure, none is installed."""
 
-    def __init__(self, api: Api, own: Settings, is_wanted: bool) -> None:
-        self.notes: list[str] = []
-        self._api = api
-        self._own = own
-        self._is_wanted = is_wanted
+    namespaces: tuple[str, ...] = ()
+    settings: Settings | None = None
+    failure: OpmedicError | None = None  # it may be frozen, so nothing is repaired
 
-    def settings_to_use(self) -> Settings:
-        """A dry run that the user asked for stays one."""
-        if not (self._is_wanted and (installed := self._settings)):
-            return self._own
+    @classmethod
+    def find(cls, api: Api, own: Settings) -> "Installation":
+        """An outage is raised, as by any other read: it says nothing about the install."""
+        try:
+            found = _installed(api.within(_SECONDS), own)
+        except (LoginFailed, Unavailable):
+            raise
+        except OpmedicError as error:
+            return cls(failure=error)
+        return cls(tuple(found), _strictest(list(found.values()))) if found else cls()
+
+    def restrain(self, own: Settings) -> Settings:
+        """A rule that is off there is still reported here."""
+        if not (theirs := self.settings):
+            return replace(own, dry_run=own.dry_run or bool(self.failure))
+        held = [name for name, mode in theirs.modes.items() if mode != Mode.REPAIR]
+        has_own_grace = own.grace_seconds != Settings.grace_seconds
         return replace(
-            installed,
-            dry_run=installed.dry_run or self._own.dry_run,
-            cluster_name=self._own.cluster_name or installed.cluster_name,
+            own,
+            dry_run=own.dry_run or theirs.dry_run,
+            modes={**own.modes, **{n: Mode.REPORT for n in held if own.modes.get(n) != Mode.OFF}},
+            excluded_namespaces=(*own.excluded_namespaces, *theirs.excluded_namespaces),
+            grace_seconds=max(own.grace_seconds, 0 if has_own_grace else theirs.grace_seconds),
+            ceiling=min(own.ceiling, theirs.ceiling),
         )
+
+    def why_held(self, finding: Finding, own: Settings) -> str:
+        """Empty unless these settings are all that keeps it from being repaired."""
+        if not (self.settings or self.failure) or _brake_on(finding, own):
+            return ""
+        if self.failure:
+            return str(self)
+        reason = _brake_on(finding, self.restrain(own))
+        return reason and f"{self._name} holds this back: {reason}. {_OVERRIDE}"
+
+    def notes_on(self, findings: Iterable[Finding], own: Settings) -> list[str]:
+        held: dict[str, list[str]] = {}
+        for finding in findings:
+            if reason := self.why_held(finding, own):
+                held.setdefault(reason, []).append(str(finding.subject.ref))
+        return [f"{some_of(names)}: {reason}" for reason, names in held.items()]
+
+    def __str__(self) -> str:
+        if self.failure:
+            return (
+                "an installed opmedic may have frozen repairs, and its settings cannot be read "
+                f"({self.failure}). {_OVERRIDE}"
+            )
+        if not (theirs := self.settings):
+            return "no opmedic is installed in this cluster"
+        brakes = [
+            *(["a freeze (OPMEDIC_DRY_RUN)"] if theirs.dry_run else []),
+            *(f"no repairs in {glob}" for glob in theirs.excluded_namespaces),
+            *(f"{name}={mode}" for name, mode in theirs.modes.items() if mode != Mode.REPAIR),
+        ]
+        return f"obeying {self._name}: {', '.join(brakes) or 'it holds nothing back'}"
 
     @property
-    def allows_only_a_plan(self) -> bool:
-        """Settings that the user asked to obey, and that were not found, may hold a freeze."""
-        return self._is_wanted and not self._settings
+    def _name(self) -> str:
+        return f"the opmedic installed in namespace {', '.join(self.namespaces)}"
 
-    def notes_on(self, results: Iterable[Result]) -> list[str]:
-        """For a repair's plan or outcome: which of its repairs the installed settings forbid."""
-        held: dict[str, list[str]] = {}
-        for result in results:
-            is_to_be_made = result.outcome in _NOT_HELD and result.finding.actions
-            if is_to_be_made and (reason := self.would_hold(result.finding)):
-                held.setdefault(reason, []).append(str(result.finding.subject.ref))
-        notes = [*self.notes, *(f"{some_of(names)}: {reason}" for reason, names in held.items())]
-        return [*notes, _ONLY_A_PLAN] if self.allows_only_a_plan else notes
 
-    def would_hold(self, finding: Finding) -> str:
-        """How the installed settings, which this run ignores, would hold its repair back."""
-        is_in_a_pod = self._api.connection.account_namespace  # as the CronJob, which has them
-        if self._is_wanted or is_in_a_pod or not (installed := self._settings):
-            return ""
-        gates = Gates(load_rules(installed), installed, preview=True)
-        # Only what follows from settings: a budget or an annotation holds this run back too.
-        if installed.modes.get(finding.rule) == Mode.OFF:
-            reason = f"{finding.rule} is switched off in OPMEDIC_RULES"
-        elif installed.dry_run:
-            reason = "OPMEDIC_DRY_RUN is true"
-        else:
-            reason = opt_out(finding, installed, MemoryView()) or gates.why_only_reported(finding)
-        waits_longer = installed.grace_seconds > self._own.grace_seconds
-        if not reason and waits_longer and finding.grace != Grace.NONE:
-            reason = f"their grace period is {installed.grace_seconds:g} s"
-        return reason and (
-            f"the installed settings would hold this back: {reason}. "
-            "Add --installed-settings to obey them."
-        )
+class FollowedInstallation:
+    """For a run that lasts, since a freeze may begin at any time. Threads may share it."""
 
-    @cached_property
-    def _settings(self) -> Settings | None:
-        try:
-            api = self._api.within(_SECONDS)
-            namespace = Home(self._own).name(api)
-            settings = _read(api, namespace, with_policy=self._is_wanted)
-        except OpmedicError as error:
-            is_by_the_way = isinstance(error, Forbidden) and not self._is_wanted
-            why = "this account may not" if is_by_the_way else error
-            self.notes.append(f"The installed settings were not read: {why}.")
-            return None
-        if self._is_wanted:
-            self.notes.append(
-                f"These are the settings of the opmedic installed in namespace {namespace}."
-                if settings
-                else f"No opmedic is installed in namespace {namespace} (OPMEDIC_NAMESPACE)."
-            )
-        return settings
+    def __init__(self, api: Api, own: Settings, on_change: Callable[[Installation], None]) -> None:
+        self._api, self._own, self._on_change = api, own, on_change
+        self._last, self._good_until = Installation(), -math.inf
+        self._lock = threading.Lock()
+
+    def settings_now(self) -> Settings:
+        with self._lock:
+            if time.monotonic() >= self._good_until:
+                found = Installation.find(self._api, self._own)
+                # To search every namespace costs more than to read a known one.
+                seconds = _REREAD_SECONDS if found.settings else _SEARCH_AGAIN_SECONDS
+                if str(found) != str(self._last):
+                    self._on_change(found)
+                self._last, self._good_until = found, time.monotonic() + seconds
+            return self._last.restrain(self._own)
+
+
+def installed_settings(api: Api, own: Settings) -> tuple[Settings | None, str]:
+    """To use in place of `own`, with a note on where they are from. A dry run stays one."""
+    try:
+        api = api.within(_SECONDS)
+        namespace = Home(own).name(api)
+        theirs = _read(api, namespace, with_policy=True)
+    except LoginFailed:
+        raise
+    except OpmedicError as error:
+        return None, f"The installed settings were not read: {error}."
+    if not theirs:
+        return None, f"No opmedic is installed in namespace {namespace} (OPMEDIC_NAMESPACE)."
+    dry_run, name = theirs.dry_run or own.dry_run, own.cluster_name or theirs.cluster_name
+    note = f"These are the settings of the opmedic installed in namespace {namespace}."
+    return replace(theirs, dry_run=dry_run, cluster_name=name), note
+
+
+def _brake_on(finding: Finding, settings: Settings) -> str:
+    """Only what follows from settings, not from a budget or an annotation elsewhere."""
+    gates = Gates(load_rules(settings, ()), settings)
+    reason = opt_out(finding, settings, MemoryView()) or gates.why_only_reported(finding)
+    return reason or ("OPMEDIC_DRY_RUN is true" if settings.dry_run else "")
+
+
+def _installed(api: Api, own: Settings) -> dict[str, Settings]:
+    """By namespace. ConfigMaps lead the way, since any account that repairs may list those."""
+    for scope in (Home(own).name(api), ""):
+        listed = objects(api, Query(_CONFIG_MAP, scope, metadata_only=True))
+        homes = sorted({each.namespace for each in listed if each.name.startswith(_SETTINGS_NAME)})
+        if api.connection.account_namespace in homes:
+            return {}  # this pod is a part of it, and has its settings already
+        if found := {home: s for home in homes if (s := _read(api, home, with_policy=False))}:
+            return found
+    return {}
 
 
 def _read(api: Api, namespace: str, with_policy: bool) -> Settings | None:

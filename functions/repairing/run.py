@@ -18,11 +18,11 @@ from functions.core.model.settings import Settings
 from functions.core.records.ledger import Home, Ledger
 from functions.core.reporting.events import leave_event
 from functions.diagnosis.coverage import Coverage
-from functions.diagnosis.installed import Installation
 from functions.diagnosis.wording import order
 from functions.registry import RULES, load_rules
 from functions.repairing.journals import Journals
 from functions.repairing.selection import Selection
+from functions.repairing.terms import Terms
 
 # Of the CronJob's 300 s, with room left for the start and for the announcements.
 RESUME_SECONDS = 200
@@ -37,7 +37,7 @@ class Run:
     namespace: str
     selection: Selection
     coverage: Coverage
-    installation: Installation
+    terms: Terms
     journals: Journals
     resume: bool = False
 
@@ -47,10 +47,6 @@ class Run:
         except Forbidden as error:
             task = "cannot tell where to keep budgets, so set OPMEDIC_NAMESPACE"
             raise error.within(task) from error
-
-    def notes_on(self, results: list[Result]) -> list[str]:
-        # The CronJob is the installation, so there is nothing to compare its settings with.
-        return self.installation.notes_on([] if self.resume else results)
 
     def sweep(
         self,

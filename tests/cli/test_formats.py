@@ -147,8 +147,12 @@ def test_one_fault_is_grouped_across_clusters_and_another_is_not(capsys):
     stuck = [operator("db", State.STUCK)]
     fleet = fleet_of(
         report_of(stuck, crash("db-3", problem="its image cannot be pulled"), cluster="lab"),
-        report_of(stuck, crash("db-1", problem="db-1 crashed 41 times"), cluster="east"),
-        report_of(stuck, crash("db-2", problem="db-2 crashed 7 times"), cluster="west"),
+        report_of(
+            stuck, crash("db-1", problem="db-1 crashed 41 times", code="crash"), cluster="east"
+        ),
+        report_of(
+            stuck, crash("db-2", problem="db-2 crashed 7 times", code="crash"), cluster="west"
+        ),
     )
     assert [each["clusters"] for each in fleet.as_json()["faults"]] == [["east", "west"], ["lab"]]
     table.show_fleet(fleet)

@@ -107,7 +107,7 @@ def test_the_view_shows_a_state_once_and_text_as_text():
     screen = io.TextIOWrapper(io.BytesIO(), "ascii")
     view = LiveView(screen)
     for outcome in ["waiting", "waiting", "repaired", "repaired"]:
-        view.write(json.dumps({**finding, "message": f"a-rule: {outcome}", "reason": "é"}) + "\n")
+        view.show({**finding, "outcome": outcome, "reason": "é"})
     text = screen.buffer.getvalue().decode()
     assert (text.count("waiting  a-rule: Pod team/db"), text.count("repaired  a-rule")) == (1, 2)
     assert "\\x1b[2Jwiped" in text

@@ -1,4 +1,4 @@
-"""`--installed-settings` reads what each way to install has really written."""
+"""The command line reads what each way to install has really written."""
 
 import json
 
@@ -38,3 +38,8 @@ def test_a_freeze_in_another_namespace_holds(plane, tmp_path, way):
     outcomes = {each["rule"]: each["outcome"] for each in report["findings"]}
     placed = {} if way == "kustomize" else {"catalog-placement": "dry-run"}
     assert outcomes == {"dead-catalog-pod": "dry-run", **placed}
+
+    command.remove("--installed-settings")
+    unasked = json.loads(CliRunner().invoke(main, command).stdout)
+    assert [each["outcome"] for each in unasked["findings"]] == ["dry-run"]
+    assert home in unasked["notes"][0]

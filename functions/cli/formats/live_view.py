@@ -1,7 +1,5 @@
-"""The JSON log lines of `opmedic run`, as lines for a person."""
+"""The log entries of `opmedic run`, as lines for a person."""
 
-import io
-import json
 import os
 import threading
 import time
@@ -19,29 +17,22 @@ _INDENT = " " * len("12:00:00 ")
 _REMEMBERED_SECONDS = 180  # what several ticks have not repeated is news when it comes back
 
 
-class LiveView(io.TextIOBase):
-    """Takes the place of standard output. What each tick would only repeat is shown once."""
+class LiveView:
+    """What each tick would only repeat is shown once."""
 
     def __init__(self, terminal: TextIO) -> None:
         self._terminal = terminal
         self._seen: dict[str, tuple[float, object]] = {}  # when, and in which state; oldest first
         self._lock = threading.Lock()
 
-    def write(self, text: str) -> int:
+    def show(self, record: dict[str, Any]) -> None:
         with self._lock:
-            for line in text.splitlines():
-                try:
-                    record = dict(json.loads(line))
-                except (ValueError, TypeError):
-                    self._show(line)
-                else:
-                    self._show_record(record)
-        return len(text)
+            self._show_record(record)
 
     def _show_record(self, record: dict[str, Any]) -> None:
         message, now = str(record.get("message")), f"{datetime.now().astimezone():%H:%M:%S}"
-        if "rule" in record:
-            self._show_finding(now, record)
+        if state := record.get("outcome") or record.get("recovery") or record.get("ended"):
+            self._show_finding(now, state, record)
         elif message == "swept":
             skipped = "; ".join(record.get("skipped", [])[:3])
             if self._is_news(record["function"], (message, bool(skipped))):
@@ -50,10 +41,9 @@ class LiveView(io.TextIOBase):
         elif "watch" in record or self._is_news(message, None):
             self._show(f"{now} {message}", "" if record.get("level") == "info" else "red")
 
-    def _show_finding(self, now: str, record: dict[str, Any]) -> None:
+    def _show_finding(self, now: str, state: str, record: dict[str, Any]) -> None:
         name = "/".join(filter(None, [record["namespace"], record["name"]]))
         subject = f"{record['rule']}: {record['kind']} {name}"
-        state = record["message"].rpartition(": ")[2]
         if not self._is_news(subject, (state, record["reason"])) and state != "repaired":
             return
         self._show(f"{now} {state}  {subject}", _COLORS.get(state, "yellow"))

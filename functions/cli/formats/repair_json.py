@@ -27,7 +27,7 @@ def as_json(run: Run, preview: bool, wait: float | None) -> tuple[list[Result], 
         }
         for result in results
     ]
-    notes = [*run.notes_on(results), *run.journals.warnings]
+    notes = [*run.terms.notes_on(results), *run.journals.warnings]
     rest = {"budget_namespace": home, "notes": notes, **provenance.as_json()}
     terminal.print_json({"findings": findings, **run.coverage.as_json(), **rest})
     return results, verdicts
@@ -57,7 +57,7 @@ def as_lines(run: Run, preview: bool, wait: float | None) -> tuple[list[Result],
     for gap in run.coverage.unchecked:
         level = "error" if gap.error else "warning" if gap in missed else "info"
         log(level, "not checked", what=gap.what, cause=gap.cause, reason=gap.reason)
-    for note in run.notes_on(results):
+    for note in run.terms.notes_on(results):
         log("warning", note)
     repaired = sum(result.outcome == Outcome.REPAIRED for result in results)
     checked = sum(coverage["checked"].values())

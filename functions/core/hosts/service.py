@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from prometheus_client import CollectorRegistry
@@ -44,7 +44,10 @@ class Report:
 
 
 class Service:
-    """Several may share a connection and a registry. `deliver` gets what the sink gets."""
+    """Several may share a connection and a registry. `deliver` gets what the sink gets.
+
+    `settings_now` is asked before each piece of work, where brakes can change meanwhile.
+    """
 
     def __init__(
         self,
@@ -54,11 +57,13 @@ class Service:
         connection: Connection | None = None,
         registry: CollectorRegistry | None = None,
         deliver: Deliver | None = None,
+        settings_now: Callable[[], Settings] | None = None,
     ) -> None:
         self.target = function.target
         self.triggers = Triggers(function, rules)
         self.telemetry = Telemetry(function.target, rules.rules, registry)
-        self._gates = Gates(rules, settings)
+        self._rules = rules
+        self._settings_now = settings_now or (lambda: settings)
         self._connection = connection or Connection()
         self._home = Home(settings)
         self._last_list = LastList()
@@ -139,8 +144,11 @@ class Service:
         self.telemetry.log("warning" if skipped else "info", "swept", **seen, **counts)
 
     def _executor(self, api: Api, report: Report, note: Callable[[Result], None]) -> Executor:
+        settings = self._settings_now()
+        gates = Gates(replace(self._rules, modes={**self._rules.modes, **settings.modes}), settings)
+
         def on_result(result: Result) -> None:
-            event = WRITERS.submit(leave_event, api, result, self._gates.settings, self._home)
+            event = WRITERS.submit(leave_event, api, result, settings, self._home)
             self._journal.note_repair(api, result)
             note(result)
             self.telemetry.records_changed()
@@ -152,7 +160,7 @@ class Service:
             if result.error:
                 report.errors.append(result.error)
 
-        return Executor(self._gates, Ledger(api, self._home, self.target), on_result)
+        return Executor(gates, Ledger(api, self._home, self.target), on_result)
 
     def _note_errors(self, report: Report, *errors: OpmedicError) -> None:
         for error in errors:
