@@ -189,7 +189,8 @@ def test_standalone_works_under_its_account(control_plane, cluster):
     hurry = "from functions.core.hosts.standalone import runner; runner.TICK_SECONDS = 1"
     env = settings_of(control_plane, manifests, "opmedic")
 
-    with RunProcess(kubeconfig, env, prelude=hurry) as process:
+    # With a kubeconfig it would take itself for a run from a laptop.
+    with RunProcess(kubeconfig, env, ["--override-installed"], hurry) as process:
         see_through(cluster, staged, lambda: None)
         (container,) = pod_specs(manifests)["opmedic"]["containers"]
         for probe in ("readinessProbe", "livenessProbe"):
