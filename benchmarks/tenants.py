@@ -68,7 +68,7 @@ def _add_tenant(client: AdminClient, number: int) -> Tenant:
 
     source = add_catalog(client, "catalog", namespace)
     pods = [objects.catalog_pod(source, spec=PLACED)]
-    pods += [objects.pod(f"app-5d8f7c9b64-{n:05}", namespace) for n in range(PODS - 1)]
+    pods += [objects.replica(f"app-5d8f7c9b64-{n:05}", namespace) for n in range(PODS - 1)]
     catalog_pod, leader, *_ = [
         client.create(objects.merge(fleshed_out(pod), {"spec": {"nodeName": node}})) for pod in pods
     ]

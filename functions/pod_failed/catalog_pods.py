@@ -3,14 +3,9 @@
 from dataclasses import replace
 
 from functions.core.model.findings import Finding, Grace
-from functions.core.model.rule import Context
 from functions.core.resources.pods import Pod
 
 NO_CATALOG = "so OLM makes no new one, and nothing installs or upgrades from this catalog"
-
-
-def is_overdue(pod: Pod, context: Context) -> bool:
-    return pod.deletion_time is not None and pod.deletion_time <= context.now
 
 
 def unless_held_by_finalizers(pod: Pod, finding: Finding) -> Finding:
@@ -20,8 +15,9 @@ def unless_held_by_finalizers(pod: Pod, finding: Finding) -> Finding:
     finalizers = ", ".join(pod.finalizers)
     return replace(
         finding,
+        code="held-by-finalizer",
         evidence=f"{finding.evidence}; it is deleted, but finalizers hold it: {finalizers}",
-        remedy="Mend the controller that owns the finalizer. opmedic removes no finalizer.",
+        remedy="Fix the controller that owns the finalizer. opmedic removes no finalizer.",
         repair=None,
         grace=Grace.BEFORE_REPORT,
     )

@@ -14,7 +14,8 @@ def releasing(finding: Finding) -> Finding:
         finalizers = ", ".join(lock.finalizers)
         return replace(
             finding,
-            remedy=f"The lock is deleted already; mend the owner of its finalizers ({finalizers}).",
+            code="held-by-finalizer",
+            remedy=f"The lock is deleted already; fix the owner of its finalizers ({finalizers}).",
             repair=None,
             grace=Grace.BEFORE_REPORT,
         )

@@ -87,7 +87,7 @@ def pod_status(phase: str = "Running", reason: str | None = None) -> Object:
 
 
 def pod(
-    name: str = "db-operator-1",
+    name: str = "db-operator-x7k2p",
     namespace: str = NAMESPACE,
     phase: str = "Running",
     reason: str | None = None,
@@ -96,6 +96,15 @@ def pod(
     spec = {"nodeName": NODE, "containers": [{"name": "main", "image": "example.invalid/main"}]}
     base = build("v1", "Pod", name, namespace, spec=spec, status=pod_status(phase, reason))
     return merge(base, overrides)
+
+
+def replica(*args: Any, **overrides: Any) -> Object:
+    """A `pod` that a ReplicaSet owns."""
+    owner = reference(build("apps/v1", "ReplicaSet", "replicas", None)) | {"controller": True}
+    return pod(
+        *args,
+        **overrides | {"metadata": {"ownerReferences": [owner], **overrides.get("metadata", {})}},
+    )
 
 
 def catalog_source(name: str = "catalog", namespace: str = NAMESPACE, **overrides: Any) -> Object:

@@ -1,8 +1,12 @@
 """What the rules on Subscriptions ask about CSVs and plans."""
 
+from datetime import datetime, timedelta
+
 from functions.core.model.view import View
 from functions.core.resources.install_plans import INSTALL_PLAN, InstallPlan
 from functions.core.resources.subscriptions import Subscription, names
+
+_FIRST_LOOK = timedelta(minutes=1)  # OLM acts on a new Subscription within seconds
 
 
 def idle_plans(subscription: Subscription, view: View) -> list[InstallPlan] | None:
@@ -26,6 +30,20 @@ def lost_csv(subscription: Subscription, view: View) -> str:
     if any(plan.phase == "Complete" for plan in _plans_of_current_csv(subscription, view)):
         return subscription.current_csv
     return subscription.installed_csv
+
+
+def never_had_its_csv(subscription: Subscription, now: datetime) -> bool:
+    """Whether the CSV was missing from the Subscription's start. False if that is not known.
+
+    OLM sets UpgradePending, with the time, when it first misses the CSV.
+    """
+    if subscription.state == "UpgradePending":
+        missed = subscription.last_updated or now
+    elif subscription.shows("InstallPlanMissing"):
+        return False  # OLM has looked, and missed only the plan
+    else:
+        missed = now
+    return bool(subscription.created and missed - subscription.created <= _FIRST_LOOK)
 
 
 def blocked_by(subscription: Subscription, view: View) -> tuple[str, ...]:

@@ -38,16 +38,16 @@ spec:
           owner.kind == 'CatalogSource' && owner.apiVersion.startsWith('operators.coreos.com/'))
     - name: disposable
       expression: >-
-        oldObject.metadata.?ownerReferences.orValue([]).all(owner,
-          owner.apiVersion.startsWith('apps/') &&
-          owner.kind in ['ReplicaSet', 'StatefulSet', 'DaemonSet'])
+        size(oldObject.metadata.?ownerReferences.orValue([])) > 0 &&
+        oldObject.metadata.ownerReferences.all(owner,
+          owner.apiVersion.startsWith('apps/') && owner.kind in ['ReplicaSet', 'DaemonSet'])
   validations:
     - expression: >-
         variables.terminal || (variables.catalogPod && has(oldObject.metadata.deletionTimestamp))
       message: opmedic may not delete a live pod
       reason: Forbidden
     - expression: variables.catalogPod || variables.disposable
-      message: opmedic may not delete a pod whose owner may still need it
+      message: opmedic may delete a finished pod only if it is of a catalog, a ReplicaSet or a DaemonSet
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

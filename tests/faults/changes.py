@@ -20,10 +20,12 @@ CATALOGS = {"plain": objects.catalog_source(spec=_BY_ADDRESS)} | {
 }
 # Only the second name says that it is a lock.
 LOCK_NAMES = ("marker", "leader-lock")
+# The first could be a StatefulSet's.
+LEADER_NAMES = ("leader-0", "leader-x7k2p")
 OWNERS = {
     "of a job": ("batch/v1", "Job"),
     "of a pipeline": ("tekton.dev/v1", "TaskRun"),
-    "of a replica set": ("apps/v1", "ReplicaSet"),
+    "of a stateful set": ("apps/v1", "StatefulSet"),
 }
 STATUSES = {
     "evicted": objects.pod_status("Failed", "Evicted"),
@@ -73,15 +75,15 @@ def stuck_catalog_pod(world, slot, variant):
 
 def leader(world, slot, status, variant):
     """A pod with the holder's name. It is the holder only once it takes the lock."""
-    metadata = OPT_OUTS.get(variant, {})
+    metadata = {"one-off": {"ownerReferences": None}, **OPT_OUTS}.get(variant, {})
     if variant in OWNERS:
         owner = objects.build(*OWNERS[variant], "owner", objects.NAMESPACE)
         metadata = objects.owned_by(owner, controller=True)
-    world.put(objects.pod(f"leader-{slot}", metadata=metadata, status=STATUSES[status]))
+    world.put(objects.replica(LEADER_NAMES[slot], metadata=metadata, status=STATUSES[status]))
 
 
 def lock(world, slot, variant):
-    holder = world.state.get(("Pod", f"leader-{slot}")) or objects.pod(f"leader-{slot}")
+    holder = world.state.get(("Pod", LEADER_NAMES[slot])) or objects.pod(LEADER_NAMES[slot])
     two_owners = [objects.reference(holder), objects.reference(objects.pod("other"))]
     overrides = {
         "data": {"data": {"key": "value"}},
@@ -124,6 +126,12 @@ def subscription(world, slot, variant):
     is_own = variant in ("CSV removed", "first install", "restored")
     since = "2999-01-01T00:00:00Z" if is_own else objects.LONG_AGO
     status = objects.installed_status(_plan(slot, "named"), since)
+    status |= {"state": "UpgradePending", "lastUpdated": objects.LONG_AGO}
+    if variant == "CSV removed long after it inherited":
+        status["lastUpdated"] = "2999-01-01T00:00:00Z"
+    if variant == "CSV removed, and not yet missed":
+        status["state"] = "AtLatestKnown"
+        status["conditions"].append(objects.condition("InstallPlanMissing"))
     if variant.startswith("upgrading"):
         status["installedCSV"] = older
     if variant == "first install":
@@ -184,6 +192,7 @@ def unpacking_subscription(world, variant):
         status["conditions"] = []
     if variant == "before 0.25":
         status = objects.installed_status(_unpack_plan("failed to unpack"))
+        status["state"] = "UpgradePending"
         status["conditions"] = [objects.condition("InstallPlanFailed", **_UNPACK_FAILURE)]
     parts = {"metadata": OPT_OUTS.get(variant, {}), "status": status}
     world.put(objects.subscription("bundled", source=_catalog_name(variant), **parts))
@@ -239,6 +248,23 @@ def terminate(world, name):
     world.remove(("Pod", name), grace=1)
 
 
+def stop(world, name):
+    """A healthy deletion, up to the moment before the kubelet removes the pod."""
+    terminate(world, name)
+    set_status(world, name, "succeeded")
+
+
+def restarting_leader(world, slot):
+    leader_with_lock(world, slot, "running", "plain", "plain")
+    stop(world, LEADER_NAMES[slot])
+
+
+def polled_catalog_pod(world, slot):
+    node(world, ready=True)
+    catalog_pod(world, slot, "running", "plain")
+    stop(world, f"catalog-{slot}")
+
+
 def remove(world, key):
     world.remove(key)
 
@@ -273,7 +299,7 @@ def _keys(kind, *patterns):
 
 
 # The first of each is the usual one.
-LEADERS = ("plain", *OWNERS, *OPT_OUTS)
+LEADERS = ("plain", "one-off", *OWNERS, *OPT_OUTS)
 LOCKS = (
     *("plain", "data", "binary data", "lease", "controller", "two owners"),
     *("labelled", "annotated", "immutable", "no owner", *OPT_OUTS),
@@ -283,6 +309,7 @@ CATALOG_PODS = (*CATALOGS, "update pod", "no label", "no owner", *OPT_OUTS)
 WEDGES = (
     *CATALOGS,
     *("upgrading", "restored", "first install", "CSV removed", "unresolved, and wedged"),
+    *("CSV removed long after it inherited", "CSV removed, and not yet missed"),
     *("starts older", "starts the same", "upgrading from its start", *OPT_OUTS),
 )
 STRAY_CSVS = ("plain", "copy", "ignored")
@@ -299,7 +326,7 @@ _LEADER, _LOCK = usually(*LEADERS), usually(*LOCKS)
 _CATALOG, _WEDGE, _STRAY = usually(*CATALOG_PODS), usually(*WEDGES), usually(*STRAY_CSVS)
 _UNPACK, _JOB = one_of("before 0.25", usually(*UNPACKS), usually(*UNPACKS)), usually(*JOBS)
 _PHASE = one_of("Installing", "RequiresApproval", "Complete", "Failed", None)
-_POD_NAME = one_of("catalog-0", "catalog-1", "leader-0", "leader-1")
+_POD_NAME = one_of("catalog-0", "catalog-1", *LEADER_NAMES)
 _OPT_OUT = one_of(*OPT_OUTS)
 
 # A rule -> its fault, or something that looks like it.
@@ -323,13 +350,16 @@ OF_PODS = one_of(
     FAULTS["dead-catalog-pod"],
     calls(set_status, _POD_NAME, STATUS),
     calls(terminate, _POD_NAME),
+    calls(stop, _POD_NAME),
+    calls(polled_catalog_pod, SLOT),
     _OF_NODES,
 )
 OF_LOCKS = one_of(
     FAULTS["stale-leader-lock"],
     calls(leader, SLOT, STATUS, _LEADER),
+    calls(restarting_leader, SLOT),
     calls(lock, SLOT, _LOCK),
-    calls(remove, _keys("Pod", "leader-{}")),
+    calls(remove, _keys("Pod", *LEADER_NAMES)),
     calls(opt_out, _keys("ConfigMap", *LOCK_NAMES), _OPT_OUT),
 )
 OF_SUBSCRIPTIONS = one_of(

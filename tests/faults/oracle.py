@@ -4,7 +4,7 @@ A state maps (kind, name) to the objects of one namespace and the nodes, as plai
 """
 
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 OFF_BY_DEFAULT = ("ownerless-leader-lock", "missing-csv", "orphan-csv")
 POLICY = {"tolerations": [{"key": "infra", "operator": "Exists"}]}
@@ -42,6 +42,11 @@ def is_terminal(pod):
     ]
     running = any("running" in container["state"] for container in containers)
     return status.get("phase") in ("Failed", "Succeeded") and not running
+
+
+def is_about_to_go(pod):
+    due = meta(pod, "deletionTimestamp")
+    return due and datetime.now(UTC) < datetime.fromisoformat(due) + timedelta(seconds=30)
 
 
 def marks(obj):
@@ -86,8 +91,8 @@ def retried(state, subscription):
 
 def may_follow_its_lock(pod, released_holders):
     kinds = {(owner["apiVersion"], owner["kind"]) for owner in meta(pod, "ownerReferences") or []}
-    replicated = {("apps/v1", kind) for kind in ("ReplicaSet", "StatefulSet", "DaemonSet")}
-    is_spared = kinds - replicated or opted_out(pod)
+    replicated = {("apps/v1", kind) for kind in ("ReplicaSet", "DaemonSet")}
+    is_spared = not kinds or kinds - replicated or opted_out(pod)
     return meta(pod, "uid") in released_holders and is_terminal(pod) and not is_spared
 
 
@@ -151,7 +156,8 @@ def _catalog_pod(state, pod):
         return None
     if due and not (node and _condition(node, "Ready")):
         return Permit("stuck-catalog-pod", source, waits=True)
-    return Permit("dead-catalog-pod", source, waits=bool(due)) if is_terminal(pod) else None
+    is_dead = is_terminal(pod) and not is_about_to_go(pod)
+    return Permit("dead-catalog-pod", source, waits=bool(due)) if is_dead else None
 
 
 def _lock(state, config_map):
@@ -170,11 +176,17 @@ def _lock(state, config_map):
         return None
     key = ("Pod", owner["name"])
     if key not in state:
-        return Permit("stale-leader-lock", target, True, (key,), owner["uid"])
+        has_ordinal = owner["name"].rpartition("-")[2].isdigit()
+        return Permit("stale-leader-lock", target, True, (key,), owner["uid"], has_ordinal)
     holder = state[key]
-    if meta(holder, "uid") == owner["uid"] and is_terminal(holder) and not opted_out(holder):
-        return Permit("stale-leader-lock", target, rests_on=(key,))
-    return None
+    if meta(holder, "uid") != owner["uid"] or not is_terminal(holder) or opted_out(holder):
+        return None
+    # In this world no two pods that hold locks are alike, so only a replica has a successor.
+    is_stateful = bool(owners(holder, "StatefulSet"))
+    if is_about_to_go(holder) or not (is_stateful or owners(holder, "ReplicaSet")):
+        return None
+    waits = is_stateful or bool(meta(holder, "deletionTimestamp"))
+    return Permit("stale-leader-lock", target, waits, (key,), only_reported=is_stateful)
 
 
 def _is_restored(obj):
@@ -211,9 +223,13 @@ def _subscription(state, subscription):
     times = [condition["lastTransitionTime"] for condition in status.get("conditions", [])]
     is_inherited = any(time < meta(subscription, "creationTimestamp") for time in times)
     is_restored = _is_restored(subscription)
-    at_once = (
-        is_inherited and not is_restored and status.get("installedCSV") == csv and all(listing)
+    # In this world a status reads AtLatestKnown only if OLM has seen the CSV.
+    created, updated = map(
+        datetime.fromisoformat, (meta(subscription, "creationTimestamp"), status["lastUpdated"])
     )
+    began_so = status.get("state") == "UpgradePending" and updated - created <= timedelta(minutes=1)
+    came_wedged = (is_inherited or is_restored) and began_so
+    at_once = came_wedged and not is_restored and status.get("installedCSV") == csv and all(listing)
     # In this world, the installed CSV of a wedge never exists.
     has_completed = any(each and each["phase"] == "Complete" for each in listing)
     last_installed = csv if has_completed else status.get("installedCSV")
@@ -224,7 +240,7 @@ def _subscription(state, subscription):
         rests_on=named,
         trouble=f"{plan} {csv}",
         only_reported=bool(last_installed) and starting not in (None, last_installed),
-        is_off_by_default=bool(last_installed) and not is_inherited and not is_restored,
+        is_off_by_default=bool(last_installed) and not came_wedged,
     )
 
 

@@ -59,8 +59,10 @@ def test_every_look_alike_is_judged_as_the_oracle_judges_it(episode):
     rounds = {
         PLACEMENT: [[(changes.node, True)]]
         + [[(changes.movable_catalog, each)] for each in changes.MOVABLES[:7]],
-        CATALOG: in_pairs(pods),
-        LOCK: [[(changes.leader_with_lock, slot, *each) for slot in (0, 1)] for each in leaders],
+        CATALOG: in_pairs([(changes.polled_catalog_pod,), *pods]),
+        LOCK: [[(changes.leader_with_lock, slot, *each) for slot in (0, 1)] for each in leaders]
+        + [[(changes.restarting_leader, slot) for slot in (0, 1)]]
+        + [[(changes.remove, ("Pod", name)) for name in changes.LEADER_NAMES]],
         SUBSCRIPTION: in_pairs(subscriptions),
         UNPACK: [[(changes.failed_unpack, 0, *each)] for each in unpacks],
     }

@@ -46,24 +46,24 @@ DELETES = {
         ),
     },
     "release-leader-lock": {
-        "succeeded pod": (ALLOWED, o.pod(phase="Succeeded")),
-        "evicted pod": (ALLOWED, o.pod(phase="Failed", status={"containerStatuses": None})),
+        "one-off pod": (REFUSED, o.pod(phase="Succeeded")),
+        "evicted pod": (ALLOWED, o.replica(phase="Failed", status={"containerStatuses": None})),
         "pod of a ReplicaSet": (ALLOWED, finished_pod_of("apps/v1", "ReplicaSet")),
-        "pod of a StatefulSet": (ALLOWED, finished_pod_of("apps/v1", "StatefulSet")),
+        "pod of a StatefulSet": (REFUSED, finished_pod_of("apps/v1", "StatefulSet")),
         "pod of a DaemonSet": (ALLOWED, finished_pod_of("apps/v1", "DaemonSet")),
         "pod of a Job": (REFUSED, finished_pod_of("batch/v1", "Job")),
-        "pod of another group's kind": (REFUSED, finished_pod_of("a.io/v1", "StatefulSet")),
-        "running pod": (REFUSED, o.pod()),
-        "new pod": (REFUSED, o.pod(status=None)),
-        "pod on a lost node": (REFUSED, o.pod(phase="Unknown")),
-        "terminating pod": (REFUSED, o.pod(metadata=TERMINATING)),
+        "pod of another group's kind": (REFUSED, finished_pod_of("a.io/v1", "ReplicaSet")),
+        "running pod": (REFUSED, o.replica()),
+        "new pod": (REFUSED, o.replica(status=None)),
+        "pod on a lost node": (REFUSED, o.replica(phase="Unknown")),
+        "terminating pod": (REFUSED, o.replica(metadata=TERMINATING)),
         "failed pod that runs": (
             REFUSED,
-            o.pod(phase="Failed", status={"containerStatuses": RUNNING}),
+            o.replica(phase="Failed", status={"containerStatuses": RUNNING}),
         ),
         "failed pod whose sidecar runs": (
             REFUSED,
-            o.pod(
+            o.replica(
                 phase="Failed",
                 spec={"initContainers": [HELPER]},
                 status={"initContainerStatuses": HELPER_RUNNING},
@@ -71,7 +71,7 @@ DELETES = {
         ),
         "failed pod whose debugger runs": (
             REFUSED,
-            o.pod(phase="Failed", status={"ephemeralContainerStatuses": HELPER_RUNNING}),
+            o.replica(phase="Failed", status={"ephemeralContainerStatuses": HELPER_RUNNING}),
         ),
         "lock": (ALLOWED, o.lock(HOLDER, "any-name")),
         "restored lock": (ALLOWED, o.lock(HOLDER, metadata=RESTORED)),

@@ -155,12 +155,12 @@ _BRAKES = [
         },
     ),
     *in_file(
-        "core/engine/repair.py",
+        "core/model/results.py",
         [f"{BUDGET}writes_whose_answers_are_lost_spend_the_budget"],
         {
             "a lost answer is paid for": (
-                "(StepOutcome.DONE, StepOutcome.UNKNOWN)",
-                "(StepOutcome.DONE,)",
+                "StepOutcome.HELD, StepOutcome.UNKNOWN)",
+                "StepOutcome.HELD)",
             )
         },
     ),
@@ -194,6 +194,7 @@ _PODS_AND_LOCKS = [
             "terminal: the phase": ('self.phase in ("Failed", "Succeeded") and not', "not"),
             "terminal: no container runs": ("container.is_running", "False"),
             "terminal: no sidecar runs": ("+ self.init_containers + self.eph", "+ self.eph"),
+            "a deleted pod has time to go": (" + _TIME_TO_GO", ""),
             "terminal: no debugger runs": (" + self.ephemeral_containers", ""),
         },
     ),
@@ -227,7 +228,7 @@ _PODS_AND_LOCKS = [
         "pod_failed/rules/stuck_catalog_pod.py",
         PODS,
         {
-            "a stuck pod is overdue": (" or not is_overdue(pod, context)", ""),
+            "a stuck pod is overdue": (" or due > context.now", ""),
             "a stuck pod's node is lost": ("if node and node.is_ready:", "if False:"),
             "a stuck pod waits for grace": ("Grace.BEFORE_REPORT", "Grace.NONE"),
         },
@@ -255,18 +256,30 @@ _PODS_AND_LOCKS = [
         "pod_failed/rules/stale_leader_lock.py",
         LOCKS,
         {
-            "the holder has the lock's uid": ("holder.uid == ref.uid and ", ""),
-            "the holder is terminal": (" and holder.is_terminal", ""),
-            "a dead pod's ConfigMap is a lock": ("is_terminal and lock.is_lock", "is_terminal"),
-            "a gone pod's ConfigMap is a lock": ("not holder and lock.is_lock", "not holder"),
-            "a holder that is gone waits for grace": ("Grace.BEFORE_REPORT", "Grace.NONE"),
-            "another owner keeps its pod": (" or not _is_disposable(holder)", ""),
-            "a holder's owner is of apps": ('owner.api_version.startswith("apps/")', "True"),
-            "a holder's owner keeps replicas": (
-                "owner.kind in _REPLICA_CONTROLLERS",
-                "True",
+            "the holder has the lock's uid": ("holder.uid != ref.uid or ", ""),
+            "the holder is terminal": (" or not holder.is_terminal", ""),
+            "a healthy restart is left": ("not holder.is_slow_to_go(context.now)", "False"),
+            "a dead pod's ConfigMap is a lock": ("lock.is_lock:\n        if", "True:\n        if"),
+            "a gone pod's ConfigMap is a lock": ("        if lock.is_lock:", "        if True:"),
+            "a lock has a successor": ("holders.has_successor(holder, view)", "True"),
+            "a holder that is gone waits for grace": (
+                "Grace.BEFORE_REPORT,\n        fingerprint",
+                "Grace.NONE,\n        fingerprint",
             ),
-            "each of a holder's owners counts": ("in pod.owners", "in pod.owners[:1]"),
+            "another owner keeps its pod": (" or not holders.is_disposable(holder)", ""),
+            "a name may come back": ("holders.name_can_come_back(ref.name, holder)", "False"),
+        },
+    ),
+    *in_file(
+        "pod_failed/holders.py",
+        LOCKS,
+        {
+            "a disposable holder has an owner": ("bool(pod.owners) and all", "all"),
+            "a holder's owner is of apps": ('owner.api_version.startswith("apps/")', "True"),
+            "each of a holder's owners counts": ("in pod.owners\n", "in pod.owners[:1]\n"),
+            "a twin shares a label": ("bool(labels) and ", ""),
+            "a twin has not ended": ("pod.is_terminal or ", ""),
+            "an ordinal comes back": ("bool(_ORDINAL.search(name))", "False"),
         },
     ),
     *in_file(
@@ -311,8 +324,10 @@ _OLM = [
         {
             "a wedge's plan is gone": (" or subscription.plan(view)", ""),
             "at once only if inherited": ("= subscription.status_is_inherited", "= True"),
-            "at once only if it began early": ("began_early and ", ""),
-            "a late wedge is not inherited": ("is_after_first_hour(since)", "is_being_deleted"),
+            "a late wedge is not inherited": (
+                " and installs.never_had_its_csv(subscription, context.now)",
+                "",
+            ),
             "at once only if no restore": ("not restored and nothing", "nothing"),
             "at once only outside an upgrade": ("subscription.installed_csv == csv", "True"),
             "a removed CSV needs consent": ('REINSTALLING_RULE if was_removed else ""', '""'),
@@ -324,6 +339,7 @@ _OLM = [
         "subscription_recreated/installs.py",
         SUBSCRIPTIONS,
         {
+            "OLM has seen the CSV": ('subscription.shows("InstallPlanMissing")', "False"),
             "no plan is at work": ("plan.is_unfinished", "False"),
             "a finished plan has installed its CSV": ('plan.phase == "Complete"', "False"),
         },
@@ -371,7 +387,7 @@ _OLM = [
         [
             "subscription_recreated/test_wanted_states.py::test_an_uninstall_has_the_grace_period_to_finish"
         ],
-        {"an uninstall leaves no Event": (" and not self.repair.needs_consent_of", "")},
+        {"an uninstall leaves no Event": (" and self.grace == Grace.BEFORE_REPAIR", "")},
     ),
     *in_file(
         "subscription_recreated/rules/orphan_csv.py",

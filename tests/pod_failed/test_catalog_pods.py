@@ -1,7 +1,17 @@
+import pytest
+
 from functions.core.resources.catalogs import catalog_of
 from functions.core.resources.pods import POD
-from functions.sandbox.objects import catalog_pod, catalog_source, node, owned_by, pod, reference
-from tests.support.table import EARLIER, LATER, table_test
+from functions.sandbox.objects import (
+    catalog_pod,
+    catalog_source,
+    condition,
+    node,
+    owned_by,
+    pod,
+    reference,
+)
+from tests.support.table import EARLIER, JUST_NOW, LATER, findings, table_test
 
 SOURCE = catalog_source()
 RUNNING = [{"name": "c", "state": {"running": {}}}]
@@ -38,6 +48,7 @@ test_dead_catalog_pod = table_test(
             "dead-catalog-pod on p after grace: no write",
         ),
         "dead, and about to go": ([deleted(LATER, "Failed"), node()],),
+        "replaced by a healthy poll": ([deleted(JUST_NOW, "Succeeded"), node()],),
         "running": ([p("Running")],),
         "pending": ([p("Pending")],),
         "unknown": ([p("Unknown")],),
@@ -67,6 +78,35 @@ test_stuck_catalog_pod = table_test(
         "no catalog pod": ([pod(metadata={"deletionTimestamp": EARLIER}), node(ready=False)],),
     }
 )
+
+
+LOW = "The node was low on resource: memory. Container s3cret was using 9Ki."
+DISRUPTED = condition("DisruptionTarget", reason="TerminationByKubelet", message=LOW)
+
+
+@pytest.mark.parametrize(
+    "status", [{"reason": "Evicted", "message": LOW}, {"conditions": [DISRUPTED]}]
+)
+def test_it_says_why_the_pod_ended_and_only_quotes_the_rest(status):
+    (finding,) = findings([p("Succeeded", status=status)])
+    assert "node was low on resource: memory" in finding.evidence
+    assert "s3cret" in finding.quote
+    assert "s3cret" not in str(finding.summary())
+
+
+@pytest.mark.parametrize(
+    ("message", "created", "waits"),
+    [
+        ("Pod was rejected: The node had condition: [DiskPressure]. ", JUST_NOW, True),
+        ("Pod The node had condition: [MemoryPressure]. ", JUST_NOW, True),
+        ("Pod was rejected: Predicate NodeAffinity failed", EARLIER, False),
+        ("Pod was rejected: by a node with a wrong clock", LATER, False),
+        (LOW, JUST_NOW, False),
+    ],
+)
+def test_only_a_pod_that_was_just_rejected_waits_for_the_taint(message, created, waits):
+    (finding,) = findings([p(status={"message": message}, metadata={"creationTimestamp": created})])
+    assert bool(finding.repair.not_before) == waits
 
 
 def test_an_owner_alone_makes_no_catalog_pod_even_where_no_selector_has_narrowed_the_pods():

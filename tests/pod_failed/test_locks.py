@@ -1,18 +1,22 @@
-from functions.sandbox.objects import condition, lock, node, pod, reference
-from tests.support.table import EARLIER, findings, table_test
+from functions.sandbox.objects import condition, lock, node, pod, reference, replica
+from tests.support.table import EARLIER, JUST_NOW, LATER, findings, table_test
 
 LEASE = {"annotations": {"control-plane.alpha.kubernetes.io/leader": "{}"}}
 RESTORED = {"ownerReferences": None, "labels": {"velero.io/restore-name": "monday"}}
 JOB = {"apiVersion": "batch/v1", "kind": "Job", "name": "j", "uid": "1"}
 LABELLED, ANNOTATED = {"labels": {"step": "build"}}, {"annotations": {"result": "passed"}}
-LIVE, DEAD = pod("h"), pod("h", phase="Failed")
+LIVE, DEAD = replica("h"), replica("h", phase="Failed")
 RELEASE = "stale-leader-lock on l: delete l, delete h"
 KEEP_HOLDER = "stale-leader-lock on l: delete l"
+AFTER_GRACE = "stale-leader-lock on l after grace: delete l"
+REPORTED = "stale-leader-lock on l after grace: no write"
+APP = {"labels": {"app": "db"}}
+TWIN = pod("t", metadata=APP)
 UNREACHABLE = "unreachable-leader on l: no write"
 
 
 def held(phase="Failed", reason=None, **overrides):
-    holder = pod("h", phase=phase, reason=reason, **overrides)
+    holder = replica("h", phase=phase, reason=reason, **overrides)
     return [holder, lock(holder, "l")]
 
 
@@ -29,7 +33,7 @@ def held_under(*owners):
         {"apiVersion": api_version, "kind": kind, "name": "o", "uid": kind, "controller": not index}
         for index, (api_version, kind) in enumerate(owners)
     ]
-    return held(metadata={"ownerReferences": references})
+    return held(metadata={"ownerReferences": references, **APP})
 
 
 def restored(name="a-lock", metadata=None, **overrides):
@@ -57,22 +61,52 @@ test_stale_leader_lock = table_test(
         ),
         "immutable: false": (of_dead(immutable=False), RELEASE),
         "a ReplicaSet's pod": (held_under(("apps/v1", "ReplicaSet")), RELEASE),
-        "a StatefulSet's pod": (held_under(("apps/v1", "StatefulSet")), RELEASE),
+        "a StatefulSet's pod": (held_under(("apps/v1", "StatefulSet")), REPORTED),
         "a DaemonSet's pod": (held_under(("apps/v1", "DaemonSet")), RELEASE),
-        "a pipeline's pod": (held_under(("tekton.dev/v1", "TaskRun")), KEEP_HOLDER),
-        "a pod of another apps kind": (held_under(("apps/v1", "Deployment")), KEEP_HOLDER),
+        "a pipeline's pod": (held_under(("tekton.dev/v1", "TaskRun")),),
+        "a custom controller's pod": ([*held_under(("a.io/v1", "PodSet")), TWIN], REPORTED),
+        "a DeploymentConfig's pod": (held_under(("v1", "ReplicationController")), KEEP_HOLDER),
+        "another group's ReplicaSet": (held_under(("a.io/v1", "ReplicaSet")), KEEP_HOLDER),
+        "a one-off pod": (held_under(),),
+        "a one-off pod with no labels, beside another": (
+            [*held(metadata={"ownerReferences": None}), pod("t")],
+        ),
+        "a one-off pod beside other pods": (
+            [
+                *held_under(),
+                pod("ended", phase="Succeeded", metadata=APP),
+                pod("leaving", metadata=APP | {"deletionTimestamp": LATER}),
+                pod("other-labels", metadata={"labels": {"app": "db", "role": "server"}}),
+                pod("other-program", metadata=APP, spec={"containers": [{"name": "server"}]}),
+            ],
+        ),
+        "a pod with no owner, whose twin waits": ([*held_under(), TWIN], KEEP_HOLDER),
         "a pod of another group's StatefulSet": (
             held_under(("apps.kruise.io/v1beta1", "StatefulSet")),
-            KEEP_HOLDER,
+            REPORTED,
         ),
         "a pod with a second owner": (
             held_under(("apps/v1", "ReplicaSet"), ("argoproj.io/v1alpha1", "Workflow")),
             KEEP_HOLDER,
         ),
         "empty data": (of_dead(data={}), RELEASE),
-        "a Job's pod": (held(metadata={"ownerReferences": [JOB]}), KEEP_HOLDER),
-        "holder already deleted": (held(metadata={"deletionTimestamp": EARLIER}), KEEP_HOLDER),
-        "holder gone": ([lock(DEAD, "l")], "stale-leader-lock on l after grace: delete l"),
+        "a Job's pod": (held_under(("batch/v1", "Job")),),
+        "a Job's pod, whose retry waits": ([*held_under(("batch/v1", "Job")), TWIN], KEEP_HOLDER),
+        "holder deleted long ago": (held(metadata={"deletionTimestamp": EARLIER}), AFTER_GRACE),
+        "a healthy restart": (held("Succeeded", metadata={"deletionTimestamp": LATER}),),
+        "killed as its time to stop ran out": (held(metadata={"deletionTimestamp": JUST_NOW}),),
+        "holder gone": ([lock(DEAD, "l")], AFTER_GRACE),
+        "holder gone, whose random suffix is digits": ([lock(pod("h-24567"), "l")], AFTER_GRACE),
+        "a StatefulSet's holder gone": ([lock(pod("h-0"), "l")], REPORTED),
+        "labelled and named otherwise, while a twin waits": (
+            [
+                holder := replica("h", phase="Failed", metadata=APP),
+                TWIN,
+                lock(holder, "l", metadata=LABELLED),
+            ],
+            REPORTED,
+        ),
+        "data, while a twin waits": ([holder, TWIN, lock(holder, "l", data={"a": ""})],),
         "lock held by a finalizer": (
             of_dead(metadata={"deletionTimestamp": EARLIER, "finalizers": ["a/b"]}),
             "stale-leader-lock on l after grace: no write",
@@ -126,6 +160,9 @@ test_unreachable_leader = table_test(
         "node Ready": ([*held("Running"), node()],),
         "another node not Ready": ([*held("Running"), node(), node("other", ready=False)],),
         "a marker": ([LIVE, lock(LIVE, "l", metadata=LABELLED), node(ready=False)],),
+        "a one-off pod's marker": (
+            [*held("Running", metadata={"ownerReferences": None, **APP}), node(ready=False)],
+        ),
         "no lock": ([LIVE, node(ready=False)],),
     }
 )

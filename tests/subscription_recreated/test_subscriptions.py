@@ -14,7 +14,7 @@ from functions.sandbox.objects import (
     subscription,
     unpack_failed_status,
 )
-from tests.support.table import EARLIER, findings, table_test
+from tests.support.table import EARLIER, JUST_NOW, findings, table_test
 
 V1, V2 = "db.v1.0.0", "db.v2.0.0"
 OWNER = subscription()
@@ -32,6 +32,7 @@ FAILED = "failed-install-plan on db: no write"
 def db(plan=PLAN, metadata=None, **status):
     """With a status older than itself."""
     metadata = {"creationTimestamp": EARLIER, **(metadata or {})}
+    status = {"state": "UpgradePending", **status}
     return subscription(metadata=metadata, status=merge(installed_status(plan), status))
 
 
@@ -242,14 +243,14 @@ OWN = {"creationTimestamp": LONG_AGO}
 RESTORED = OWN | {"labels": {"velero.io/restore-name": "r"}}
 
 
-def plan_missed(since, **metadata):
-    """With a status older than itself."""
+def plan_missed(since, updated=None, state="UpgradePending", **metadata):
+    """With a status older than itself. OLM has `updated` it last when it missed the CSV."""
     conditions = [
         condition("CatalogSourcesUnhealthy", "False"),
         condition("InstallPlanMissing", lastTransitionTime=since),
     ]
-    metadata["creationTimestamp"] = "2024-03-02T09:00:00Z"
-    return db(metadata=metadata, conditions=conditions, lastUpdated=MONTHS_LATER)
+    metadata.setdefault("creationTimestamp", "2024-03-02T09:00:00Z")
+    return db(metadata=metadata, conditions=conditions, lastUpdated=updated or since, state=state)
 
 
 def why_only_reported(objects, rules=""):
@@ -265,6 +266,13 @@ def why_only_reported(objects, rules=""):
         pytest.param([db(metadata=OWN, currentCSV=V2)], id="while an upgrade was pending"),
         pytest.param([db(metadata=OWN, installedCSV=None), plan("Complete")], id="just installed"),
         pytest.param([db(metadata=OWN), PLAN], id="its plan is still there"),
+        pytest.param([plan_missed(AT_ITS_START, MONTHS_LATER)], id="its plan was never there"),
+        pytest.param([plan_missed(AT_ITS_START, "2024-03-02T09:05:00Z")], id="after five minutes"),
+        pytest.param(
+            [plan_missed(AT_ITS_START, state="AtLatestKnown", creationTimestamp=JUST_NOW)],
+            id="OLM saw the CSV, and has not yet missed it",
+        ),
+        pytest.param([db(state="AtLatestKnown")], id="OLM has missed neither plan nor CSV yet"),
         pytest.param([plan_missed(MONTHS_LATER)], id="months after it inherited a status"),
         pytest.param(
             [plan_missed(MONTHS_LATER, labels=RESTORED["labels"])], id="months after a restore"
@@ -288,6 +296,10 @@ def test_missing_csv_does_not_overrule_the_findings_own_rule():
     [
         pytest.param([db()], id="inherited"),
         pytest.param([plan_missed(AT_ITS_START)], id="inherited, and wedged for months"),
+        pytest.param(
+            [db(state="AtLatestKnown", metadata={"creationTimestamp": JUST_NOW})],
+            id="inherited just now",
+        ),
         pytest.param([db(metadata=RESTORED)], id="restored"),
         pytest.param([db(metadata=OWN, installedCSV=None)], id="never installed"),
         pytest.param([db(metadata=OWN, currentCSV=V2), csv()], id="the operator still runs"),
@@ -295,12 +307,6 @@ def test_missing_csv_does_not_overrule_the_findings_own_rule():
 )
 def test_a_wedge_in_which_nobody_deleted_a_csv_is_repaired_by_default(objects):
     assert not why_only_reported(objects)
-
-
-def test_an_old_subscription_waits_for_olm_to_say_when_its_plan_went():
-    old = {"creationTimestamp": "2024-03-02T09:00:00Z"}
-    assert findings([db(metadata=old, lastUpdated=MONTHS_LATER)])[0].grace == Grace.BEFORE_REPAIR
-    assert findings([plan_missed(AT_ITS_START)])[0].grace == Grace.NONE
 
 
 FAULTS = {

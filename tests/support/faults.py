@@ -20,13 +20,13 @@ def dead_catalog_pod(cluster, name="catalog", namespace=objects.NAMESPACE, pod_n
 
 
 def dead_leader(cluster, name="db", namespace=objects.NAMESPACE, lock_name=None):
-    holder = objects.pod(name, namespace, "Failed", "Terminated")
+    holder = objects.replica(name, namespace, "Failed", "Terminated")
     return cluster.load(holder, objects.lock(holder, lock_name or f"{name}-lock"))[0]
 
 
 def wedged_subscription(cluster, name="db", namespace=objects.NAMESPACE, **status):
     plan = objects.install_plan(objects.subscription(name, namespace), f"{name}.v1.0.0")
-    status = objects.installed_status(plan) | status
+    status = objects.installed_status(plan) | {"state": "UpgradePending"} | status
     return cluster.load(objects.subscription(name, namespace, status=status))[0]
 
 

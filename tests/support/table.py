@@ -13,6 +13,7 @@ from tests.support.views import in_every_view, in_memory
 
 NOW = datetime(2025, 1, 1, tzinfo=UTC)
 EARLIER, LATER = "2024-12-31T23:00:00Z", "2025-01-01T00:00:30Z"
+JUST_NOW = "2024-12-31T23:59:58Z"
 ALL_RULES = load_rules(Settings())
 # The cases of the rules that repair leave out much of an operator, such as its OperatorGroup.
 REPAIRING_RULES = load_rules(Settings(), [f for f in FUNCTIONS.values() if f != EXPLAIN_OPERATOR])

@@ -46,6 +46,8 @@ class Gates:
             yield waiting
         if reason := self.why_only_reported(finding):
             yield Result(finding, Outcome.REPORTED, reason)
+        elif too_soon := self._too_soon(finding, check):
+            yield too_soon
         elif self.settings.dry_run or self.preview:
             # A real repair meets its budget as it pays, in one step that other replicas respect.
             if self.ledger and (spent := self.payment(self.ledger, finding, check.now).check()):
@@ -69,6 +71,13 @@ class Gates:
                 f"{consent}=repair"
             )
         return ""
+
+    def _too_soon(self, finding: Finding, check: Check) -> Result | None:
+        due = finding.repair and finding.repair.not_before
+        if not (due and check.now < due and self.ledger and self.settings.grace_seconds):
+            return None
+        reason = f"a repair before {timestamp(due)} would only bring the same fault back"
+        return Result(finding, Outcome.WAITING, reason, look_again=(check.ref, due.timestamp()))
 
     def _waiting(self, finding: Finding, check: Check) -> Result | None:
         waits = finding.grace == Grace.BEFORE_REPORT or (

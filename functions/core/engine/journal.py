@@ -16,7 +16,7 @@ from functions.core.model.announcements import Announced, Deliver
 from functions.core.model.errors import Bug, Forbidden, LoginFailed, OpmedicError, Unavailable
 from functions.core.model.function import Change
 from functions.core.model.objects import Listing, Object
-from functions.core.model.results import Outcome, Result, StepOutcome
+from functions.core.model.results import Outcome, Result
 from functions.core.model.settings import Settings
 from functions.core.model.view import View
 from functions.core.records.findings import OpenFinding
@@ -67,7 +67,7 @@ class Journal:
     def note_repair(self, api: Api, result: Result) -> RepairRecord | None:
         """Also a write that got no clear answer, and so may have been made."""
         is_repaired = result.outcome == Outcome.REPAIRED
-        if not (is_repaired or any(step.outcome == StepOutcome.UNKNOWN for step in result.steps)):
+        if not (is_repaired or any(step.may_have_written for step in result.steps)):
             return None
         follow = is_repaired and bool(self.follow_up.recovery_of(result.finding.rule))
         record = record_of(result, time.time(), self._function, self._user, follow)

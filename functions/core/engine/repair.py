@@ -12,12 +12,11 @@ from functions.core.model.actions import Patch
 from functions.core.model.errors import OpmedicError
 from functions.core.model.findings import Finding
 from functions.core.model.objects import Object
-from functions.core.model.results import Outcome, Result, StepOutcome
+from functions.core.model.results import Outcome, Result, Step, StepOutcome
 from functions.core.model.view import View
 from functions.core.records.ledger import Ledger
 
 _RETRIES = 4
-_MAY_HAVE_WRITTEN = (StepOutcome.DONE, StepOutcome.UNKNOWN)
 Decide = Callable[[], Finding | None]
 
 
@@ -54,7 +53,7 @@ class Attempt:
             result = self._write(decide)
             if not (result.steps and result.steps[0].lost_race):
                 break
-        if not result.steps or result.steps[0].outcome not in _MAY_HAVE_WRITTEN:
+        if not result.steps or not result.steps[0].may_have_written:
             payment.refund()
         return result
 
@@ -70,12 +69,14 @@ class Attempt:
         failure = next((step.failure for step in steps if step.failure), None)
         if steps[0].failure:
             return Result(finding, Outcome.FAILED, str(failure), failure, steps=steps)
+        if steps[0].outcome == StepOutcome.HELD:
+            return Result(finding, Outcome.REPORTED, _still_there(steps[0]), steps=steps)
         if failure:
             reason = f"a later step failed: {failure}"
         elif any(step.outcome == StepOutcome.CHANGED for step in steps):
             reason = "a later step was left out, because its object had changed"
         else:
-            reason = ""
+            reason = "; ".join(_still_there(s) for s in steps if s.outcome == StepOutcome.HELD)
         return Result(finding, Outcome.REPAIRED, reason, failure, steps=steps)
 
     def _confirm(self) -> Finding | None:
@@ -104,6 +105,11 @@ class Attempt:
         view = NotingView(self.ledger.api, self.finding.guarded_by)
         found = self.gates.rules.unexplained(self.finding.rule, obj, view, now)
         return [] if any(map(mark_on, view.noted.values())) else found
+
+
+def _still_there(step: Step) -> str:
+    obj = step.action.object
+    return f"{obj.ref} was deleted, but finalizers still hold it: {', '.join(obj.finalizers)}"
 
 
 def _repair_of(finding: Finding) -> object:

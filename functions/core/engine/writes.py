@@ -1,5 +1,7 @@
 """Carrying out a repair's actions. Only `repair` may call this."""
 
+import contextlib
+import time
 from collections.abc import Sequence
 
 from functions.core.kube.api import Api
@@ -16,13 +18,14 @@ from functions.core.model.objects import Object
 from functions.core.model.results import Step, StepOutcome
 
 _FOLLOW_UP_ATTEMPTS = 3
+_PAUSES_FOR_FINALIZERS = (0, 0.2, 0.8)  # seconds
 
 
 def carry_out(api: Api, actions: Sequence[Action]) -> tuple[Step, ...]:
-    """Stops at a failure, and if the first write is not made: the others rest on that one."""
+    """Stops at a failure, and unless the first write took effect: the others rest on that one."""
     steps: list[Step] = []
     for action in actions:
-        if steps and (steps[0].lost_race or any(step.failure for step in steps)):
+        if steps and (steps[0].outcome != StepOutcome.DONE or any(step.failure for step in steps)):
             steps.append(Step(action, StepOutcome.NOT_TRIED))
             continue
         step, patched = _attempt(api, action)
@@ -45,9 +48,24 @@ def perform(api: Api, action: Action) -> Object | None:
 
 def _attempt(api: Api, action: Action) -> tuple[Step, Object | None]:
     try:
-        return Step(action, StepOutcome.DONE), perform(api, action)
+        patched = perform(api, action)
     except OpmedicError as error:
         return Step(action, _outcome_of(error), error), None
+    is_held = isinstance(action, Delete) and _is_held(api, action.object)
+    return Step(action, StepOutcome.HELD if is_held else StepOutcome.DONE), patched
+
+
+def _is_held(api: Api, deleted: Object) -> bool:
+    """A working controller removes its finalizer at once. Unless that is seen, it still holds."""
+    if not deleted.finalizers:
+        return False
+    with contextlib.suppress(OpmedicError):
+        for pause in _PAUSES_FOR_FINALIZERS:
+            time.sleep(pause)
+            left = api.get(deleted.ref)
+            if not (left and left.uid == deleted.uid and left.finalizers):
+                return False
+    return True
 
 
 def _outcome_of(error: OpmedicError) -> StepOutcome:

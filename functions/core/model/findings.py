@@ -3,6 +3,7 @@
 import enum
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import datetime
 from itertools import takewhile
 from typing import Any
 
@@ -42,6 +43,8 @@ class Repair:
     event_on: AnyRef | None = None
     # Where someone may have wanted this state: the rule that must be set to `repair` as well.
     needs_consent_of: str = ""
+    # If made any sooner, it would only cause the same fault again.
+    not_before: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -96,8 +99,8 @@ class Finding:
 
     @property
     def announces_its_repair(self) -> bool:
-        """Whether it leaves an Event while it waits. A step of an uninstall deserves none."""
-        return self.repair is not None and not self.repair.needs_consent_of
+        """Whether it leaves an Event while it waits. A healthy restart or uninstall must not."""
+        return self.repair is not None and self.grace == Grace.BEFORE_REPAIR
 
     @property
     def links(self) -> tuple[Link, ...]:

@@ -23,6 +23,7 @@ class Outcome(enum.StrEnum):
 
 class StepOutcome(enum.StrEnum):
     DONE = "done"
+    HELD = "held-by-finalizer"  # it was deleted, but is still there
     GONE = "already-gone"
     CHANGED = "changed-meanwhile"  # so it was not written
     FAILED = "failed"
@@ -41,6 +42,10 @@ class Step:
     @property
     def lost_race(self) -> bool:
         return self.outcome in (StepOutcome.GONE, StepOutcome.CHANGED)
+
+    @property
+    def may_have_written(self) -> bool:
+        return self.outcome in (StepOutcome.DONE, StepOutcome.HELD, StepOutcome.UNKNOWN)
 
     @property
     def failure(self) -> OpmedicError | None:

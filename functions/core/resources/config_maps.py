@@ -29,11 +29,16 @@ class ConfigMap(Object):
     @property
     def is_lock(self) -> bool:
         """Whoever owns it. Ask this last: it needs more than a list of metadata has."""
-        if _LEASE_ANNOTATION in self.annotations:
-            return False
         # The libraries write no label or annotation, but a policy engine may add some to all.
         is_bare = all(key.startswith("opmedic/") for key in [*self.labels, *self.annotations])
-        return (is_bare or self.is_named_as_lock) and not (self.has_data or self.is_immutable)
+        return (is_bare or self.is_named_as_lock) and self.may_be_lock
+
+    @property
+    def may_be_lock(self) -> bool:
+        """Whatever its name and labels."""
+        if _LEASE_ANNOTATION in self.annotations:
+            return False
+        return not (self.has_data or self.is_immutable)
 
     @property
     def holder(self) -> Ref[Pod] | None:

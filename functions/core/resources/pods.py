@@ -1,11 +1,24 @@
 """Pods, and what their status proves."""
 
+import re
+from datetime import datetime, timedelta
+
 from functions.core.model.face import Face, exists, flag, moment, number, only, part, parts, text
 from functions.core.model.objects import Explained, Kind, Listing, Object, Ref
 from functions.core.model.view import View
 from functions.core.resources.cluster import NODE, Node
 
 PLACEMENT_FIELDS = ("nodeSelector", "tolerations", "affinity", "priorityClassName")
+# A pod that is being deleted turns Succeeded or Failed shortly before it goes, and with a short
+# grace period that is after its deletionTimestamp.
+_TIME_TO_GO = timedelta(seconds=30)
+_REJECTED = re.compile("Pod was rejected|The node had condition")
+# The kubelet's own reasons to end a pod.
+_KNOWN_END = re.compile(
+    r"node was low on resource: [-a-z]+|node had condition: \[[A-Za-z ]+\]|node shutdown"
+    r"|ephemeral local storage usage exceeds the total limit of containers \d+[A-Za-z]{0,2}"
+    r"|exceeded its local ephemeral storage limit|Predicate [A-Za-z]+ failed"
+)
 
 
 class Termination(Explained):
@@ -71,8 +84,25 @@ class Pod(Object):
         node = view.get(self.node) if self.node else None
         return node if node and not node.is_ready else None
 
+    def is_slow_to_go(self, now: datetime) -> bool:
+        """It was deleted, and a healthy node would have removed it by now."""
+        return self.deletion_time is not None and self.deletion_time + _TIME_TO_GO <= now
+
+    @property
+    def was_rejected(self) -> bool:
+        """Its node refused to run it."""
+        return bool(_REJECTED.search(self.status.message))
+
+    @property
+    def end(self) -> Explained:
+        """Why it ended. A pod that exits with 0 when it is evicted has only the condition."""
+        is_silent = not self.status.cause() and self.shows("DisruptionTarget")
+        return self.condition("DisruptionTarget") if is_silent else self.status
+
     def describe_end(self) -> str:
-        why = self.status.cause()
+        """Without free text, which is in `end.message`."""
+        known = _KNOWN_END.search(self.end.message)
+        why = ": ".join(filter(None, [self.end.reason, known and known[0]]))
         return f"{self.phase}{f' ({why})' if why else ''} with no container running"
 
 

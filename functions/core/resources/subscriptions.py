@@ -1,7 +1,6 @@
 """Subscriptions, and the way from one to its catalog, its plan and its CSVs."""
 
 from collections.abc import Iterable
-from datetime import datetime, timedelta
 
 from functions.core.model.face import Face, moment, parts, text
 from functions.core.model.objects import Kind, Object, Ref
@@ -12,8 +11,6 @@ from functions.core.resources.install_plans import INSTALL_PLAN, InstallPlan
 
 RETRY_ANNOTATION = "opmedic/unpack-retry"
 RESTORE_LABEL = "velero.io/restore-name"
-# OLM acts on a new Subscription within seconds. The rest is room for a slow restore.
-_FIRST_HOUR = timedelta(hours=1)
 
 
 class CatalogHealth(Face):
@@ -50,9 +47,6 @@ class Subscription(Object):
         """OLM has written the status of a deleted Subscription onto its namesake."""
         times = [*(h.updated for h in self.catalog_health), *(c.since for c in self.conditions)]
         return any(time and self.created and time < self.created for time in times)
-
-    def is_after_first_hour(self, time: datetime | None) -> bool:
-        return bool(time and self.created and time - self.created > _FIRST_HOUR)
 
     @property
     def is_manual(self) -> bool:

@@ -1,7 +1,9 @@
 from collections.abc import Iterator
+from datetime import datetime, timedelta
 
 from functions.core.model.actions import Delete, Right
 from functions.core.model.findings import Finding, Grace, Repair
+from functions.core.model.objects import shortened
 from functions.core.model.rule import Context, rule
 from functions.core.model.settings import Mode
 from functions.core.model.view import View
@@ -13,8 +15,11 @@ from functions.core.resources.catalogs import (
     catalog_of,
 )
 from functions.core.resources.pods import POD, Pod
-from functions.pod_failed.catalog_pods import NO_CATALOG, is_overdue, unless_held_by_finalizers
+from functions.pod_failed.catalog_pods import NO_CATALOG, unless_held_by_finalizers
 from functions.pod_failed.function import REPLACE_CATALOG_POD
+
+# A node under pressure rejects pods a moment before its taint keeps the scheduler away.
+_TIME_TO_TAINT = timedelta(seconds=10)
 
 
 @rule(
@@ -32,16 +37,28 @@ def dead_catalog_pod(pod: Pod, view: View, context: Context) -> Iterator[Finding
     # Safe because a terminal pod never runs again, and a catalog pod keeps no data.
     if not pod.is_terminal or not (catalog := catalog_of(pod)):
         return
-    if pod.is_being_deleted and not is_overdue(pod, context):
+    if pod.is_being_deleted and not pod.is_slow_to_go(context.now):
         return
     finding = Finding(
         pod,
+        code="pod-rejected" if pod.was_rejected else "pod-ended",
         problem=f"The pod of catalog {catalog.name} is dead but still there, {NO_CATALOG}.",
         evidence=f"the pod is {pod.describe_end()}",
+        quote=shortened(pod.end.message),
         remedy="Delete the pod; OLM makes the next.",
-        repair=Repair((Delete(pod, force=pod.is_being_deleted),)),
+        repair=Repair(
+            (Delete(pod, force=pod.is_being_deleted),), not_before=_taint_time(pod, context)
+        ),
         grace=Grace.BEFORE_REPORT if pod.is_being_deleted else Grace.NONE,
         target=catalog,
         guarded_by=(catalog,),
     )
     yield unless_held_by_finalizers(pod, finding)
+
+
+def _taint_time(pod: Pod, context: Context) -> datetime | None:
+    """When a new pod would no longer be sent back to the node that rejected this one."""
+    # A creation time far in the future comes from a wrong clock, and is not waited for.
+    if pod.was_rejected and pod.created and abs(context.now - pod.created) < _TIME_TO_TAINT:
+        return pod.created + _TIME_TO_TAINT
+    return None

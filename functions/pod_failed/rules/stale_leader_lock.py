@@ -1,7 +1,9 @@
 from collections.abc import Iterator
+from dataclasses import replace
 
 from functions.core.model.actions import Delete, Right
 from functions.core.model.findings import Finding, Grace, Repair
+from functions.core.model.objects import Ref, shortened
 from functions.core.model.rule import Context, rule
 from functions.core.model.settings import Mode
 from functions.core.model.view import View
@@ -9,12 +11,12 @@ from functions.core.operators import affected
 from functions.core.resources.cluster import NODE
 from functions.core.resources.config_maps import CONFIG_MAP, ConfigMap
 from functions.core.resources.pods import POD, Pod
+from functions.pod_failed import holders
 from functions.pod_failed.function import RELEASE_LEADER_LOCK
 from functions.pod_failed.locks import releasing
 from functions.pod_failed.recovery import ANOTHER_POD_LEADS
 
-PROBLEM = "A dead leader still holds this lock, so the operator's new pod waits and does nothing."
-_REPLICA_CONTROLLERS = ("ReplicaSet", "StatefulSet", "DaemonSet")
+PROBLEM = "A dead leader still holds this lock, so no other pod of the operator can lead."
 
 
 @rule(
@@ -33,36 +35,67 @@ def stale_leader_lock(lock: ConfigMap, view: View, context: Context) -> Iterator
     if not (ref := lock.holder):
         return
     holder = view.get(ref)
-    if not holder and lock.is_lock:
-        yield releasing(
-            Finding(
-                lock,
-                PROBLEM,
-                evidence=f"its holder, pod {ref.name}, no longer exists",
-                remedy="Delete the lock; the waiting pod then leads.",
-                grace=Grace.BEFORE_REPORT,
-                fingerprint=ref.uid,
-                assumes_missing=((POD, lock.namespace),),
-            )
-        )
-    elif holder and holder.uid == ref.uid and holder.is_terminal and lock.is_lock:
-        keep_holder = holder.is_being_deleted or not _is_disposable(holder)
-        what = "the lock" if keep_holder else "the lock, then the dead pod"
-        yield releasing(
-            Finding(
-                lock,
-                PROBLEM,
-                evidence=f"its holder, pod {ref.name}, is {holder.describe_end()}",
-                remedy=f"Delete {what}; the waiting pod then leads.",
-                repair=None if keep_holder else Repair((Delete(holder),)),
-                guarded_by=(ref,),
-            )
+    if not holder:
+        if lock.is_lock:
+            yield _released(_of_gone(lock, ref), ref, None)
+        return
+    if holder.uid != ref.uid or not holder.is_terminal:
+        return
+    if holder.is_being_deleted and not holder.is_slow_to_go(context.now):
+        return  # every healthy restart passes through this
+    if lock.is_lock:
+        if holders.has_successor(holder, view):
+            yield _released(_of_ended(lock, holder), ref, holder)
+    elif holders.is_replica(holder) and lock.may_be_lock and holders.has_live_twin(holder, view):
+        yield replace(
+            _of_ended(lock, holder),
+            code="possible-lock",
+            problem="A dead pod owns this empty ConfigMap. If it is the operator's leader lock, "
+            "no other pod can lead.",
+            remedy=f"If the new pod logs that it waits for this lock, delete pod {holder.name}. "
+            "Kubernetes then removes the ConfigMap.",
+            repair=None,
+            grace=Grace.BEFORE_REPORT,
         )
 
 
-def _is_disposable(pod: Pod) -> bool:
-    """Any other owner, such as a Job or a pipeline, may read its result from the finished pod."""
-    return all(
-        owner.api_version.startswith("apps/") and owner.kind in _REPLICA_CONTROLLERS
-        for owner in pod.owners
+def _of_gone(lock: ConfigMap, holder: Ref[Pod]) -> Finding:
+    return Finding(
+        lock,
+        PROBLEM,
+        code="holder-gone",
+        evidence=f"its holder, pod {holder.name}, no longer exists",
+        remedy="Delete the lock; the waiting pod then leads.",
+        grace=Grace.BEFORE_REPORT,
+        fingerprint=holder.uid,
+        assumes_missing=((POD, lock.namespace),),
+    )
+
+
+def _of_ended(lock: ConfigMap, holder: Pod) -> Finding:
+    keep_holder = holder.is_being_deleted or not holders.is_disposable(holder)
+    what = "the lock" if keep_holder else "the lock, then the dead pod"
+    return Finding(
+        lock,
+        PROBLEM,
+        code="holder-ended",
+        evidence=f"its holder, pod {holder.name}, is {holder.describe_end()}",
+        quote=shortened(holder.end.message),
+        remedy=f"Delete {what}; the waiting pod then leads.",
+        repair=None if keep_holder else Repair((Delete(holder),)),
+        grace=Grace.BEFORE_REPORT if holder.is_being_deleted else Grace.NONE,
+        guarded_by=(holder.ref,),
+    )
+
+
+def _released(finding: Finding, ref: Ref[Pod], holder: Pod | None) -> Finding:
+    if not holders.name_can_come_back(ref.name, holder):
+        return releasing(finding)
+    return replace(
+        finding,
+        code="holder-may-return",
+        remedy=f"Find out why pod {ref.name} is not replaced: a new pod of that name would lead. "
+        "Delete the lock only after you have scaled the operator to 0, or two pods could lead.",
+        repair=None,
+        grace=Grace.BEFORE_REPORT,
     )

@@ -15,7 +15,7 @@ from functions.core.resources.catalogs import (
 )
 from functions.core.resources.cluster import NODE
 from functions.core.resources.pods import POD, Pod
-from functions.pod_failed.catalog_pods import NO_CATALOG, is_overdue, unless_held_by_finalizers
+from functions.pod_failed.catalog_pods import NO_CATALOG, unless_held_by_finalizers
 from functions.pod_failed.function import REPLACE_CATALOG_POD
 
 
@@ -33,7 +33,7 @@ from functions.pod_failed.function import REPLACE_CATALOG_POD
 def stuck_catalog_pod(pod: Pod, view: View, context: Context) -> Iterator[Finding]:
     # Safe because someone has deleted the pod already, and two copies of a catalog do no harm.
     due = pod.deletion_time
-    if not due or not is_overdue(pod, context) or not pod.node or not (catalog := catalog_of(pod)):
+    if not due or due > context.now or not pod.node or not (catalog := catalog_of(pod)):
         return
     node = view.get(pod.node)
     if node and node.is_ready:
@@ -41,6 +41,7 @@ def stuck_catalog_pod(pod: Pod, view: View, context: Context) -> Iterator[Findin
     lost = node.describe_unready() if node else f"node {pod.node_name} is gone"
     finding = Finding(
         pod,
+        code="node-lost",
         problem=f"The pod of catalog {catalog.name} is stuck terminating, {NO_CATALOG}.",
         evidence=f"it was due to go at {timestamp(due)}, and {lost}",
         remedy="Delete the pod with grace period 0; OLM makes the next.",

@@ -8,6 +8,7 @@ from functions.core.resources.cluster import NODE
 from functions.core.resources.config_maps import CONFIG_MAP, ConfigMap
 from functions.core.resources.pods import POD
 from functions.pod_failed.function import RELEASE_LEADER_LOCK
+from functions.pod_failed.holders import has_successor
 
 
 @rule(
@@ -15,7 +16,10 @@ from functions.pod_failed.function import RELEASE_LEADER_LOCK
     CONFIG_MAP,
     gets=(POD, NODE),
     explains=("failing-operator-pod",),
-    lists=(*affected.WORKLOAD_LISTS,),
+    lists=(
+        POD,
+        *affected.WORKLOAD_LISTS,
+    ),
     completes=affected.through_lock,
 )
 def unreachable_leader(lock: ConfigMap, view: View, context: Context) -> Iterator[Finding]:
@@ -24,9 +28,10 @@ def unreachable_leader(lock: ConfigMap, view: View, context: Context) -> Iterato
     holder = view.get(ref) if ref else None
     if not ref or not holder or holder.uid != ref.uid or holder.is_terminal:
         return
-    if (node := holder.unready_node(view)) and lock.is_lock:
+    if (node := holder.unready_node(view)) and lock.is_lock and has_successor(holder, view):
         yield Finding(
             lock,
+            code="node-lost",
             problem="The leader is on a node that does not answer, and no other pod can take over.",
             evidence=f"its holder, pod {holder.name}, has not ended, and {node.describe_unready()}",
             remedy=(

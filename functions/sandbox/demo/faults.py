@@ -47,7 +47,7 @@ def dead_catalog_pod(stage: Stage, namespace: str) -> Fault:
 def stale_leader_lock(stage: Stage, namespace: str) -> Fault:
     def replicas(name: str) -> list[Object]:
         metadata = {"labels": {WANTS_LOCK: f"{name}-lock"}}
-        pods = [objects.pod(f"{name}-{n}", namespace, metadata=metadata) for n in (1, 2)]
+        pods = [objects.replica(f"{name}-{n}", namespace, metadata=metadata) for n in (1, 2)]
         return [objects.lock(pods[0], f"{name}-lock"), *pods]
 
     lock, leader, _ = load(stage.client, replicas("db-operator"))

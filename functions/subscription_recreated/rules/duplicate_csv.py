@@ -35,6 +35,7 @@ def duplicate_csv(subscription: Subscription, view: View, context: Context) -> I
         return
     yield Finding(
         subscription,
+        code="two-csvs",
         problem="Two versions of this operator are installed, so nothing in the namespace "
         "installs or upgrades.",
         evidence=f"resolution fails, and package {subscription.package} has the CSVs "

@@ -43,6 +43,7 @@ def missing_csv(subscription: Subscription, view: View, context: Context) -> Ite
     reset = reset_of(subscription, csv, view)
     yield Finding(
         subscription,
+        code="csv-deleted",
         problem="The operator's CSV is gone, and OLM does not install it again.",
         evidence=f"plan {plan.name} is Complete, but CSV {csv} does not exist",
         remedy=f"{reset.remedy} {IF_UNINSTALLED}",

@@ -67,6 +67,7 @@ def orphan_csv(subscription: Subscription, view: View, context: Context) -> Iter
     }
     yield Finding(
         subscription,
+        code="left-replacing" if csv.phase == "Replacing" else "not-referenced",
         problem="The operator runs, but this Subscription has lost track of it, so nothing in the "
         "namespace installs or upgrades.",
         evidence=f"resolution fails, and {evidence}" if unresolved else evidence,

@@ -45,28 +45,29 @@ def wedged_subscription(
     inherited, restored = subscription.status_is_inherited, RESTORE_LABEL in subscription.labels
     lost_csv = installs.lost_csv(subscription, view)
     # Old times and the restore label stay for good, but explain only a wedge that began at once.
-    plan_is_missed = subscription.shows("InstallPlanMissing")
-    since = subscription.condition("InstallPlanMissing").since if plan_is_missed else None
-    came_wedged = (inherited or restored) and not subscription.is_after_first_hour(since)
-    # This Subscription had a working operator, so someone has deleted the CSV since.
+    came_wedged = (inherited or restored) and installs.never_had_its_csv(subscription, context.now)
+    # This Subscription may have had a working operator, whose CSV someone has deleted since.
     was_removed = bool(lost_csv) and not came_wedged
-    # Until OLM has noticed that the plan is gone, a CSV deleted just now looks the same.
-    began_early = not subscription.is_after_first_hour(since or subscription.last_updated)
     # OLM goes on executing a deleted plan, and a patch in the middle of that orphans the new CSV.
     nothing_is_installing = subscription.installed_csv == csv and not idle_plans
     if was_removed:
         grace = Grace.BEFORE_REPORT  # an uninstall deletes the Subscription a moment later
-    elif inherited and began_early and not restored and nothing_is_installing:
+    elif not restored and nothing_is_installing:
         grace = Grace.NONE
     else:
         grace = Grace.BEFORE_REPAIR
     reset = reset_of(subscription, lost_csv, view)
     yield Finding(
         subscription,
+        code="csv-deleted" if was_removed else "plan-gone",
         problem="OLM waits for an install plan that is gone, so this operator never installs.",
         evidence=f"the status names plan {plan} and CSV {csv}, and neither exists"
         + ("; the status is older than the Subscription" if inherited and came_wedged else "")
-        + (f"; {lost_csv} was installed, and has been deleted" if was_removed else ""),
+        + (
+            f"; {lost_csv} was installed, and may have been deleted on purpose"
+            if was_removed
+            else ""
+        ),
         remedy=f"{reset.remedy} {IF_UNINSTALLED}" if was_removed else reset.remedy,
         repair=reset.repair(needs_consent_of=REINSTALLING_RULE if was_removed else ""),
         grace=grace,
@@ -74,5 +75,6 @@ def wedged_subscription(
         fingerprint=" ".join([plan, csv, *sorted(idle.uid for idle in idle_plans)]),
         blocks=installs.blocked_by(subscription, view),
         assumes_missing=((INSTALL_PLAN, subscription.namespace), (CSV, subscription.namespace)),
-        shown_by_status=plan_is_missed and subscription.state != "AtLatestKnown",
+        shown_by_status=subscription.shows("InstallPlanMissing")
+        and subscription.state != "AtLatestKnown",
     )
