@@ -72,12 +72,12 @@ def test_history_says_who_what_why_and_whether_it_helped(cluster, records, funct
         == json.loads(cluster.kubectl("config", "view", "-ojson").stdout)["users"][0]["name"]
     )
     assert by_user["steps"][0]["changes"] == [
-        {"field": "status.state", "old": "AtLatestKnown", "new": None},
+        {"field": "status.state", "old": "UpgradePending", "new": None},
         {"field": "status.currentCSV", "old": "db.v1.0.0", "new": None},
     ]
     words = opmedic("history").words
     assert "catalog-1: Evicted, exit code 137, on node worker-1" in words
-    assert 'status.state: "AtLatestKnown" -> (unset)' in words
+    assert 'status.state: "UpgradePending" -> (unset)' in words
     assert [each["name"] for each in opmedic.json("history", "-n", "team")["repairs"]] == ["db"]
     assert cluster.writes(bookkeeping=True) == []
 

@@ -11,7 +11,7 @@ from tests.support.dumps import as_list, save, typed_list
 from tests.support.table import KINDS
 
 EVERY_KIND = [o.node(), *(typed_list(k.name, [], k.api_version) for k in KINDS.values())]
-DEAD, LIVE = o.pod("dead", phase="Succeeded"), o.pod("live")
+DEAD, LIVE = o.replica("dead", phase="Succeeded"), o.pod("live")
 SUBSCRIPTION = o.subscription(status={"state": "AtLatestKnown"})
 STATUS_WRITTEN = {"managedFields": [{"manager": "catalog", "subresource": "status"}]}
 

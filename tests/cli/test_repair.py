@@ -99,7 +99,7 @@ def test_grace_runs_from_one_run_to_the_next(cluster, opmedic):
 
 def test_a_cluster_with_neither_opmedic_nor_olm(offline):
     with ControlPlane(crds=None) as plane:
-        holder = objects.pod(phase="Failed")
+        holder = objects.replica(phase="Failed")
         load(plane.client, [holder, objects.lock(holder)])
         diagnosis = offline("diagnose", "--kubeconfig", plane.kubeconfig, "-n", "default")
         report = offline.json("repair", "--yes", "--kubeconfig", plane.kubeconfig)
