@@ -61,7 +61,7 @@ def is_admitted(write):
 
 def may_delete_a_pod(plane, namespace, account, phase):
     client = client_of(plane, account, namespace)
-    pod = objects.pod("target", "default", phase=phase)
+    pod = objects.replica("target", "default", phase=phase)
     (pod,) = load(plane.client, [pod])
     try:
         return is_admitted(lambda: client.delete(pod))
