@@ -16,14 +16,13 @@ from functions.core.model.errors import SettingsError
 from functions.core.model.face import parse_time
 from functions.diagnosis.fleet import Fleet
 from functions.diagnosis.inspection import inspect_cluster, inspect_files
-from functions.diagnosis.names import parse_object
 from functions.diagnosis.report import Report
 from functions.registry import load_settings
 
 _EXAMPLES = """\b
 Examples:
   opmedic diagnose                      the current cluster
-  opmedic diagnose subscription/db      one operator, wherever the cause lies
+  opmedic diagnose archive/glacier      one operator, wherever the cause lies
   opmedic diagnose --context prod -n operators
   opmedic diagnose --all-contexts       every cluster, side by side
   opmedic diagnose -f must-gather.tar.gz
@@ -43,7 +42,7 @@ def _time(_context: click.Context, _option: click.Parameter, value: str | None) 
 
 
 @click.command(short_help="Say what is stuck and why, live or from a dump.", epilog=_EXAMPLES)
-@click.argument("objects", nargs=-1, metavar="[KIND/NAME]...")
+@click.argument("names", nargs=-1, metavar="[NAME]...")
 @click.option(
     "-f",
     "--filename",
@@ -62,7 +61,7 @@ def _time(_context: click.Context, _option: click.Parameter, value: str | None) 
 @installed_settings_option
 @partial(shared_options, formats=("table", "json", "markdown", "html"), fleet=True)
 def diagnose(
-    objects: tuple[str, ...],
+    names: tuple[str, ...],
     paths: tuple[str, ...],
     at: datetime | None,
     all_contexts: bool,
@@ -76,6 +75,8 @@ def diagnose(
     output: str,
 ) -> None:
     """Say which operators are stuck, trace each to its cause, and give the cure. It only reads.
+
+    A NAME is an operator as the table prints it, with or without its namespace, or KIND/NAME.
 
     Exits 1 with findings. With none it exits 0, or 2 if something could not be read.
     """
@@ -93,15 +94,15 @@ def diagnose(
         raise click.UsageError("give --context or --all-contexts, not both")
 
     with terminal.exit_on_error(), terminal.progress() as show:
-        names = tuple(dict.fromkeys(map(parse_object, objects)))
         settings = load_settings()
         chosen = _every_context(kubeconfig) if all_contexts else list(dict.fromkeys(contexts))
 
         def inspect(context: str = "") -> Report:
-            return inspect_cluster(
-                *(replace(where, context=context), names, settings, use_installed),
-                show=lambda text: show(f"{context}: {text}" if context else text),
-            )
+            def show_here(text: str) -> None:
+                show(f"{context}: {text}" if context else text)
+
+            here = replace(where, context=context)
+            return inspect_cluster(here, names, settings, use_installed, show_here)
 
         result: Report | Fleet
         if paths:

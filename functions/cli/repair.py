@@ -40,7 +40,7 @@ Examples:
   opmedic repair --yes                  for a script or a CronJob
   opmedic repair --wait 2m              and see the operators come back
   opmedic repair --rule dead-catalog-pod
-  opmedic repair -n operators subscription/db --no-grace
+  opmedic repair archive/glacier --no-grace
   OPMEDIC_RULES=orphan-csv=repair opmedic repair
 """
 _WORDS = {
@@ -64,7 +64,7 @@ _RECOVERY_WORDS = {
 
 
 @click.command(short_help="Make the safe repairs, after showing the plan.", epilog=_EXAMPLES)
-@click.argument("objects", nargs=-1, metavar="[KIND/NAME]...")
+@click.argument("objects", nargs=-1, metavar="[NAME]...")
 @click.option("-y", "--yes", is_flag=True, help="Repair without asking.")
 @click.option("--dry-run", is_flag=True, help="Show the plan, and write nothing at all.")
 @click.option("--rule", "rules", multiple=True, metavar="RULE", help="Only this rule. Repeatable.")
@@ -110,15 +110,16 @@ def repair(
     """
     where = where_of(namespace, all_namespaces, kubeconfig, context, as_user, as_groups)
     if resume and (namespace or rules or objects or dry_run or not yes):
-        raise click.UsageError("--resume needs --yes, and no -n, --rule, KIND/NAME or --dry-run")
+        raise click.UsageError("--resume needs --yes, and no -n, --rule, NAME or --dry-run")
     if use_installed and override_installed:
         raise click.UsageError("give --installed-settings or --override-installed, not both")
     with terminal.exit_on_error():
-        selection, settings = Selection.parse(rules, objects), load_settings()
+        settings = load_settings()
         preview = dry_run or (settings.dry_run and not yes)
         if not (yes or preview):
             _require_a_person(output)
         api = where.connect()
+        selection = Selection.parse(rules, objects, api, namespace)
         if use_installed:
             terms = Terms.as_installed(api, settings)
         elif override_installed or (resume and api.connection.account_namespace):  # the CronJob
@@ -238,6 +239,8 @@ def _show_summary(run: Run, results: list[Result], is_plan: bool) -> None:
     nothing = "No finding matches" if run.selection else "No findings"
     nothing += " in what could be read" if run.coverage.has_errors else ""
     terminal.paragraph(f"{outcomes or nothing}. Checked {run.coverage.describe_checked()}.")
+    if not (results or run.selection or run.resume):
+        terminal.paragraph("Faults that have no safe repair are shown by: opmedic diagnose")
     if any(map(waits_for_repair, results)):
         start = ", which a plan alone does not start" if is_plan else ""
         terminal.paragraph(

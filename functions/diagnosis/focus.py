@@ -15,8 +15,7 @@ from functions.core.resources.cluster import NAMESPACE
 from functions.core.resources.csvs import CSV, Csv
 from functions.core.resources.extensions import EXTENSION
 from functions.core.resources.subscriptions import SUBSCRIPTION
-
-Names = tuple[tuple[AnyKind, str], ...]
+from functions.diagnosis.names import Names
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,9 @@ class Focus:
     @classmethod
     def find(cls, namespace: str, names: Names, view: View, source: str) -> "Focus":
         """A name that `source` lacks is an error: it would look healthy."""
-        refs = [ref for kind, name in names for ref in _named(kind, name, namespace, view, source)]
+        refs = [
+            r for n in names for r in _named(n.kind, n.name, n.namespace or namespace, view, source)
+        ]
         owners = [owner for ref in refs if ref.kind == CSV for owner in _subscribers(ref, view)]
         extensions = TolerantView(view).list(EXTENSION) if namespace else ()
         installed_here = (each.ref for each in extensions if each.install_namespace == namespace)

@@ -23,8 +23,9 @@ from functions.core.records.ledger import Home, Ledger
 from functions.diagnosis import assessment
 from functions.diagnosis.assessment import Assessment
 from functions.diagnosis.coverage import Coverage, ShowProgress
-from functions.diagnosis.focus import Focus, Names, WithItsCatalogs
+from functions.diagnosis.focus import Focus, WithItsCatalogs
 from functions.diagnosis.installed import Installation, installed_settings
+from functions.diagnosis.names import resolve
 from functions.diagnosis.provenance import Provenance
 from functions.diagnosis.report import Report
 from functions.diagnosis.where import Where
@@ -34,7 +35,7 @@ from functions.registry import REPAIRING_FUNCTIONS, load_rules
 
 
 def inspect_cluster(
-    where: Where, names: Names, settings: Settings, use_installed: bool, show: ShowProgress
+    where: Where, named: Sequence[str], settings: Settings, use_installed: bool, show: ShowProgress
 ) -> Report:
     api = where.connect()
     installed, note = installed_settings(api, settings) if use_installed else (None, "")
@@ -44,6 +45,7 @@ def inspect_cluster(
     cluster = Cluster(
         api.noting_in(Gaps()), {*gates.rules.listed_kinds, *OPERATOR_KINDS}, where.namespace
     )
+    names = resolve(named, where.namespace, cluster.overview)
     focus = Focus.find(where.namespace, names, cluster.overview, "the cluster")
     coverage = Coverage(settings, cluster.gaps)
     inspection = _Inspection(cluster, gates, focus, provenance.time, coverage)
@@ -72,7 +74,7 @@ def inspect_files(
     paths: Sequence[str],
     at: datetime | None,
     where: Where,
-    names: Names,
+    named: Sequence[str],
     settings: Settings,
     show: ShowProgress,
 ) -> Report:
@@ -80,6 +82,7 @@ def inspect_files(
     dump = read_dump(paths, kinds, where.namespace, lambda name: show(f"Reading ...{name[-60:]}"))
     now = at or dump.taken_at or datetime.now(UTC)
     provenance = Provenance.of_files(paths, now, settings.cluster_name or dump.cluster)
+    names = resolve(named, where.namespace, dump)
     focus = Focus.find(where.namespace, names, dump, "the input")
     coverage, doubts = Coverage(settings, dump.gaps), Doubts(dump)
     inspection = _Inspection(dump, gates, focus, now, coverage)

@@ -11,7 +11,7 @@ from functions.core.model.objects import AnyRef
 from functions.core.model.operators import Operator, State
 from functions.diagnosis.assessment import Assessment
 from functions.diagnosis.coverage import Coverage
-from functions.diagnosis.focus import Names
+from functions.diagnosis.names import Names
 from functions.diagnosis.provenance import Provenance
 from functions.diagnosis.where import Where
 from functions.diagnosis.wording import counted
@@ -91,7 +91,7 @@ class Report:
             return f"Healthy: checked {counted(len(self.operators), 'operator')}, {checked}."
         count = counted(len(self.assessments), "finding") if self.assessments else "No findings"
         if self.names:
-            count += f" for {', '.join(f'{kind.name} {name}' for kind, name in self.names)}"
+            count += f" for {', '.join(map(str, self.names))}"
         if self.coverage.has_errors and not self.assessments:
             count += " in what could be read"
         tally = self.tally or ("" if self.names or self.assessments else "No operator was found")

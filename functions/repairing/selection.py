@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
+from functions.core.kube.api import Api
+from functions.core.kube.cluster import Cluster
 from functions.core.model.errors import SettingsError
 from functions.core.model.findings import Finding
 from functions.core.model.function import Function
-from functions.core.model.objects import AnyKind
 from functions.core.model.settings import Settings, suggest
-from functions.diagnosis.names import parse_object
+from functions.diagnosis.focus import Focus
+from functions.diagnosis.names import Names, resolve
+from functions.operator_stuck.operators import OPERATOR_KINDS
 from functions.registry import FUNCTIONS, REPAIRING_FUNCTIONS, RULES, load_rules
 
 
@@ -16,14 +19,17 @@ class Selection:
     """Whichever is empty narrows nothing."""
 
     rules: tuple[str, ...]
-    objects: tuple[tuple[AnyKind, str], ...]
+    objects: Names
 
     @classmethod
-    def parse(cls, rules: tuple[str, ...], objects: tuple[str, ...]) -> "Selection":
+    def parse(
+        cls, rules: tuple[str, ...], names: tuple[str, ...], api: Api, namespace: str
+    ) -> "Selection":
         for rule in rules:
             if rule not in RULES:
                 raise SettingsError(f"{rule!r} is no rule; {suggest(rule, RULES)}")
-        return cls(rules, tuple(map(parse_object, objects)))
+        view = Cluster(api, OPERATOR_KINDS, namespace).overview
+        return cls(rules, resolve(names, namespace, view))
 
     def __bool__(self) -> bool:
         return bool(self.rules or self.objects)
@@ -40,7 +46,11 @@ class Selection:
         return [function for function in FUNCTIONS.values() if function in chosen]
 
     def wants(self, finding: Finding) -> bool:
-        named = {(ref.kind, ref.name) for ref in (finding.subject.ref, finding.budget_target)}
-        return (not self.rules or finding.rule in self.rules) and (
-            not self.objects or not named.isdisjoint(self.objects)
-        )
+        if self.rules and finding.rule not in self.rules:
+            return False
+        anywhere = {
+            ref.kind.ref("", ref.name) for ref in (finding.subject.ref, finding.budget_target)
+        }
+        operators = frozenset(ref for ref in self.objects if ref.namespace)
+        is_on_an_operator = bool(operators) and Focus(objects=operators).wants(finding)
+        return not self.objects or is_on_an_operator or not anywhere.isdisjoint(self.objects)

@@ -115,6 +115,14 @@ def test_long_names_and_reasons_fit_80_columns_and_an_image_is_not_cut(capsys):
     assert {line.split()[-1] for line in too_long} == {image}
 
 
+def test_a_long_output_ends_with_an_index_of_all_findings(capsys):
+    table.show_report(report_of([], crash("a"), crash("b"), crash("c", affects=())))
+    index = capsys.readouterr().out.split("\n\n")[-2].splitlines()
+    assert index == [
+        f"[{n}] failing-operator-pod: Pod operators/{x}" for n, x in enumerate("abc", 1)
+    ]
+
+
 def test_nothing_is_not_called_healthy():
     report = report_of([])
     fleet = fleet_of(report, report_of([operator("db")]))

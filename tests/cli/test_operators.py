@@ -77,7 +77,9 @@ def test_a_name_narrows_it_and_one_that_does_not_exist_is_an_error(cluster, opme
         (["subscription/queu"], "no Subscription queu; did you mean queue?"),
         (["subscription/db", "-n", "default"], "no Subscription db in namespace default"),
         (["csv/db.v1.0.0", "-n", "team"], "only a copy"),
-        (["db"], "KIND/NAME"),
+        (["worker-1"], "KIND/NAME"),
+        (["operators/queu"], "did you mean operators/queue?"),
+        (["operators/db", "-n", "default"], "no operator operators/db was found in namespace"),
     ]:
         result = opmedic("diagnose", *flags)
         assert (result.exit_code, result.stdout) == (2, "")

@@ -8,6 +8,7 @@ from functions.diagnosis.fleet import Fleet, contexts_of
 from functions.diagnosis.report import Report
 from functions.diagnosis.wording import counted, short_name
 
+_INDEXED_FROM = 3  # findings, which by then fill more than a screen
 _COMMAND_INDENT = " " * 4
 _COLORS: dict[str, str] = {
     State.STUCK: "red",
@@ -28,6 +29,7 @@ def show_report(report: Report) -> None:
     for number, diagnosis in enumerate(report.ranked, 1):
         _show_diagnosis(number, diagnosis)
         terminal.line()
+    _show_index(report.ranked)
     healthy = report.is_healthy
     terminal.paragraph(report.summary, "green" if healthy else None, bold=not healthy)
     _show_rest(report)
@@ -48,6 +50,7 @@ def show_fleet(fleet: Fleet) -> None:
             if (mine.subject.ref, mine.evidence) != (theirs.subject.ref, theirs.evidence):
                 terminal.row("Also", f"{context}: {theirs.subject.ref}: {theirs.evidence}")
         terminal.line()
+    _show_index([first for (_, first), *_ in fleet.faults])
     for report in fleet.reports:
         if report.notes or report.repair_command or not report.coverage.is_whole:
             terminal.paragraph(f"On {report.provenance.cluster}", bold=True)
@@ -84,6 +87,15 @@ def _show_diagnosis(number: int, diagnosis: Assessment, clusters: str = "") -> N
             terminal.line(_COMMAND_INDENT + line, "cyan")
     if diagnosis.caveat:
         terminal.row("Caveat", diagnosis.caveat, "yellow")
+
+
+def _show_index(ranked: list[Assessment]) -> None:
+    if len(ranked) < _INDEXED_FROM:
+        return
+    for number, each in enumerate(ranked, 1):
+        note = "" if each.is_confirmed else " (unconfirmed)"
+        terminal.line(f"[{number}] {each.finding.rule}{note}: {each.finding.subject.ref}")
+    terminal.line()
 
 
 def _show_rest(report: Report) -> None:
