@@ -5,9 +5,10 @@ gunicorn reads a request in the thread that will answer it, and waits for it wit
 
 import contextlib
 import threading
-from collections.abc import Mapping
+import time
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, ClassVar
 
 from gunicorn.config import Keepalive, WorkerClass
 from gunicorn.workers.gthread import ThreadWorker
@@ -18,19 +19,33 @@ _SPARE_THREADS = 64  # each is started only when it is needed
 # Longer than Knative's clients keep an idle connection (90 s), so that they close it first. An
 # event that is sent just as the server closes is lost.
 _IDLE_SECONDS = 120
+HUNG_SECONDS = 300  # many times the deadline of any work
 
 
 class Worker(ThreadWorker):  # type: ignore[misc]
     # Held while a function works, so that THREADS still limits that. No limit without gunicorn.
     _turn: contextlib.AbstractContextManager[object] = contextlib.nullcontext()
     _clients = SlowClients()
+    _working_since: ClassVar[dict[int, float]] = {}  # by thread
 
     @classmethod
-    def turn_of(cls, environ: Mapping[str, Any]) -> contextlib.AbstractContextManager[object]:
+    @contextlib.contextmanager
+    def turn_of(cls, environ: Mapping[str, Any]) -> Iterator[None]:
         """For a request that has been read whole. Its connection stays, however long the work."""
         if connection := environ.get("gunicorn.socket"):
             cls._clients.spare(connection)
-        return cls._turn
+        with cls._turn:
+            cls._working_since[threading.get_ident()] = time.monotonic()
+            try:
+                yield
+            finally:
+                del cls._working_since[threading.get_ident()]
+
+    @classmethod
+    def is_hung(cls) -> bool:
+        """The spare threads would go on answering probes, with no thread left to do any work."""
+        now = time.monotonic()
+        return any(now - since > HUNG_SECONDS for since in cls._working_since.copy().values())
 
     def get_thread_pool(self) -> ThreadPoolExecutor:
         Worker._turn = threading.Semaphore(self.cfg.threads)

@@ -25,9 +25,15 @@ class Refused(Exception):
 
 def add_routes(app: flask.Flask, service: Service) -> None:
     gunicorn_worker.install()
-    # Health leaves the API server out: restarting a function would not bring that back.
-    app.add_url_rule("/healthz", "healthz", lambda: flask.Response("ok\n", mimetype="text/plain"))
+    app.add_url_rule("/healthz", "healthz", health)
     add_metrics_route(app, service.telemetry)
+
+
+def health() -> flask.Response:
+    """It leaves the API server out: restarting a function would not bring that back."""
+    if gunicorn_worker.Worker.is_hung():
+        return error_response(503, "a request has hung")
+    return flask.Response("ok\n", mimetype="text/plain")
 
 
 def add_metrics_route(app: flask.Flask, telemetry: Telemetry) -> None:

@@ -1,6 +1,7 @@
 """Requests to the API server, within a deadline, with its failures as opmedic's own errors."""
 
 import functools
+import itertools
 import json
 import math
 import threading
@@ -11,7 +12,7 @@ from typing import Any, Generic
 from urllib.parse import quote, urlencode
 
 from functions.core.kube.connection import Connection, Response
-from functions.core.kube.list_reader import read_list
+from functions.core.kube.list_reader import read_list, whole
 from functions.core.model import errors
 from functions.core.model.fields import Fields
 from functions.core.model.gaps import Gaps
@@ -23,6 +24,7 @@ _METADATA = f"{_JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{_JSON}"
 _TABLE = f"{_JSON};as=Table;g=meta.k8s.io;v=v1"
 _PAGE_SIZE, _METADATA_PAGE_SIZE = 200, 500
 _READ_ATTEMPTS = 3
+_THROTTLED_RETRIES = 10  # more of them, as in client-go, while the server says when to come back
 _SHRINK = 10  # how much smaller the next page is, after one that took too long
 
 
@@ -187,9 +189,11 @@ class Api:
 
         read = functools.partial(_decode, kind=ref.kind if verb == "list" else None)
         attempts_left = _READ_ATTEMPTS if self._pacer and method == "GET" else 1
+        # A write is never sent again: by then, the reads that it rests on would be stale.
+        patience = itertools.repeat(True, _THROTTLED_RETRIES if method == "GET" else 0)
         while True:
             try:
-                answer = self._attempt(send, request)
+                answer = self._attempt(send, request, patience)
                 self.gaps.note_read(ref.kind)
                 return answer
             except errors.ApiError as error:
@@ -201,13 +205,17 @@ class Api:
                 if not attempts_left or type(error) not in passing:
                     raise
 
-    def _attempt(self, send: Callable[[], Response], request: str) -> dict[str, Any]:
+    def _attempt(
+        self, send: Callable[[], Response], request: str, patience: Iterator[bool]
+    ) -> dict[str, Any]:
         response = send()
         if response.status == 401 and self.connection.reload():
             response = send()
         retry_after = response.headers.get("Retry-After", "")
         if self._pacer and retry_after.isdecimal():
             self._pacer.pause(min(float(retry_after), 60))
+            if response.status == 429 and next(patience, False):
+                return self._attempt(send, request, patience)
         answer = response.data if response.status == 200 else _decode(iter([response.data]))
         if 200 <= response.status < 300 and isinstance(answer, dict):
             return answer
@@ -227,7 +235,7 @@ class Api:
 def _decode(chunks: Iterator[bytes], kind: AnyKind | None = None) -> Any:
     """Given a kind, the answer is read as a list of that kind. None if it is not JSON."""
     try:
-        return read_list(chunks, kind.parse) if kind else json.loads(b"".join(chunks))
+        return read_list(chunks, kind.parse) if kind else json.loads(whole(chunks))
     except ValueError:
         return None
 

@@ -1,6 +1,7 @@
 """The HTTP connection to the API server, with credentials that are kept fresh."""
 
 import contextlib
+import ssl
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -11,7 +12,11 @@ import urllib3
 
 from functions.core.kube import identity, transport
 from functions.core.kube.kubeconfig import Context, documents, find_context, named, search_path
+from functions.core.kube.list_reader import whole
 from functions.core.model.errors import SettingsError, TooSlow, Unavailable
+
+_MAX_REDIRECTS = 10
+_MAX_ANSWER_BYTES = 2**30  # once inflated; a page of the largest objects that etcd stores is less
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,7 @@ class _Session:
     headers: urllib3.HTTPHeaderDict
     pool: urllib3.HTTPConnectionPool
     prefix: str
+    authority: bytes  # what the pool trusts
 
 
 def context_names(kubeconfig: str = "") -> list[str]:
@@ -86,12 +92,14 @@ class Connection:
         headers: Mapping[str, str],
         body: bytes | None,
         seconds: float,
-        read: Callable[[Iterator[bytes]], Any] = b"".join,
+        read: Callable[[Iterator[bytes]], Any] = whole,
     ) -> Response:
         """One attempt: a request that is silently sent again could act on a stale decision."""
         deadline = time.monotonic() + seconds
+        if not self._session.context.cluster.get("disable-compression"):
+            headers = {**headers, "Accept-Encoding": "gzip"}
         with self._opened(method, path, headers, body, seconds) as response:
-            data = (read if response.status == 200 else b"".join)(_chunks(response, deadline))
+            data = (read if response.status == 200 else whole)(_chunks(response, deadline))
             return Response(response.status, response.headers, data)
 
     def stream(
@@ -106,27 +114,25 @@ class Connection:
     ) -> Iterator[urllib3.BaseHTTPResponse]:
         deadline = time.monotonic() + seconds
         session = self._fresh_session()
-        seconds_left = deadline - time.monotonic()
-        if seconds_left <= 0:
+        if time.monotonic() >= deadline:
             raise Unavailable(f"renewing the credential took more than {seconds:.1f} s")
+
+        def request(session: _Session) -> urllib3.BaseHTTPResponse:
+            return _request(session, method, path, headers, body, deadline)
+
         try:
-            response = session.pool.urlopen(
-                method,
-                session.prefix + path,
-                body=body,
-                headers=session.headers | headers,
-                timeout=urllib3.Timeout(total=seconds_left),
-                retries=False,
-                redirect=False,
-                assert_same_host=False,
-                preload_content=False,
-            )
+            try:
+                response = request(session)
+            except urllib3.exceptions.SSLError as error:
+                # With the server's certificate refused, nothing has been sent.
+                is_refused = isinstance(error.args[0], ssl.SSLCertVerificationError)
+                if not (is_refused and self._trust_anew(session)):
+                    raise
+                response = request(self._session)
             try:
                 yield response
             finally:
-                if not response.closed:  # with a part unread, the connection is of no more use
-                    response.close()
-                    response.release_conn()
+                _close(response)
         except (urllib3.exceptions.ReadTimeoutError, TimeoutError) as error:
             raise TooSlow(f"the API server did not answer in {seconds:.1f} s") from error
         except (urllib3.exceptions.HTTPError, OSError) as error:
@@ -144,6 +150,13 @@ class Connection:
             self._session = self._log_in(found)
             return True
 
+    def _trust_anew(self, failed: _Session) -> bool:
+        """False unless the CA file has been rotated since that session read it."""
+        with self._renewing, contextlib.suppress(SettingsError):
+            if _authority(self._session.context) != self._session.authority:
+                self._session = self._log_in(self._session.context)
+        return self._session.authority != failed.authority
+
     def _fresh_session(self) -> _Session:
         if self._session.credential.expires <= time.time():
             with self._renewing:
@@ -160,10 +173,56 @@ class Connection:
                 credential = identity.find_credential(context, self._lend_terminal)
             if credential.authorization:
                 headers["Authorization"] = credential.authorization
-            if last and last.credential.key_pair == credential.key_pair:
-                return _Session(context, credential, headers, last.pool, last.prefix)
+            authority = _authority(context)
+            if last and (last.credential.key_pair, last.authority) == (
+                credential.key_pair,
+                authority,
+            ):
+                return _Session(context, credential, headers, last.pool, last.prefix, authority)
             pool, prefix = transport.open_pool(context.cluster, credential.key_pair)
-            return _Session(context, credential, headers, pool, prefix)
+            return _Session(context, credential, headers, pool, prefix, authority)
+
+
+def _authority(context: Context) -> bytes:
+    is_tls = transport.server_url(context.cluster).scheme == "https"
+    return context.cluster.content("certificate-authority") if is_tls else b""
+
+
+def _request(
+    session: _Session,
+    method: str,
+    path: str,
+    headers: Mapping[str, str],
+    body: bytes | None,
+    deadline: float,
+) -> urllib3.BaseHTTPResponse:
+    """It follows the two redirects that keep a request as it is, on the same server only."""
+    target = session.prefix + path
+    for _ in range(_MAX_REDIRECTS):
+        if (seconds_left := deadline - time.monotonic()) <= 0:
+            raise TimeoutError
+        response = session.pool.urlopen(
+            method,
+            target,
+            body=body,
+            headers=session.headers | headers,
+            timeout=urllib3.Timeout(total=seconds_left),
+            retries=False,
+            redirect=False,
+            assert_same_host=False,
+            preload_content=False,
+        )
+        if response.status not in (307, 308) or "Location" not in response.headers:
+            return response
+        _close(response)
+        target = transport.redirected(session.context.cluster, target, response.headers["Location"])
+    raise Unavailable(f"the API server redirected a request {_MAX_REDIRECTS} times")
+
+
+def _close(response: urllib3.BaseHTTPResponse) -> None:
+    if not response.closed:  # with a part unread, the connection is of no more use
+        response.close()
+        response.release_conn()
 
 
 @contextlib.contextmanager
@@ -183,7 +242,10 @@ def _explained(kubeconfig: str, in_cluster: bool = False) -> Iterator[None]:
 
 def _chunks(response: urllib3.BaseHTTPResponse, deadline: float) -> Iterator[bytes]:
     """A socket's timeout starts again with every byte, so an answer that trickles needs this."""
-    while chunk := response.read1(2**18):
+    size = 0
+    while chunk := response.read1(2**18, decode_content=True):
+        if (size := size + len(chunk)) > _MAX_ANSWER_BYTES:
+            raise Unavailable("the API server sent an answer of over 1 GiB")
         yield chunk
         if time.monotonic() > deadline and not response.closed:
             raise TimeoutError

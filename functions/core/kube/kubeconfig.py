@@ -4,7 +4,9 @@ The kubernetes package's reader is not used: its errors quote whole entries, tok
 """
 
 import base64
+import functools
 import os
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,10 +16,11 @@ import yaml
 
 from functions.core.model.errors import SettingsError
 
+_READING = threading.Lock()
 _ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 # A wrong type must not pass: the text "false" would count as true, and a group as its letters.
 _TYPES = {
-    bool: "insecure-skip-tls-verify provideClusterInfo",
+    bool: "disable-compression insecure-skip-tls-verify provideClusterInfo",
     list: "clusters contexts users as-groups args env",
     dict: "as-user-extra auth-provider config exec",
     str: "server proxy-url tls-server-name token tokenFile username password as as-uid command",
@@ -73,9 +76,20 @@ def search_path(kubeconfig: str) -> str:
     return kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config"
 
 
+def _bytes_of(file: Path) -> bytes:
+    with _READING:
+        return _drained(file) if file.is_fifo() else file.read_bytes()
+
+
+@functools.cache
+def _drained(pipe: Path) -> bytes:
+    """As in `--kubeconfig <(...)`. A pipe can be read only once."""
+    return pipe.read_bytes()
+
+
 def read(file: Path) -> dict[str, Any]:
     try:
-        found = [each for each in yaml.load_all(file.read_bytes(), yaml.CSafeLoader) if each]
+        found = [each for each in yaml.load_all(_bytes_of(file), yaml.CSafeLoader) if each]
     except OSError as error:
         raise SettingsError(f"cannot read {file}: {error.strerror}") from None
     except (yaml.YAMLError, ValueError):
@@ -92,7 +106,8 @@ def documents(kubeconfig: str) -> list[Entry]:
     """A file that is missing or empty adds nothing."""
     paths = search_path(kubeconfig).split(os.pathsep)
     files = [Path(path).expanduser().absolute() for path in paths if path]
-    return [Entry(fields, file) for file in files if file.is_file() and (fields := read(file))]
+    files = [file for file in files if file.is_file() or file.is_fifo()]
+    return [Entry(fields, file) for file in files if (fields := read(file))]
 
 
 def named(files: list[Entry], kind: str) -> dict[str, Entry]:

@@ -3,10 +3,13 @@
 import codecs
 import json
 import re
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, AnyStr
+
+from functions.core.model.errors import Unavailable
 
 _BLOCK_BYTES = 2**21  # more than etcd stores of one object, so few items are parsed twice
+_MAX_HELD = 64 * 2**20  # of an answer at once; a few bytes of gzip can inflate to far more
 _ITEMS = re.compile(r'"items"\s*:\s*\[')
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 _DECODER = json.JSONDecoder()
@@ -17,21 +20,34 @@ def read_list(chunks: Iterator[bytes], keep: Callable[[Any], object]) -> Any:
     blocks = codecs.iterdecode(_blocks(chunks), "utf-8")
     text = next(blocks, "")
     if not (start := _ITEMS.search(text)):
-        return json.loads(text + "".join(blocks))
+        return json.loads(text + "".join(_limited(blocks)))
     head, position = text[: start.end()], start.end()
     items: list[object] = []
     while True:
         position = _BETWEEN_ITEMS.match(text, position).end()  # type: ignore[union-attr]
         if text.startswith("]", position):
-            return json.loads(head + text[position:] + "".join(blocks)) | {"items": items}
+            return json.loads(head + text[position:] + "".join(_limited(blocks))) | {"items": items}
         try:
             item, position = _DECODER.raw_decode(text, position)
         except ValueError:
             if not (more := next(blocks, "")):
                 raise
-            text, position = text[position:] + more, 0
+            text, position = "".join(_limited([text[position:], more])), 0
         else:
             items.append(keep(item))
+
+
+def whole(chunks: Iterator[bytes]) -> bytes:
+    return b"".join(_limited(chunks))
+
+
+def _limited(parts: Iterable[AnyStr]) -> Iterator[AnyStr]:
+    size = 0
+    for part in parts:
+        size += len(part)
+        if size > _MAX_HELD:
+            raise Unavailable(f"the API server sent an object of over {_MAX_HELD // 2**20} MiB")
+        yield part
 
 
 def _blocks(chunks: Iterator[bytes]) -> Iterator[bytes]:

@@ -28,7 +28,7 @@ def current_token(context: Context) -> tuple[str, float]:
     # From the file each time: kubectl may have spent the refresh token that was read at start.
     settings = _settings(kubeconfig.read(file), context)
     if _expiry(settings.get("id-token", "")) <= time.time():
-        if not os.access(file, os.W_OK):
+        if file.is_fifo() or not os.access(file, os.W_OK):
             raise SettingsError(f"id-token has expired, and a new one cannot be saved in {file}")
         tokens = _refresh(Entry(settings, file))
         document = kubeconfig.read(file)

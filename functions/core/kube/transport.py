@@ -6,13 +6,13 @@ import os
 import ssl
 import tempfile
 from typing import Any
-from urllib.parse import SplitResult, unquote, urlsplit
+from urllib.parse import SplitResult, unquote, urljoin, urlsplit
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 import urllib3
 
 from functions.core.kube.kubeconfig import Entry
-from functions.core.model.errors import SettingsError
+from functions.core.model.errors import SettingsError, Unavailable
 
 _POOL_SIZE = 32
 
@@ -38,6 +38,24 @@ def open_pool(cluster: Entry, key_pair: bytes) -> tuple[urllib3.HTTPConnectionPo
     return manager.connection_from_url(server.geturl()), prefix
 
 
+def redirected(cluster: Entry, target: str, location: str) -> str:
+    """The next request's target. Another host gets no credential, and its answer proves nothing."""
+    server = server_url(cluster)
+    with contextlib.suppress(ValueError):
+        url = urlsplit(urljoin(urljoin(server.geturl(), target), location))
+        if _origin(url) == _origin(server):
+            origin = "" if target.startswith("/") else f"{server.scheme}://{server.netloc}"
+            return origin + url._replace(scheme="", netloc="", fragment="").geturl()
+    raise Unavailable(
+        f"the API server at {server.geturl()} redirects to another address, where opmedic will not"
+        " send your credentials; if you trust it, put it in the kubeconfig as the server"
+    )
+
+
+def _origin(url: SplitResult) -> tuple[str, str | None, int]:
+    return url.scheme, url.hostname, url.port or (443 if url.scheme == "https" else 80)
+
+
 def find_proxy(cluster: Entry) -> SplitResult | None:
     server, source, url = server_url(cluster), "proxy-url", cluster.get("proxy-url")
     if not url:
@@ -55,11 +73,13 @@ def _variable(name: str) -> str:
 
 def _is_exempt(server: SplitResult) -> bool:
     exempt = ["localhost", "127.0.0.0/8", "::1", *_variable("NO_PROXY").replace(" ", "").split(",")]
-    for each in exempt:
+    # In a pod, a proxy is there for the messages. It cannot reach the API server's cluster IP.
+    own_cluster = os.environ.get("KUBERNETES_SERVICE_HOST", "")
+    for each in [*exempt, own_cluster]:
         with contextlib.suppress(ValueError):
             if ipaddress.ip_address(server.hostname or "") in ipaddress.ip_network(each, False):
                 return True
-    address = f"{server.hostname}:{server.port or (443 if server.scheme == 'https' else 80)}"
+    address = f"{server.hostname}:{_origin(server)[2]}"
     names = ",".join(each.removeprefix("*.") for each in exempt)
     return "*" in exempt or bool(proxy_bypass_environment(address, {"no": names}))
 

@@ -3,8 +3,10 @@
 import base64
 import contextlib
 import datetime
+import gzip
 import http.server
 import json
+import os
 import select
 import socket
 import ssl
@@ -12,6 +14,7 @@ import sys
 import threading
 import time
 import traceback
+from pathlib import Path
 from urllib.parse import parse_qs
 
 import pytest
@@ -20,9 +23,11 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from functions.core.kube import exec_plugin, kubeconfig, transport
+from functions.core.kube import exec_plugin, kubeconfig, list_reader, transport
+from functions.core.kube.api import Api, Query
 from functions.core.kube.connection import Connection, context_names
 from functions.core.model.errors import SettingsError, Unavailable
+from functions.core.resources.pods import POD
 from functions.sandbox.credentials import write_key_pair
 
 SECRET = "s3cret"
@@ -422,3 +427,112 @@ def test_an_intermediate_ca_without_extensions_is_a_root(config, api, serve, tmp
     for wrong in ({"tls-server-name": ""}, {"certificate-authority": "ca.crt"}):
         with pytest.raises(Unavailable, match="CERTIFICATE_VERIFY_FAILED"):
             sent(Connection(config(None, cluster | wrong)), api)
+
+
+def replying(reply):
+    """`reply` gives the status, the headers and the body for a request."""
+
+    class Replying(Handler):
+        def do_GET(self):
+            self.server.seen.append(self)
+            self.body = self.rfile.read(int(self.headers["Content-Length"] or 0))
+            code, headers, body = reply(self)
+            self.send_response(code)
+            for name, value in (headers | {"Content-Length": len(body)}).items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body)
+
+        def do_DELETE(self):
+            self.do_GET()
+
+    return Replying
+
+
+def zipping(body, code=200):
+    return replying(lambda _: (code, {"Content-Encoding": "gzip"}, gzip.compress(body)))
+
+
+@pytest.mark.parametrize(("is_disabled", "asked"), [(False, "gzip"), (True, "identity")])
+def test_a_list_is_asked_for_as_gzip(serve, config, is_disabled, asked):
+    pods = [{"metadata": {"name": f"p{n}"}} for n in range(20_000)]
+    server = serve(handler=zipping(json.dumps({"items": pods}).encode()))
+    file = config(cluster={"server": server.url, "disable-compression": is_disabled})
+    assert len(Api(Connection(file)).page(Query(POD)).objects) == len(pods)
+    assert server.seen[0].headers["Accept-Encoding"] == asked
+
+
+@pytest.mark.parametrize(
+    ("code", "start"),
+    [(200, b'{"items": [{"a": "'), (200, b'{"items": []'), (200, b""), (500, b"")],
+)
+def test_an_answer_is_not_inflated_without_end(serve, config, monkeypatch, code, start):
+    monkeypatch.setattr(list_reader, "_MAX_HELD", 2**20)
+    server = serve(handler=zipping(start + b" " * 2**23, code))
+    api = Api(Connection(config(cluster={"server": server.url})))
+    for read in (lambda: api.page(Query(POD)), lambda: api.get(POD.ref("a", "b"))):
+        with pytest.raises(Unavailable, match="over 1 MiB"):
+            read()
+
+
+@pytest.mark.parametrize("location", ["/moved?a=b", "{url}/moved?a=b", "../moved?a=b"])
+def test_a_307_is_followed_with_the_whole_request(serve, config, location):
+    def reply(request):
+        moved = {"Location": location.format(url=request.server.url)}
+        return (200, {}, b"{}") if "moved" in request.path else (307, moved, b"gone")
+
+    server = serve(handler=replying(reply))
+    connection = Connection(config(cluster={"server": server.url}))
+    assert connection.send("DELETE", "/old/x", {}, b"options", 10).status == 200
+    last = server.seen[-1]
+    assert (last.command, last.path, last.body) == ("DELETE", "/moved?a=b", b"options")
+    assert last.headers["Authorization"] == f"Bearer {SECRET}"
+
+
+@pytest.mark.parametrize(
+    ("location", "cause"),
+    [
+        ("{other}/", "another address"),
+        ("http://127.0.0.1:{port}/", "another address"),
+        ("https://127.0.0.1:x/", "another address"),
+        ("/again", "10 times"),
+    ],
+)
+def test_a_307_leads_neither_elsewhere_nor_in_circles(serve, config, api, location, cause):
+    def reply(request):
+        port = request.server.server_port
+        return 307, {"Location": location.format(other=api.url, port=port)}, b""
+
+    server = serve(handler=replying(reply))
+    with pytest.raises(Unavailable, match=cause):
+        sent(Connection(config(cluster={"server": server.url})), server)
+    assert not api.seen
+
+
+def test_a_rotated_ca_file_is_read_again(api, config, tmp_path):
+    connection = Connection(config())
+    sent(connection, api)
+    write_key_pair(tmp_path / "new.crt", tmp_path / "new.key")
+    api.tls.load_cert_chain(tmp_path / "new.crt", tmp_path / "new.key")
+    with pytest.raises(Unavailable, match="CERTIFICATE_VERIFY_FAILED"):
+        sent(connection, api)
+    (tmp_path / "new.crt").replace(tmp_path / "ca.crt")
+    assert sent(connection, api)
+
+
+def test_a_kubeconfig_may_be_a_pipe(api, config, tmp_path):
+    text = Path(config(cluster={"certificate-authority": str(tmp_path / "ca.crt")})).read_text()
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_text, args=[text], daemon=True).start()
+    assert context_names(str(pipe)) == ["c"]
+    connection = Connection(str(pipe))
+    assert connection.reload()
+    assert sent(connection, api)
+
+
+@pytest.mark.parametrize(("host", "is_direct"), [("10.96.0.1", True), ("10.96.0.2", False)])
+def test_a_pod_reaches_its_own_api_server_without_the_proxy(monkeypatch, host, is_direct):
+    monkeypatch.setenv("HTTPS_PROXY", "http://proxy.example:3128")
+    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "10.96.0.1")
+    cluster = kubeconfig.Entry({"server": f"https://{host}"}, Path())
+    assert (transport.find_proxy(cluster) is None) == is_direct
