@@ -6,17 +6,16 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from functions.core.engine.executor import Executor
 from functions.core.engine.gates import Gates
-from functions.core.engine.sweep import Sweep
+from functions.core.engine.work import Work
 from functions.core.kube.api import Api
 from functions.core.model.errors import Forbidden, Unavailable
 from functions.core.model.findings import Finding
 from functions.core.model.function import Function
 from functions.core.model.results import Outcome, Result
 from functions.core.model.settings import Settings
+from functions.core.records.history import RepairRecord
 from functions.core.records.ledger import Home, Ledger
-from functions.core.reporting.events import leave_event
 from functions.diagnosis.coverage import Coverage
 from functions.diagnosis.wording import order
 from functions.registry import RULES, load_rules
@@ -80,29 +79,22 @@ class Run:
         turn, rules = threading.Lock(), load_rules(self.settings, [function])
         journal = self.journals.of(function, rules)
 
-        def keep(result: Result) -> None:
-            if not preview:
-                record = journal.note_repair(api, result)
-                result = leave_event(api, result, self.settings, self.home)
-                if record:
-                    self.journals.repairs.append((result, record, journal))
+        def keep(result: Result, record: RepairRecord | None) -> None:
+            if record:
+                self.journals.repairs.append((result, record, journal))
             with turn:
                 results.append(result)
                 on_result(result)
 
         gates = Gates(rules, self.settings, preview=preview)
         ledger = Ledger(api, self.home, function.target)
-        executor = Executor(gates, ledger, keep, wanted or self.selection.wants)
-        sweep = Sweep(executor, self.namespace, self.coverage.counter(rules, show_progress))
+        work = Work(gates, ledger, journal, keep, wanted or self.selection.wants)
+        keeps = keeps_findings(self.settings, self.resume) and not wanted
         try:
-            sweep.run()
+            work.sweep(self.coverage.counter(rules, show_progress), self.namespace, keeps)
         except Unavailable as error:
             for scan in rules.scans:
                 api.gaps.note_failure(scan, error)
-            return results
-        if not preview:
-            found = results if keeps_findings(self.settings, self.resume) and not wanted else None
-            journal.after_sweep(api, sweep.leases, found, self.namespace)
         return results
 
     def carry_out(self, plan: list[Result], show_progress: Callable[[str], None]) -> list[Result]:

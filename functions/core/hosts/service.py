@@ -3,18 +3,16 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from prometheus_client import CollectorRegistry
 
-from functions.core.engine.executor import Executor
 from functions.core.engine.gates import Gates
 from functions.core.engine.journal import Journal
 from functions.core.engine.rule_set import RuleSet
-from functions.core.engine.sweep import REQUESTS_PER_SECOND, Sweep
+from functions.core.engine.sweep import REQUESTS_PER_SECOND
 from functions.core.engine.triggers import Triggers
+from functions.core.engine.work import Work
 from functions.core.kube.api import Api, Pacer
-from functions.core.kube.background import WRITERS
 from functions.core.kube.connection import Connection
 from functions.core.kube.live import CachedView, LastList, ThriftyView
 from functions.core.model.announcements import Deliver
@@ -25,7 +23,6 @@ from functions.core.model.objects import AnyRef, Object
 from functions.core.model.results import Outcome, Result
 from functions.core.model.settings import Settings
 from functions.core.records.ledger import Home, Ledger
-from functions.core.reporting.events import leave_event
 from functions.core.reporting.telemetry import Telemetry
 
 # (in all, for one request), within the Triggers' delivery timeouts.
@@ -91,9 +88,7 @@ class Service:
         ledger = Ledger(api, self._home, self.target)
         try:
             if refs := self.triggers.objects_to_check(change, view, ledger=ledger):
-                executor = self._executor(api, report, partial(self._journal.note_finding, api))
-                for ref in refs:
-                    executor.check(ref, view)
+                self._work(api, report).check(refs, view)
         except OpmedicError as error:
             self._note_errors(report, error)
         self._note_errors(report, *api.gaps.errors)
@@ -125,11 +120,8 @@ class Service:
             if self._is_stopping:
                 raise OutOfTime
 
-        results: list[Result] = []
-        sweep = Sweep(self._executor(api, report, results.append), on_object=count)
-        is_complete = sweep.run()
+        is_complete = self._work(api, report).sweep(count)
         self._note_errors(report, *api.gaps.errors)
-        self._journal.after_sweep(api, sweep.leases, results)
         self.telemetry.records_changed()
         if not is_complete and not checked:
             raise OutOfTime("out of time before the first object: the API server is slow")
@@ -143,16 +135,13 @@ class Service:
         seen = {"complete": not skipped, "skipped": skipped[:_MOST_SKIPS_NAMED]}
         self.telemetry.log("warning" if skipped else "info", "swept", **seen, **counts)
 
-    def _executor(self, api: Api, report: Report, note: Callable[[Result], None]) -> Executor:
+    def _work(self, api: Api, report: Report) -> Work:
         settings = self._settings_now()
         gates = Gates(replace(self._rules, modes={**self._rules.modes, **settings.modes}), settings)
 
-        def on_result(result: Result) -> None:
-            event = WRITERS.submit(leave_event, api, result, settings, self._home)
-            self._journal.note_repair(api, result)
-            note(result)
+        def on_result(result: Result, _record: object) -> None:
             self.telemetry.records_changed()
-            self.telemetry.result(event.result())
+            self.telemetry.result(result)
             if result.outcome == Outcome.REPAIRED:
                 report.repairs.append(result.finding)
             if result.look_again:
@@ -160,7 +149,7 @@ class Service:
             if result.error:
                 report.errors.append(result.error)
 
-        return Executor(gates, Ledger(api, self._home, self.target), on_result)
+        return Work(gates, Ledger(api, self._home, self.target), self._journal, on_result)
 
     def _note_errors(self, report: Report, *errors: OpmedicError) -> None:
         for error in errors:
