@@ -12,6 +12,7 @@ from functions.core.model.actions import Right
 from functions.core.model.announcements import Announced
 from functions.core.model.function import Function, Trigger
 from functions.core.model.objects import AnyKind
+from functions.core.model.rule import Scan
 from functions.core.model.settings import Mode, Settings
 from functions.diagnosis.installed import WORKLOADS
 from functions.registry import FUNCTIONS, PACKAGES, RULES, load_rules
@@ -21,6 +22,8 @@ Json = dict[str, Any]
 _VERBS = ("get", "list", "watch", "create", "update", "patch", "delete")
 _OLM_OF_GROUP = {"operators.coreos.com": "v0", "olm.operatorframework.io": "v1"}
 _DELETED = "dev.knative.apiserver.resource.delete"
+# A function that scales to zero would be woken by the deletion of its own pod.
+_NOT_OPMEDICS_OWN = {"key": "app.kubernetes.io/name", "operator": "NotIn", "values": ["opmedic"]}
 # Objects are named after what they watch. A name that was released must stay, because
 # `kubectl apply` would leave the old object behind.
 _SHORT_NAMES = {
@@ -143,11 +146,13 @@ def _source(name: str, its: list[Watch], watches: list[Watch]) -> Json:
 def _resource(watch: Watch) -> Json:
     resource: Json = {"apiVersion": watch.kind.api_version, "kind": watch.kind.name}
     # On the label's key: the value is empty on a catalog's update pod.
-    expressions = [
+    expressions: list[Json] = [
         {"key": label.lstrip("!"), "operator": "DoesNotExist" if label[0] == "!" else "Exists"}
         for label in (watch.kind.selector, watch.label)
         if label
     ]
+    if watch.kind.name == "Pod" and not watch.label:
+        expressions.append(_NOT_OPMEDICS_OWN)
     return resource | ({"selector": {"matchExpressions": expressions}} if expressions else {})
 
 
@@ -168,15 +173,17 @@ def _has_other_sources(watch: Watch, watches: list[Watch]) -> bool:
     )
 
 
-def _olm_of(trigger: Trigger[Any]) -> list[str]:
+def _olm_of(wanted: Trigger[Any] | Scan) -> list[str]:
     """The OLM without which no such object exists. Empty if any cluster may have one."""
-    olm = "v0" if trigger.label.startswith("olm.") else _OLM_OF_GROUP.get(trigger.kind.group)
+    olm = "v0" if wanted.label.startswith("olm.") else _OLM_OF_GROUP.get(wanted.kind.group)
     return [olm] if olm else []
 
 
 def _olm_needed_by(function: Function) -> list[str]:
-    """It has work where any one of these runs."""
-    return sorted({olm for trigger in function.triggers for olm in _olm_of(trigger)})
+    """It has work where any one of these runs. Empty if one of its rules has work anywhere."""
+    scans = [scan for rule in RULES.values() if rule.function is function for scan in rule.scans]
+    needs = [*map(_olm_of, function.triggers), *map(_olm_of, scans)]
+    return sorted({olm for each in needs for olm in each}) if all(needs) else []
 
 
 def _olm_of_any(watches: list[Watch]) -> list[str]:

@@ -32,6 +32,7 @@ def kustomize_files() -> dict[Path, str]:
         documents[KNATIVE / file].append(text.strip() + "\n")
     documents.setdefault(KNATIVE / "components/with-olm-v1/objects.yaml", [])
     files = {path: HEADER + "---\n".join(texts) for path, texts in documents.items()}
+    files[KNATIVE / "components/without-olm/cronjob-rules.yaml"] = HEADER + _rules_without_olm()
 
     # The rest of this file is the user's to edit.
     index = KNATIVE / "base" / "kustomization.yaml"
@@ -39,6 +40,13 @@ def kustomize_files() -> dict[Path, str]:
     names.sort(key=lambda name: name != "namespace.yaml")
     resources = "resources:\n" + "".join(f"  - {name}\n" for name in names)
     return files | {index: re.sub(r"resources:\n(  - .*\n)+", resources, index.read_text())}
+
+
+def _rules_without_olm() -> str:
+    functions = [each for each in declarations()["functions"] if not each["olm"]]
+    arguments = [f"--rule={name}" for each in functions for name in each["canRepair"]]
+    path = "/spec/jobTemplate/spec/template/spec/containers/0/args"
+    return yaml.safe_dump([{"op": "add", "path": path, "value": arguments}])
 
 
 def permissions_page() -> dict[Path, str]:

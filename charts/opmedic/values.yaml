@@ -1,6 +1,6 @@
 # Install opmedic once in a cluster, in a namespace of its own.
 
-# knative: a Knative Service for each function, woken through a Broker.
+# knative: a Knative Service for each function, woken through a Broker. Needs Knative 1.13.
 # standalone: one Deployment that runs every function on its own watches, and needs no Knative.
 host: knative
 
@@ -11,6 +11,9 @@ olm: v0
 image:
   # There is no published image. Build one with `make image`, and push it.
   repository: registry.example/opmedic
+  # A mirror, as in mirror.example:5000/team. It replaces the host in repository, and defaults to
+  # global.imageRegistry.
+  registry: ""
   # Empty means the chart's appVersion.
   tag: ""
   # As in sha256:0a1b... It is used in place of the tag.
@@ -58,8 +61,19 @@ resources:
   requests: {cpu: 25m, memory: 128Mi}
   limits: {memory: 512Mi}
 
-# More variables for each container, as in [{name: HTTPS_PROXY, value: "http://proxy:3128"}].
+# More variables for each container. A proxy is used for messages, and not for the API server.
 extraEnv: []
+#  - {name: HTTPS_PROXY, value: "http://proxy:3128"}
+#  - {name: NO_PROXY, value: ".svc,.cluster.local"}
+
+# More volumes for each pod. docs/install.md shows them with a private CA.
+extraVolumes: []
+extraVolumeMounts: []
+
+# For every object of the chart, and for its pods. Knative makes the sources' pods, without these.
+commonLabels: {}
+podLabels: {}
+podAnnotations: {}
 
 # The API server refuses opmedic any write beyond its repairs, even if the code is wrong.
 # This needs Kubernetes 1.30.

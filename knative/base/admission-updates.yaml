@@ -23,6 +23,25 @@ spec:
         authorizer.group('opmedic').resource('admission-policies').check('obey').allowed() &&
         !authorizer.group('opmedic').resource('admission-policies').check('any-other').allowed()
   variables:
+    - name: sent
+      expression: >-
+        dyn(object.metadata).?managedFields.orValue([])
+        .filter(entry, !(entry in dyn(oldObject.metadata).?managedFields.orValue([])))
+        .map(entry, entry.?fieldsV1[?'f:metadata'].orValue({}))
+    - name: steering
+      expression: >-
+        '^(olm[.]|opmedic/|app.kubernetes.io/instance$)|' +
+        '(operatorframework|coreos|openshift|argoproj|fluxcd|helm|kubectl|applyset)[.]'
+    - name: webhookLabels
+      expression: >-
+        object.metadata.?labels.orValue({}).filter(key,
+          !(key in oldObject.metadata.?labels.orValue({})) && !key.matches(variables.steering) &&
+          !variables.sent.exists(set, ('f:' + key) in set[?'f:labels'].orValue({})))
+    - name: webhookAnnotations
+      expression: >-
+        object.metadata.?annotations.orValue({}).filter(key,
+          !key.matches(variables.steering) &&
+          !variables.sent.exists(set, ('f:' + key) in set[?'f:annotations'].orValue({})))
     - name: placement
       expression: "['nodeSelector', 'tolerations', 'affinity', 'priorityClassName']"
     # The CRDs of 2022 to 2024 fill in securityContextConfig when a placement creates grpcPodConfig.
@@ -40,7 +59,13 @@ spec:
            'except': dyn(['metadata', 'spec'])},
           {'now': dyn(object.metadata),
            'was': dyn(oldObject.metadata),
-           'except': dyn(['generation', 'managedFields'])},
+           'except': dyn(['annotations', 'generation', 'labels', 'managedFields'])},
+          {'now': dyn(object.metadata.?labels.orValue({})),
+           'was': dyn(oldObject.metadata.?labels.orValue({})),
+           'except': dyn(variables.webhookLabels)},
+          {'now': dyn(object.metadata.?annotations.orValue({})),
+           'was': dyn(oldObject.metadata.?annotations.orValue({})),
+           'except': dyn(variables.webhookAnnotations)},
           {'now': dyn(object.?spec.orValue({})),
            'was': dyn(oldObject.?spec.orValue({})),
            'except': dyn(['grpcPodConfig'])},
@@ -80,6 +105,25 @@ spec:
         authorizer.group('opmedic').resource('admission-policies').check('obey').allowed() &&
         !authorizer.group('opmedic').resource('admission-policies').check('any-other').allowed()
   variables:
+    - name: sent
+      expression: >-
+        dyn(object.metadata).?managedFields.orValue([])
+        .filter(entry, !(entry in dyn(oldObject.metadata).?managedFields.orValue([])))
+        .map(entry, entry.?fieldsV1[?'f:metadata'].orValue({}))
+    - name: steering
+      expression: >-
+        '^(olm[.]|opmedic/|app.kubernetes.io/instance$)|' +
+        '(operatorframework|coreos|openshift|argoproj|fluxcd|helm|kubectl|applyset)[.]'
+    - name: webhookLabels
+      expression: >-
+        object.metadata.?labels.orValue({}).filter(key,
+          !(key in oldObject.metadata.?labels.orValue({})) && !key.matches(variables.steering) &&
+          !variables.sent.exists(set, ('f:' + key) in set[?'f:labels'].orValue({})))
+    - name: webhookAnnotations
+      expression: >-
+        object.metadata.?annotations.orValue({}).filter(key,
+          !key.matches(variables.steering) &&
+          !variables.sent.exists(set, ('f:' + key) in set[?'f:annotations'].orValue({})))
     - name: parts
       expression: >-
         [
@@ -88,10 +132,13 @@ spec:
            'except': dyn(['metadata'])},
           {'now': dyn(object.metadata),
            'was': dyn(oldObject.metadata),
-           'except': dyn(['annotations', 'managedFields'])},
+           'except': dyn(['annotations', 'labels', 'managedFields'])},
+          {'now': dyn(object.metadata.?labels.orValue({})),
+           'was': dyn(oldObject.metadata.?labels.orValue({})),
+           'except': dyn(variables.webhookLabels)},
           {'now': dyn(object.metadata.?annotations.orValue({})),
            'was': dyn(oldObject.metadata.?annotations.orValue({})),
-           'except': dyn(['opmedic/unpack-retry'])}
+           'except': dyn(['opmedic/unpack-retry'] + variables.webhookAnnotations)}
         ]
   validations:
     - expression: >-

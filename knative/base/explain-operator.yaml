@@ -6,7 +6,6 @@ metadata:
   namespace: "opmedic"
   labels:
     app.kubernetes.io/part-of: opmedic
-    opmedic/needs-olm: "true"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -14,7 +13,6 @@ metadata:
   name: opmedic-explain-operator
   labels:
     app.kubernetes.io/part-of: opmedic
-    opmedic/needs-olm: "true"
 rules:
   - apiGroups: [""]
     resources: [configmaps]
@@ -98,7 +96,6 @@ metadata:
   name: opmedic-explain-operator
   labels:
     app.kubernetes.io/part-of: opmedic
-    opmedic/needs-olm: "true"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: opmedic-explain-operator}
 subjects:
   - {kind: ServiceAccount, name: explain-operator, namespace: "opmedic"}
@@ -110,7 +107,6 @@ metadata:
   namespace: "opmedic"
   labels:
     app.kubernetes.io/part-of: opmedic
-    opmedic/needs-olm: "true"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: leases}
 subjects:
   - {kind: ServiceAccount, name: explain-operator, namespace: "opmedic"}
@@ -123,7 +119,6 @@ metadata:
   labels:
     app.kubernetes.io/part-of: opmedic
     networking.knative.dev/visibility: cluster-local
-    opmedic/needs-olm: "true"
 spec:
   template:
     metadata:
@@ -144,6 +139,12 @@ spec:
             - containerPort: 8080
           readinessProbe:
             httpGet: {path: /healthz}
+          livenessProbe:
+            httpGet: {path: /healthz}
+            initialDelaySeconds: 20
+            timeoutSeconds: 5
+            periodSeconds: 10
+            failureThreshold: 3
           env:
             - {name: FUNCTION_SOURCE, value: functions/operator_stuck/main.py}
             - {name: FUNCTION_TARGET, value: explain_operator}
@@ -151,7 +152,7 @@ spec:
               valueFrom: {configMapKeyRef: {name: opmedic-broker, key: brokerIngress}}
             - name: BROKER_NAMESPACE
               valueFrom: {configMapKeyRef: {name: opmedic-broker, key: brokerNamespace}}
-            - {name: OPMEDIC_SINK, value: $(BROKER_INGRESS)/$(BROKER_NAMESPACE)/opmedic}
+            - {name: K_SINK, value: $(BROKER_INGRESS)/$(BROKER_NAMESPACE)/opmedic}
           envFrom:
             - configMapRef: {name: opmedic-settings}
           resources:
@@ -281,7 +282,6 @@ metadata:
   namespace: "opmedic"
   labels:
     app.kubernetes.io/part-of: opmedic
-    opmedic/needs-olm: "true"
 spec:
   broker: opmedic
   filter:

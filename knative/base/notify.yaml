@@ -36,6 +36,12 @@ spec:
             - containerPort: 8080
           readinessProbe:
             httpGet: {path: /healthz}
+          livenessProbe:
+            httpGet: {path: /healthz}
+            initialDelaySeconds: 20
+            timeoutSeconds: 5
+            periodSeconds: 10
+            failureThreshold: 3
           env:
             - {name: FUNCTION_SOURCE, value: functions/finding_changed/main.py}
             - {name: FUNCTION_TARGET, value: notify}

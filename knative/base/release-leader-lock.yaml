@@ -85,6 +85,12 @@ spec:
             - containerPort: 8080
           readinessProbe:
             httpGet: {path: /healthz}
+          livenessProbe:
+            httpGet: {path: /healthz}
+            initialDelaySeconds: 20
+            timeoutSeconds: 5
+            periodSeconds: 10
+            failureThreshold: 3
           env:
             - {name: FUNCTION_SOURCE, value: functions/pod_failed/main.py}
             - {name: FUNCTION_TARGET, value: release_leader_lock}
@@ -92,7 +98,7 @@ spec:
               valueFrom: {configMapKeyRef: {name: opmedic-broker, key: brokerIngress}}
             - name: BROKER_NAMESPACE
               valueFrom: {configMapKeyRef: {name: opmedic-broker, key: brokerNamespace}}
-            - {name: OPMEDIC_SINK, value: $(BROKER_INGRESS)/$(BROKER_NAMESPACE)/opmedic}
+            - {name: K_SINK, value: $(BROKER_INGRESS)/$(BROKER_NAMESPACE)/opmedic}
           envFrom:
             - configMapRef: {name: opmedic-settings}
           resources:

@@ -73,6 +73,12 @@ spec:
   resources:
     - apiVersion: v1
       kind: Pod
+      selector:
+        matchExpressions:
+        - key: app.kubernetes.io/name
+          operator: NotIn
+          values:
+          - opmedic
   ceOverrides:
     extensions: {watch: all-pods}
   sink:

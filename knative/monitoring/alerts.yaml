@@ -13,28 +13,29 @@ spec:
     - name: opmedic
       rules:
         # Your operators. A scrape that has a `namespace` of its own renames the finding's to
-        # `exported_namespace`. The 3 minutes bridge a restart of the function.
+        # `exported_namespace`. OpenShift also overwrites the alert's, and fails a rule whose alerts
+        # then look alike, hence `object_namespace`. The 3 minutes bridge a restart of the function.
         - alert: OpmedicOperatorStuck
           expr: >-
-            max by (rule, kind, namespace, name) (label_replace(
+            label_replace(max by (rule, kind, namespace, name) (label_replace(
               max_over_time(opmedic_open_findings[3m]),
               "namespace", "$1", "exported_namespace", "(.+)"
-            )) > 0
+            )), "object_namespace", "$1", "namespace", "(.*)") > 0
           for: 10m
           labels: {severity: warning}
           annotations:
-            summary: "{{ $labels.rule }}: {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }}"
+            summary: "{{ $labels.rule }}: {{ $labels.kind }} {{ $labels.object_namespace }}/{{ $labels.name }}"
             description: opmedic has not repaired this. `opmedic diagnose` gives the cause and the cure.
   
         - alert: OpmedicRepairNotRecovered
           expr: >-
-            max by (rule, kind, namespace, name) (label_replace(
+            label_replace(max by (rule, kind, namespace, name) (label_replace(
               max_over_time(opmedic_unrecovered_repairs[3m]),
               "namespace", "$1", "exported_namespace", "(.+)"
-            )) > 0
+            )), "object_namespace", "$1", "namespace", "(.*)") > 0
           labels: {severity: warning}
           annotations:
-            summary: "The repair of {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} did not help"
+            summary: "The repair of {{ $labels.kind }} {{ $labels.object_namespace }}/{{ $labels.name }} did not help"
             description: "`opmedic history` shows the repair, and `opmedic diagnose` what blocks the operator now."
   
         - alert: OpmedicBudgetExhausted

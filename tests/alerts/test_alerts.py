@@ -44,7 +44,8 @@ def findings(outcome, instance=CATALOGS):
 
 
 def fires(alert, /, **labels):
-    return {"alertname": f"Opmedic{alert}", **labels}
+    where = {"object_namespace": labels["namespace"]} if "namespace" in labels else {}
+    return {"alertname": f"Opmedic{alert}", **labels, **where}
 
 
 POD = {"rule": "r", "kind": "Pod", "namespace": "team-a", "name": "etcd-0"}
@@ -210,12 +211,35 @@ def promtool():
     return stop('promtool is not on PATH; on Debian, run: PATH="$(.ci/promtool):$PATH"')
 
 
-def test_each_case_fires_its_alerts_and_no_other(promtool, tmp_path):
-    tests = {"rule_files": [str(RULES)], "tests": [as_promtool_test(case) for case in CASES]}
-    (tmp_path / "tests.yaml").write_text(yaml.safe_dump(tests))
-    for command in (["check", "rules", RULES], ["test", "rules", tmp_path / "tests.yaml"]):
+def check(promtool, folder, rules, cases):
+    tests = {"rule_files": [str(rules)], "tests": [as_promtool_test(case) for case in cases]}
+    (folder / "tests.yaml").write_text(yaml.safe_dump(tests))
+    for command in (["check", "rules", rules], ["test", "rules", folder / "tests.yaml"]):
         done = subprocess.run([promtool, *command], capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_each_case_fires_its_alerts_and_no_other(promtool, tmp_path):
+    check(promtool, tmp_path, RULES, CASES)
+
+
+def test_namesakes_fire_where_openshift_overwrites_the_namespace(promtool, tmp_path):
+    rules = [each | {"labels": each["labels"] | {"namespace": "opmedic"}} for each in ALERTS]
+    (tmp_path / "rules.yaml").write_text(
+        yaml.safe_dump({"groups": [{"name": "enforced", "rules": rules}]})
+    )
+    teams = ("team-a", "team-b")
+    series = {
+        labelled(gauge, **SCRAPED_POD | {"exported_namespace": team}): ONE
+        for gauge in (OPEN, UNRECOVERED)
+        for team in teams
+    }
+    firing = [
+        fires(alert, **POD) | {"namespace": "opmedic", "object_namespace": team}
+        for alert in ("OperatorStuck", "RepairNotRecovered")
+        for team in teams
+    ]
+    check(promtool, tmp_path, tmp_path / "rules.yaml", [Case("namesakes", series, {11: firing})])
 
 
 def test_every_alert_fires_in_some_case_and_is_in_the_manual():

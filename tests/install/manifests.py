@@ -17,6 +17,7 @@ from manifests.rendering import CHART, KNATIVE, ROOT
 OVERLAYS = sorted(folder.name for folder in (KNATIVE / "overlays").iterdir())
 INSTALLS = {"full": KNATIVE} | {name: KNATIVE / "overlays" / name for name in OVERLAYS}
 SERVED = SOURCES | {"notify": "functions/finding_changed/main.py"}
+NEED_NO_OLM = {"release_leader_lock", "explain_operator"}
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -32,9 +33,9 @@ def render(folder):
 
 
 @functools.cache
-def helm_template(values, namespace="opmedic"):
+def helm_template(values, namespace="opmedic", *flags):
     command = [helm_program(), "template", "opmedic", CHART, "-n", namespace, "--values=-"]
-    return subprocess.run(command, input=values, capture_output=True, text=True)
+    return subprocess.run([*command, *flags], input=values, capture_output=True, text=True)
 
 
 def chart(namespace="opmedic", **values):
@@ -93,7 +94,7 @@ def environment(objects, name):
 
 def local_environment(objects, name):
     """For a process on this machine, where the Broker's address leads nowhere."""
-    return environment(objects, name) | {"OPMEDIC_SINK": "", "OPMEDIC_NOTIFY_FILE": ""}
+    return environment(objects, name) | {"K_SINK": "", "OPMEDIC_NOTIFY_FILE": ""}
 
 
 def mounted_file(objects, name, path):

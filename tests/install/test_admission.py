@@ -1,12 +1,18 @@
 """What the API server lets opmedic's accounts write, whatever the code asks."""
 
+import base64
 import copy
 import functools
+import http.server
+import json
+import ssl
+import threading
 
 import pytest
 
 from functions.sandbox import objects as o
 from functions.sandbox.client import address
+from functions.sandbox.credentials import write_key_pair
 from functions.sandbox.loader import load
 from functions.sandbox.waiting import wait_until
 from tests.install.installing import client_of, has_admission_policies, install, is_admitted
@@ -293,3 +299,101 @@ def test_other_users_are_unaffected(plane, acting_as, stage):
     source = stage(SOURCE)
     patched = plane.client.patch(source, {"spec": {"image": "example.invalid/other"}})
     assert patched["spec"]["image"] == "example.invalid/other"
+
+
+class Mutator(http.server.BaseHTTPRequestHandler):
+    """A mutating webhook that merges the server's `adds` into an object's metadata."""
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["request"]
+        metadata = request["object"]["metadata"]
+        patch = [
+            {"op": "add", "path": f"/metadata/{field}", "value": metadata.get(field, {}) | more}
+            for field, more in self.server.adds.items()
+        ]
+        response = {"uid": request["uid"], "allowed": True, "patchType": "JSONPatch"}
+        response["patch"] = base64.b64encode(json.dumps(patch).encode()).decode()
+        review = {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview"}
+        self.send_response(200)
+        self.send_header("Content-Length", len(body := json.dumps(review | {"response": response})))
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(scope="module")
+def webhook(plane, tmp_path_factory):
+    """It sees only updates of objects that have the label `mutate`."""
+    certificate, key = (tmp_path_factory.mktemp("webhook") / name for name in ("crt", "key"))
+    write_key_pair(certificate, key)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Mutator) as server:
+        server.socket, server.adds = tls.wrap_socket(server.socket, True), {"labels": {"a": "b"}}
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        rule = {"apiGroups": ["operators.coreos.com"], "apiVersions": ["*"], "resources": ["*"]}
+        hook = {
+            "name": "mutator.example.com",
+            "admissionReviewVersions": ["v1"],
+            "sideEffects": "None",
+            "objectSelector": {"matchLabels": {"mutate": "yes"}},
+            "rules": [rule | {"operations": ["UPDATE"]}],
+            "clientConfig": {
+                "url": f"https://127.0.0.1:{server.server_port}",
+                "caBundle": base64.b64encode(certificate.read_bytes()).decode(),
+            },
+        }
+        kind = "admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration"
+        configuration = plane.client.create(o.build(*kind, "mutator", None, webhooks=[hook]))
+        probe = plane.client.create(o.subscription("mutated", "default", metadata=MUTATED))
+        wait_until(lambda: "a" in plane.client.patch(probe, {})["metadata"]["labels"], "the hook")
+        yield server
+        plane.client.delete(probe)
+        plane.client.delete(configuration)
+        server.shutdown()
+
+
+MUTATED = {"labels": {"mutate": "yes", "team": "a"}}
+OWN_WRITES = [
+    ("place-catalog-pods", o.catalog_source(metadata=MUTATED), pod_config(PLACEMENT)),
+    (
+        "place-catalog-pods",
+        o.catalog_source(metadata=MUTATED),
+        {"metadata": {"managedFields": [{}]}},
+    ),
+    (
+        "retry-bundle-unpack",
+        o.subscription(metadata=MUTATED),
+        annotations({"opmedic/unpack-retry": "1"}),
+    ),
+]
+
+
+@pytest.mark.parametrize(
+    ("account", "obj", "patch"), OWN_WRITES, ids=["place", "hand over", "retry"]
+)
+@pytest.mark.parametrize(
+    ("allowed", "adds"),
+    [
+        (ALLOWED, {"labels": {"cost": "1"}, "annotations": {"stamp": "2", "a.example/by": "x"}}),
+        (REFUSED, {"labels": {"team": "b"}}),
+        (REFUSED, {"labels": {"app.kubernetes.io/instance": "other"}}),
+        (REFUSED, {"annotations": {"olm.catalogImageTemplate": "other"}}),
+        (REFUSED, {"annotations": {"operatorframework.io/priorityclass": "other"}}),
+    ],
+)
+def test_a_webhook_may_add_to_the_metadata(
+    plane, acting_as, webhook, stage, account, obj, patch, allowed, adds
+):
+    webhook.adds = {"annotations": {"stamp": "1"}}
+    stored = plane.client.patch(stage(obj), {})
+    webhook.adds = adds
+    assert is_admitted(lambda: acting_as(account).patch(stored, patch)) == allowed
+
+
+@pytest.mark.parametrize("field", ["labels", "annotations"])
+def test_opmedic_itself_may_add_nothing_beside_its_write(acting_as, stage, field):
+    patch = pod_config(PLACEMENT) | {"metadata": {field: {"a": "b"}}}
+    assert not is_admitted(lambda: acting_as("place-catalog-pods").patch(stage(SOURCE), patch))

@@ -2,6 +2,8 @@
 
 import json
 import re
+import shutil
+import subprocess
 import tomllib
 
 import pytest
@@ -9,10 +11,13 @@ import yaml
 
 from functions.catalog_placement.policy_file import read_policy
 from functions.catalog_placement.policy_schema import PolicyFile
+from functions.core.model.errors import SettingsError
 from functions.core.model.settings import VARIABLES, Settings
 from functions.registry import RULES, load_rules, load_settings
+from functions.sandbox.binaries import helm_program
 from manifests.rendering import CHART, ROOT
 from tests.install.manifests import (
+    NEED_NO_OLM,
     by_name,
     chart,
     environment,
@@ -31,6 +36,12 @@ SETTINGS = {
     "clusterName": 'prod: "east" #1',
     "sink": "https://sink.example/a?b=c",
 }
+ONLY_TELL = ("_checks.tpl", "checks.yaml", "NOTES.txt")
+EVERY_API = (
+    *(f"{group}.knative.dev/v1" for group in ("serving", "eventing", "sources")),
+    "admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy",
+    "monitoring.coreos.com/v1",
+)
 DIGEST = "sha256:" + "0" * 64
 each_host = pytest.mark.parametrize(
     ("host", "pod"), [("knative", "place-catalog-pods"), ("standalone", "opmedic")]
@@ -95,6 +106,11 @@ def test_a_changed_setting_rolls_out_everywhere(host):
             {"repository": "mine.example:5000/medic", "tag": 20260101},
             "mine.example:5000/medic:20260101",
         ),
+        (
+            {"repository": "a.example:1/x/medic", "tag": "1", "registry": "m:2/y/"},
+            "m:2/y/x/medic:1",
+        ),
+        ({"repository": "x/medic", "tag": "1", "registry": "m.example"}, "m.example/x/medic:1"),
         ({"repository": "mine", "tag": "1.10", "digest": DIGEST}, f"mine@{DIGEST}"),
     ],
 )
@@ -119,7 +135,16 @@ def test_without_olm_one_process_runs_only_the_rules_that_it_has_rights_for(olm)
     objects = chart(host="standalone", olm=olm, settings={"rules": {"orphan-csv": "repair"}})
     variables = environment(objects, "opmedic") | {"OPMEDIC_PLACEMENT_FILE": ""}
     rules = load_rules(load_settings(variables)).rules
-    assert {rule.function.target for rule in rules.values()} == {"release_leader_lock"}
+    assert {rule.function.target for rule in rules.values()} == NEED_NO_OLM
+
+
+@pytest.mark.parametrize("host", ["knative", "standalone"])
+def test_without_olm_the_rules_that_need_none_still_run(host):
+    objects = chart(host=host, olm="none", settings={"rules": {"stuck-uninstall": "off"}})
+    variables = environment(objects, "explain-operator" if host == "knative" else "opmedic")
+    rules = load_rules(load_settings(variables | {"OPMEDIC_PLACEMENT_FILE": ""})).rules
+    assert {"orphaned-webhook", "rollout-deadlock"} <= rules.keys()
+    assert "stuck-uninstall" not in rules
 
 
 def test_scale_to_zero_leaves_notify_running():
@@ -164,6 +189,11 @@ def test_the_admission_policies_can_be_left_out():
         ("settings: {excludeNamespaces: kube-system}", "excludeNamespaces"),
         ("settings: {excludeNamespaces: [a b]}", "excludeNamespaces"),
         ("settings: {excludeNamespaces: [kube-]}", "excludeNamespaces"),
+        ("settings: {sink: 'http://a:b'}", "sink"),
+        ("podLabels: {app.kubernetes.io/name: mine}", "app.kubernetes.io/name"),
+        ("podAnnotations: {sidecar.istio.io/inject: false}", "podAnnotations"),
+        ("extraVolumes: [{name: tmp}]", "extraVolumes"),
+        ("image: {registry: 'https://mirror.example'}", "registry"),
         ("knative: {minScale: 4}", "maxScale"),
         ("image: {tag: 1.10}", "tag"),
         ("image: {repository: 'mine.example/medic:1'}", "repository"),
@@ -192,11 +222,85 @@ def test_the_schema_knows_the_keys_of_a_placement_policy():
 
 
 def test_it_renders_the_same_without_a_cluster():
-    """As Argo CD and Flux need."""
-    templates = "".join(file.read_text() for file in (CHART / "templates").iterdir())
-    assert not re.findall(
-        r"\blookup |helm\.sh/hook|\.Capabilities|\brand[A-Z]|\.IsUpgrade", templates
+    """As Argo CD and Flux need. What only checks or informs may look at the cluster."""
+    files = [each for each in (CHART / "templates").iterdir() if each.name not in ONLY_TELL]
+    templates = "".join(file.read_text() for file in files)
+    assert not re.findall(r"\blookup |helm\.sh/hook|\.Capabilities|\brand[A-Z]|\.Is[UI]", templates)
+    assert on_cluster("{}", *EVERY_API).stdout == helm_template("{}").stdout
+
+
+def on_cluster(values, *apis):
+    """As Argo CD renders it."""
+    return helm_template(values, "opmedic", f"--api-versions=apps/v1/Deployment,{','.join(apis)}")
+
+
+@pytest.mark.parametrize(
+    ("missing", "cure"),
+    [
+        ("serving", "host=standalone"),
+        ("eventing", "host=standalone"),
+        ("admission", "admissionPolicies.enabled=false"),
+        ("monitoring", "monitoring.enabled=false"),
+    ],
+)
+def test_a_missing_api_gives_one_line_with_what_to_set(missing, cure):
+    apis = [each for each in EVERY_API if not each.startswith(missing)]
+    error = on_cluster("monitoring: {enabled: true}", *apis).stderr
+    assert error.splitlines()[0].endswith(f"Add --set {cure}")
+
+
+def test_too_many_namespaces_for_a_source_are_told_by_their_names_length(tmp_path):
+    shutil.copytree(
+        CHART / "templates",
+        tmp_path / "templates",
+        ignore=lambda _, names: set(names) - {"_checks.tpl"},
     )
+    shutil.copy(CHART / "Chart.yaml", tmp_path)
+    (tmp_path / "templates/asked.yaml").write_text(
+        "{{ range $key, $each := .Values }}{{ $key }}: "
+        '"{{ include "opmedic.tooManyNamespaces" $each }}"\n{{ end }}'
+    )
+    named = {"short": "n" * 10, "long": "n" * 30}
+    values = {key: [{"metadata": {"name": name}}] * 4000 for key, name in named.items()}
+    (tmp_path / "values.yaml").write_text(json.dumps(values))
+    told = yaml.safe_load(subprocess.check_output([helm_program(), "template", tmp_path]))
+    assert not told["short"]
+    assert told["long"].endswith("4000 namespaces. Add --set host=standalone")
+
+
+@pytest.mark.parametrize("glob", ["team-[prod]", "[ab]", "a[z-a]", "a[b", "a!b", "a[]", "a" * 64])
+def test_a_glob_that_would_stop_a_pod_stops_the_install(glob):
+    with pytest.raises(SettingsError):
+        load_settings({"OPMEDIC_EXCLUDE_NAMESPACES": glob})
+    result = helm_template(json.dumps({"settings": {"excludeNamespaces": ["fine", glob]}}))
+    assert f'excludeNamespaces: "{glob}"' in result.stderr
+
+
+def test_globs_that_the_program_takes_pass():
+    globs = ("team-[abcd]", "a[!0-9a-z]*", "[ab]?", "a" * 63 + "*", "x[ba]")
+    variables = environment(chart(settings={"excludeNamespaces": globs}), "notify")
+    assert load_settings(variables).excluded_namespaces == globs
+
+
+@pytest.mark.parametrize("host", ["knative", "standalone"])
+def test_labels_annotations_and_the_manuals_private_ca_reach_every_pod(host):
+    manual = (ROOT / "docs/install.md").read_text()
+    ca = yaml.safe_load(re.search(r"```yaml\n(extraVolumes:.*?)```", manual, re.DOTALL)[1])
+    objects = chart(
+        host=host,
+        commonLabels={"team": "sre", "tier": "1"},
+        podLabels={"tier": "2"},
+        podAnnotations={"sidecar.istio.io/inject": "false"},
+        **ca,
+    )
+    assert {obj["metadata"]["labels"]["tier"] for obj in objects} == {"1"}
+    for template in pod_templates(objects).values():
+        metadata, spec = template["metadata"], template["spec"]
+        assert metadata["labels"].items() >= {("team", "sre"), ("tier", "2")}
+        assert metadata["annotations"]["sidecar.istio.io/inject"] == "false"
+        assert "opmedic/settings-checksum" in metadata["annotations"]
+        assert ca["extraVolumes"][0] in spec["volumes"]
+        assert ca["extraVolumeMounts"][0] in spec["containers"][0]["volumeMounts"]
 
 
 def test_the_chart_runs_this_version():

@@ -10,7 +10,7 @@ from functions.core.resources.csvs import CSV
 from functions.core.resources.pods import POD
 from functions.registry import FUNCTIONS, PACKAGES, RULES, load_rules
 from manifests.declarations import declarations
-from tests.install.manifests import KNATIVE, by_name, chart, granted, render
+from tests.install.manifests import KNATIVE, NEED_NO_OLM, by_name, chart, granted, render
 
 WIDGET = Kind("a.example/v1", "Widget", "widgets", Object, namespaced=False)
 
@@ -49,7 +49,9 @@ def test_standalone_holds_every_functions_rights_and_the_watches():
     alone = granted(
         chart(host="standalone", olm="none"), "opmedic-standalone", ["ClusterRoleBinding"]
     )
-    assert alone == declared(FUNCTIONS["release_leader_lock"]) | watched(POD)
+    left = [FUNCTIONS[target] for target in NEED_NO_OLM]
+    kinds = [trigger.kind for function in left for trigger in function.triggers]
+    assert alone == watched(*kinds).union(*map(declared, left))
 
 
 def test_a_source_may_watch_its_kinds_and_no_others():
@@ -74,9 +76,10 @@ def test_any_trigger_gets_a_source_and_hears_each_event_once(monkeypatch):
     triggers = (Trigger(WIDGET), Trigger(CSV), Trigger(POD, label="a.example/b"), Trigger(POD))
     data = declarations([Function("new_one", triggers)])
 
-    def selected(key, operator):
-        return {"selector": {"matchExpressions": [{"key": key, "operator": operator}]}}
+    def selected(key, operator, **more):
+        return {"selector": {"matchExpressions": [{"key": key, "operator": operator, **more}]}}
 
+    not_own = selected("app.kubernetes.io/name", "NotIn", values=["opmedic"])
     pod, csv = (
         {"apiVersion": "v1", "kind": "Pod"},
         {"apiVersion": CSV.api_version, "kind": CSV.name},
@@ -85,7 +88,7 @@ def test_any_trigger_gets_a_source_and_hears_each_event_once(monkeypatch):
         "a-example": ([{"apiVersion": "a.example/v1", "kind": "Widget"}], False, False),
         "olm": ([csv | selected("olm.copiedFrom", "DoesNotExist")], True, False),
         "a-example-b-pods": ([pod | selected("a.example/b", "Exists")], True, True),
-        "all-pods": ([pod], True, True),
+        "all-pods": ([pod | not_own], True, True),
     }
     assert {each["name"]: each["attributes"] for each in data["functions"][0]["triggers"]} == {
         "widgets": {"kind": "Widget"},

@@ -6,10 +6,12 @@ import shutil
 import pytest
 
 from functions.core.model.announcements import Announced
-from functions.registry import RULES
+from functions.registry import RULES, load_settings
+from functions.sandbox.knative.routing import Routing
 from tests.install.manifests import (
     INSTALLS,
     KNATIVE,
+    NEED_NO_OLM,
     SERVED,
     by_name,
     chart,
@@ -19,6 +21,7 @@ from tests.install.manifests import (
     mounted_file,
     own_kustomization,
     pod_specs,
+    pod_templates,
     released,
     render,
 )
@@ -110,7 +113,8 @@ def test_a_service_is_private_warm_and_needs_no_feature_flag(name):
         assert set(volume) <= {"name", "configMap", "emptyDir", "secret"}
     for variable in container["env"]:
         assert set(variable.get("valueFrom", [])) <= {"configMapKeyRef"}
-        assert not variable["name"].startswith(("K_", "PORT"))
+        assert variable["name"] not in ("PORT", "K_SERVICE", "K_CONFIGURATION", "K_REVISION")
+    assert container["livenessProbe"]["httpGet"] == container["readinessProbe"]["httpGet"]
 
 
 def test_a_source_watches_one_group_and_reviews_no_access():
@@ -213,10 +217,13 @@ def test_only_the_dry_run_overlay_is_dry(install):
     assert values == {"true" if install == "dry-run" else None}
 
 
-def test_without_olm_only_the_lock_function_and_its_source_remain():
+def test_without_olm_only_what_needs_none_remains():
     objects = render(INSTALLS["without-olm"])
-    assert list(pod_specs(objects)) == ["notify", "release-leader-lock"]
+    assert list(pod_specs(objects)) == ["explain-operator", "notify", "release-leader-lock"]
     assert list(by_name(objects, "ApiServerSource")) == ["all-pods"]
+    triggers = by_name(chart(olm="none"), "Trigger")
+    assert by_name(objects, "Trigger").keys() == triggers.keys()
+    assert "explain-operator-sweep" in triggers
 
 
 def test_without_knative_the_cronjob_holds_what_the_functions_held():
@@ -232,9 +239,10 @@ def test_all_components_combine(editable):
 
     assert list(pod_specs(objects)) == ["repair"]
     assert environment(objects, "repair")["OPMEDIC_DRY_RUN"] == "true"
-    assert granted(objects, "repair") == granted(render(KNATIVE), "release-leader-lock") | MARK
+    held = [granted(render(KNATIVE), each) for each in ("release-leader-lock", "explain-operator")]
+    assert granted(objects, "repair") == MARK.union(*held)
     (container,) = pod_specs(objects)["repair"]["containers"]
-    own = [name for name, rule in RULES.items() if rule.function.target == "release_leader_lock"]
+    own = [name for name, rule in RULES.items() if rule.function.target in NEED_NO_OLM]
     assert sorted(container["args"]) == sorted(f"--rule={name}" for name in own)
     assert not by_name(objects, "ValidatingAdmissionPolicy")
 
@@ -252,7 +260,7 @@ def test_a_kustomization_of_ones_own_moves_everything(tmp_path, install):
         assert spec["containers"][0]["image"] == "mine.example/medic:7"
         sink = "http://broker-ingress.knative-eventing.svc/ops/opmedic"
         expected = None if name in ("notify", "repair") else sink
-        assert environment(objects, name).get("OPMEDIC_SINK") == expected
+        assert environment(objects, name).get("K_SINK") == expected
 
 
 @pytest.mark.parametrize("install", INSTALLS)
@@ -282,5 +290,20 @@ def test_the_manuals_kustomization_works(tmp_path):
     assert environment(render(tmp_path), "release-leader-lock").items() >= {
         ("OPMEDIC_DRY_RUN", "true"),
         ("OPMEDIC_CLUSTER_NAME", "staging"),
-        ("OPMEDIC_SINK", "http://b/platform-opmedic/opmedic"),
+        ("K_SINK", "http://b/platform-opmedic/opmedic"),
     }
+
+
+def test_a_sink_in_the_settings_file_takes_the_brokers_place(editable):
+    edit(editable / "base/config/settings.env", "WORKERS=1", "OPMEDIC_SINK=http://mine/")
+    variables = environment(render(editable), "release-leader-lock")
+    assert load_settings(variables).sink == "http://mine/"
+
+
+def test_no_function_is_woken_by_opmedics_own_pods():
+    objects = chart(knative={"minScale": 0})
+    sources = [each for each in Routing.of(objects).sources if each.kind == "Pod"]
+    for template in pod_templates(objects).values():
+        assert not any(each.selects(template["metadata"]["labels"]) for each in sources)
+    for labels in ({}, {"app.kubernetes.io/name": "etcd"}):
+        assert any(each.selects(labels) for each in sources)

@@ -8,7 +8,15 @@ from prometheus_client.parser import text_string_to_metric_families
 from functions.core.model.settings import VARIABLES
 from functions.registry import FUNCTIONS
 from functions.sandbox.events import ping
-from tests.install.manifests import KNATIVE, ROOT, by_name, chart, pod_templates, render
+from tests.install.manifests import (
+    KNATIVE,
+    NEED_NO_OLM,
+    ROOT,
+    by_name,
+    chart,
+    pod_templates,
+    render,
+)
 
 MANUAL = (ROOT / "docs/operating.md").read_text()
 ON = {"enabled": True}
@@ -50,4 +58,4 @@ def test_the_pod_monitor_selects_every_pod(host, port):
 def test_only_the_installed_functions_are_expected():
     assert expected(render(KNATIVE / "monitoring")) == {*FUNCTIONS, "notify"}
     assert expected(chart(host="standalone", monitoring=ON)) == set(FUNCTIONS)
-    assert expected(chart(olm="none", monitoring=ON)) == {"release_leader_lock", "notify"}
+    assert expected(chart(olm="none", monitoring=ON)) == {*NEED_NO_OLM, "notify"}

@@ -46,7 +46,7 @@ functions:
 - name: explain-operator
   target: explain_operator
   source: functions/operator_stuck/main.py
-  olm: [v0, v1]
+  olm: []
   readsPlacement: false
   canRepair: {blocked-install-plan: false, blocked-unpack: false, blocked-upgrade: false, failing-operator-pod: false,
     inherited-approval: false, operator-group: false, orphaned-webhook: false, rollout-deadlock: false,
@@ -389,7 +389,13 @@ sources:
   namespaced: true
   marked: true
   resources:
-  - {apiVersion: v1, kind: Pod}
+  - apiVersion: v1
+    kind: Pod
+    selector:
+      matchExpressions:
+      - key: app.kubernetes.io/name
+        operator: NotIn
+        values: [opmedic]
 watchers:
 - name: olm
   olm: [v0]

@@ -1,3 +1,17 @@
+{{- define "opmedic.functionContainer" -}}
+ports:
+  - containerPort: 8080
+readinessProbe:
+  httpGet: {path: /healthz}
+{{- /* Without it, a function that hangs stays Ready and is never restarted. */}}
+livenessProbe:
+  httpGet: {path: /healthz}
+  initialDelaySeconds: 20
+  timeoutSeconds: 5
+  periodSeconds: 10
+  failureThreshold: 3
+{{- end }}
+
 {{/*
 A function as a Knative Service. Takes what opmedic.next does, and target, source, minScale,
 maxScale, and readsPlacement or notifies.
@@ -10,7 +24,7 @@ maxScale, and readsPlacement or notifies.
 {{- $pod := dict
   "account" .name
   "containerName" "function"
-  "container" "ports:\n  - containerPort: 8080\nreadinessProbe:\n  httpGet: {path: /healthz}"
+  "container" (include "opmedic.functionContainer" .)
   "env" (printf "- {name: FUNCTION_SOURCE, value: %s}\n- {name: FUNCTION_TARGET, value: %s}" .source .target)
   "lastEnv" (empty .notifies | ternary (include "opmedic.sinkEnv" .root) "")
 -}}
@@ -19,13 +33,13 @@ spec:
   template:
     metadata:
       labels:
-        app.kubernetes.io/name: opmedic
+        {{- include "opmedic.podLabels" .root | nindent 8 }}
       annotations:
         autoscaling.knative.dev/min-scale: {{ .minScale | quote }}
         autoscaling.knative.dev/max-scale: {{ .maxScale | quote }}
         autoscaling.knative.dev/target: {{ .root.Values.knative.threads | quote }}
         {{- if not .root.Values.renderForKustomize }}
-        {{- include "opmedic.checksums" . | nindent 8 }}
+        {{- include "opmedic.podAnnotations" . | nindent 8 }}
         {{- end }}
     spec:
       timeoutSeconds: 60
@@ -33,20 +47,18 @@ spec:
 {{- end }}
 
 {{/*
-The Broker's address holds its namespace. Kustomize can rewrite only a whole value, so there the
-kubelet puts the address together from a ConfigMap.
+K_SINK, so that a user's OPMEDIC_SINK wins. The Broker's address holds its namespace. Kustomize can
+rewrite only a whole value, so there the kubelet puts the address together from a ConfigMap.
 */}}
 {{- define "opmedic.sinkEnv" -}}
-{{- $hasOwnSink := .Values.settings.sink }}
-{{- range .Values.extraEnv }}{{ if eq .name "OPMEDIC_SINK" }}{{ $hasOwnSink = true }}{{ end }}{{ end }}
 {{- if .Values.renderForKustomize -}}
 - name: BROKER_INGRESS
   valueFrom: {configMapKeyRef: {name: opmedic-broker, key: brokerIngress}}
 - name: BROKER_NAMESPACE
   valueFrom: {configMapKeyRef: {name: opmedic-broker, key: brokerNamespace}}
-- {name: OPMEDIC_SINK, value: $(BROKER_INGRESS)/$(BROKER_NAMESPACE)/opmedic}
-{{- else if not $hasOwnSink -}}
-- {name: OPMEDIC_SINK, value: "{{ trimSuffix "/" .Values.knative.brokerIngress }}/{{ .Release.Namespace }}/opmedic"}
+- {name: K_SINK, value: $(BROKER_INGRESS)/$(BROKER_NAMESPACE)/opmedic}
+{{- else -}}
+- {name: K_SINK, value: "{{ trimSuffix "/" .Values.knative.brokerIngress }}/{{ .Release.Namespace }}/opmedic"}
 {{- end }}
 {{- end }}
 

@@ -18,7 +18,7 @@ Starts an object. Takes:
   labels   any more labels
 */}}
 {{- define "opmedic.next" -}}
-{{- $labels := merge (dict "app.kubernetes.io/part-of" "opmedic") (.labels | default dict) -}}
+{{- $labels := merge (dict "app.kubernetes.io/part-of" "opmedic") (.labels | default dict) (.root.Values.commonLabels | default dict) -}}
 ---
 {{- if .root.Values.renderForKustomize }}
 {{- if .olm }}{{ $_ := set $labels "opmedic/needs-olm" "true" }}{{ end }}

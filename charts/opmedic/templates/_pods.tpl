@@ -1,17 +1,29 @@
 {{- define "opmedic.image" -}}
 {{- with .Values.image }}
+{{- $repository := .repository }}
+{{- with .registry | default ($.Values.global | default dict).imageRegistry }}
+  {{- /* As in Docker, a first part is a host if it has a dot or a port, or is localhost. */}}
+  {{- $repository = print (trimSuffix "/" .) "/" (regexReplaceAll "^(localhost|[^/]*[.:][^/]*)/" $repository "") }}
+{{- end }}
 {{- if $.Values.renderForKustomize }}opmedic
-{{- else if .digest }}{{ .repository }}@{{ .digest }}
-{{- else }}{{ .repository }}:{{ .tag | default $.Chart.AppVersion | toJson | trimAll "\"" }}
+{{- else if .digest }}{{ $repository }}@{{ .digest }}
+{{- else }}{{ $repository }}:{{ .tag | default $.Chart.AppVersion | toJson | trimAll "\"" }}
 {{- end }}
 {{- end }}
 {{- end }}
 
+{{- define "opmedic.podLabels" -}}
+{{- $ours := dict "app.kubernetes.io/name" "opmedic" }}
+{{- toYaml (merge $ours (.Values.podLabels | default dict) (.Values.commonLabels | default dict)) }}
+{{- end }}
+
 {{/*
-Annotations that change with what a pod reads at start, so that a change rolls it out. Kustomize
-does that by a ConfigMap's name. Takes root and readsPlacement.
+The user's, and those that change with what a pod reads at start, so that a change rolls it out.
+Kustomize does that by a ConfigMap's name. Takes root and readsPlacement.
 */}}
-{{- define "opmedic.checksums" -}}
+{{- define "opmedic.podAnnotations" -}}
+{{- with .root.Values.podAnnotations }}{{ toYaml . }}
+{{ end -}}
 opmedic/settings-checksum: {{ include "opmedic.settings" .root | sha256sum | quote }}
 {{- if .readsPlacement }}
 opmedic/placement-checksum: {{ toYaml .root.Values.placement | sha256sum | quote }}
@@ -72,9 +84,15 @@ containers:
       {{- if .notifies }}
       - {name: notify, mountPath: /etc/opmedic-notify, readOnly: true}
       {{- end }}
+      {{- range $values.extraVolumeMounts }}
+      - {{ toJson . }}
+      {{- end }}
 volumes:
   - name: tmp
     emptyDir: {sizeLimit: 16Mi}
+  {{- range $values.extraVolumes }}
+  - {{ toJson . }}
+  {{- end }}
   {{- if .readsPlacement }}
   - name: placement
     configMap: {name: opmedic-placement}

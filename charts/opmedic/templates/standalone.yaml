@@ -36,10 +36,10 @@ spec:
   template:
     metadata:
       labels:
-        app.kubernetes.io/name: opmedic
+        {{- include "opmedic.podLabels" . | nindent 8 }}
         app.kubernetes.io/component: standalone
       annotations:
-        {{- include "opmedic.checksums" $pod | nindent 8 }}
+        {{- include "opmedic.podAnnotations" $pod | nindent 8 }}
     spec:
       {{- /* Enough to finish a sweep, and then to send the last messages. */}}
       terminationGracePeriodSeconds: 60
