@@ -194,8 +194,21 @@ spec:
       rules:
         - {record: opmedic_expected_function, expr: vector(1), labels: {function: explain_operator}}
         - {record: opmedic_expected_function, expr: vector(1), labels: {function: notify}}
-        - {record: opmedic_expected_function, expr: vector(1), labels: {function: place_catalog_pods}}
         - {record: opmedic_expected_function, expr: vector(1), labels: {function: release_leader_lock}}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: opmedic-olm
+  namespace: "opmedic"
+  labels:
+    app.kubernetes.io/part-of: opmedic
+    opmedic/needs-olm: "true"
+spec:
+  groups:
+    - name: opmedic-expected
+      rules:
+        - {record: opmedic_expected_function, expr: vector(1), labels: {function: place_catalog_pods}}
         - {record: opmedic_expected_function, expr: vector(1), labels: {function: replace_catalog_pod}}
         - {record: opmedic_expected_function, expr: vector(1), labels: {function: reset_subscription_status}}
         - {record: opmedic_expected_function, expr: vector(1), labels: {function: retry_bundle_unpack}}

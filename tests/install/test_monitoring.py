@@ -14,6 +14,7 @@ from tests.install.manifests import (
     ROOT,
     by_name,
     chart,
+    edit,
     pod_templates,
     render,
 )
@@ -23,7 +24,8 @@ ON = {"enabled": True}
 
 
 def expected(objects):
-    groups = by_name(objects, "PrometheusRule")["opmedic"]["spec"]["groups"]
+    files = by_name(objects, "PrometheusRule").values()
+    groups = [group for file in files for group in file["spec"]["groups"]]
     rules = [rule for group in groups for rule in group["rules"]]
     assert [rule for rule in rules if "alert" in rule]
     return {rule["labels"]["function"] for rule in rules if "record" in rule}
@@ -59,3 +61,9 @@ def test_only_the_installed_functions_are_expected():
     assert expected(render(KNATIVE / "monitoring")) == {*FUNCTIONS, "notify"}
     assert expected(chart(host="standalone", monitoring=ON)) == set(FUNCTIONS)
     assert expected(chart(olm="none", monitoring=ON)) == {*NEED_NO_OLM, "notify"}
+
+
+def test_without_olm_kustomize_expects_only_the_functions_that_it_keeps(editable):
+    edit(editable / "kustomization.yaml", "- base", "- base\n  - monitoring")
+    edit(editable / "kustomization.yaml", "# - components/without-olm", "- components/without-olm")
+    assert expected(render(editable)) == {*NEED_NO_OLM, "notify"}
