@@ -52,6 +52,16 @@ CASES = {
     },
     ("catalog-placement", "catalog"): {
         "the old pod": ([PLACED, o.catalog_pod(PLACED)], "pending"),
+        "a class that the annotation overrides": (
+            [
+                o.catalog_source(
+                    metadata={"annotations": {"operatorframework.io/priorityclass": "high"}},
+                    spec={"grpcPodConfig": {"priorityClassName": "low"}},
+                ),
+                o.catalog_pod(PLACED, spec={"priorityClassName": "high"}),
+            ],
+            "recovered",
+        ),
         "the new pod": ([PLACED, o.catalog_pod(PLACED, spec=SELECTOR)], "recovered"),
     },
     ("stale-leader-lock", "db-operator-lock"): {

@@ -46,6 +46,6 @@ def test_its_placement_is_kept_and_can_be_withdrawn(cluster, function, tmp_path)
     assert sweep_with(POLICY) == 204
     assert cluster.writes() == []
 
-    assert sweep_with("") == 200
+    assert sweep_with("{}") == 200
     (source,) = cluster.list("CatalogSource")
     assert source["spec"]["grpcPodConfig"] == {"priorityClassName": "system-cluster-critical"}

@@ -50,6 +50,9 @@ def read_policy(path: str) -> Policy:
 def _parse(content: bytes) -> Policy:
     if len(content) > MAX_BYTES:
         raise ValueError(f"is over {MAX_BYTES // 1024} KiB, too large to be a policy")
+    # A command that failed leaves such a file, and an empty policy would move every placed pod.
+    if not content.strip():
+        raise ValueError("is blank; to withdraw every placement on purpose, write {} in it")
     _check_structure(list(yaml.compose_all(content, yaml.SafeLoader)))
     try:
         documents = [each for each in yaml.safe_load_all(content) if each is not None]

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Mapping
 from dataclasses import replace
 
+from functions.catalog_placement.placement import overrides_of
 from functions.core.operators.recoveries import CATALOG_SERVES, catalog_serves
 from functions.core.resources.catalogs import CatalogSource
 from functions.core.resources.pods import PLACEMENT_FIELDS, Pod
@@ -11,9 +12,9 @@ from functions.core.resources.pods import PLACEMENT_FIELDS, Pod
 
 def _follows_the_placement(pod: Pod, source: CatalogSource) -> bool:
     """The old pod is still Ready just after the patch. OLM keeps a configmap catalog's pod."""
+    asked = {**source.pod_config, **overrides_of(source)}
     return source.serves_a_config_map or all(
-        _contains(pod.placement.get(field), source.pod_config.get(field))
-        for field in PLACEMENT_FIELDS
+        _contains(pod.placement.get(field), asked.get(field)) for field in PLACEMENT_FIELDS
     )
 
 

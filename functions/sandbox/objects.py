@@ -98,12 +98,13 @@ def pod(
     return merge(base, overrides)
 
 
-def replica(*args: Any, **overrides: Any) -> Object:
+def replica(*args: Any, metadata: Object | None = None, **overrides: Any) -> Object:
     """A `pod` that a ReplicaSet owns."""
     owner = reference(build("apps/v1", "ReplicaSet", "replicas", None)) | {"controller": True}
     return pod(
         *args,
-        **overrides | {"metadata": {"ownerReferences": [owner], **overrides.get("metadata", {})}},
+        metadata={"ownerReferences": [owner], **(metadata or {})},
+        **overrides,
     )
 
 

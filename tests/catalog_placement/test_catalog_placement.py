@@ -62,6 +62,12 @@ def pod_term(app, **more):
     return {"topologyKey": "zone", "labelSelector": {"matchLabels": {"app": app}}, **more}
 
 
+def with_class_annotation(source, name="catalogs"):
+    return o.merge(
+        source, {"metadata": {"annotations": {"operatorframework.io/priorityclass": name}}}
+    )
+
+
 OWN_PODS = pod_term("catalog-operator")
 WRITTEN = {
     "a selector keeps linux": (SELECT, [catalog(), infra_node()], {"nodeSelector": ON_INFRA}),
@@ -169,6 +175,11 @@ WRITTEN = {
         [placed(catalog(nodeSelector={"old": "x"} | LINUX, tolerations=[TOLERATION]))],
         {"nodeSelector": ON_INFRA},
     ),
+    "no class where an annotation would override it": (
+        Policy({"nodeSelector": INFRA, "priorityClassName": "missing"}),
+        [with_class_annotation(catalog()), priority_class()],
+        {"nodeSelector": ON_INFRA},
+    ),
     "an empty policy withdraws": (Policy(), [placed(catalog(nodeSelector=ON_INFRA))], None),
     "a refusal does not keep opmedic in a user's field": (
         Policy({"nodeSelector": INFRA, "priorityClassName": "missing"}),
@@ -218,6 +229,10 @@ def test_leaves_alone(policy, objects):
 
 
 REFUSED = {
+    "PriorityClass annotated does not exist": (
+        SELECT,
+        [with_class_annotation(catalog(), "annotated")],
+    ),
     "PriorityClass missing does not exist": (
         Policy({"nodeSelector": INFRA, "priorityClassName": "missing"}),
         [catalog(), infra_node()],

@@ -60,9 +60,15 @@ def test_reads_it_however_it_was_saved(read, content):
     assert read(content) == EXPECTED
 
 
-@pytest.mark.parametrize("content", ["", "{}", "---\n", SHIPPED.read_text()])
+@pytest.mark.parametrize("content", ["{}", "---\n", SHIPPED.read_text()])
 def test_an_empty_policy(read, content):
     assert read(content) == Policy()
+
+
+@pytest.mark.parametrize("content", ["", " \r\n"])
+def test_a_blank_file_withdraws_nothing(read, content):
+    with pytest.raises(SettingsError, match=r"is blank.*write \{\}"):
+        read(content)
 
 
 def test_the_shipped_example_is_valid_once_uncommented(read):

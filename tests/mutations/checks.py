@@ -451,7 +451,7 @@ _OLM = [
         PLACEMENT,
         {
             "a user's field is left alone": (
-                "asked.items() if field not in users_fields",
+                "asked.items() if field not in taken",
                 "asked.items()",
             ),
             "the PriorityClass exists": ("_missing_class(wanted, view) or ", ""),

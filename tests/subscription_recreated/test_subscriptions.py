@@ -227,8 +227,15 @@ def test_the_culprit_names_those_that_it_blocks():
     assert (finding.subject.name, finding.blocks) == ("db", ("x", "y"))
 
 
-def test_a_failed_plan_gives_its_cause():
-    assert "no RBAC" in findings([db(BROKEN), BROKEN])[0].evidence
+def test_a_failed_plan_names_a_known_cause_and_only_quotes_the_message():
+    message = "error validating existing CRs: spec.key: Invalid value: s3cret"
+    failed = plan(
+        "Failed", status={"conditions": [condition("Installed", "False", message=message)]}
+    )
+    (finding,) = findings([db(failed), failed])
+    assert (finding.code, finding.quote) == ("invalid-object", message)
+    assert "breaks the new schema" in finding.evidence
+    assert "s3cret" not in str(finding.summary())
 
 
 def test_the_remedy_says_which_version_a_new_plan_would_install():

@@ -38,7 +38,9 @@ def table_test(rows, rules=REPAIRING_RULES):
     @pytest.mark.parametrize("row", rows.values(), ids=rows)
     def test(row):
         objects, *expected = row
-        assert sorted(map(verdict, in_every_view(objects, rules, NOW))) == sorted(expected)
+        found = in_every_view(objects, rules, NOW)
+        assert sorted(map(verdict, found)) == sorted(expected)
+        assert all(each.code for each in found if each.rule in REPAIRING_RULES.rules)
 
     return test
 

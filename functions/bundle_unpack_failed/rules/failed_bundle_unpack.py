@@ -1,9 +1,10 @@
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from functions.bundle_unpack_failed.function import RETRY_BUNDLE_UNPACK
 from functions.core.model.actions import Action, Delete, Patch, Right
 from functions.core.model.findings import Finding, Grace, Link, Repair
+from functions.core.model.objects import shortened
 from functions.core.model.rule import Context, rule
 from functions.core.model.settings import Mode
 from functions.core.model.view import TolerantView, View
@@ -23,7 +24,7 @@ from functions.core.resources.subscriptions import (
 )
 from functions.core.resources.workloads import JOB, Job
 
-ADVICE = "If it fails again, check that the cluster can pull the bundle's image."
+_IF_IT_FAILS_AGAIN = "If it fails again, check that the cluster can pull the bundle's image."
 
 
 @rule(
@@ -54,17 +55,22 @@ def failed_bundle_unpack(
         if job.shows("Failed"):
             subscribers = [each for each in failing if each.catalog == catalog]
             retry = _retry(unpacking.suspects(subscribers, view), view, context)
-            yield _after_deleting(
-                job, retry, unpack_causes.cause_of(job, TolerantView(view), context.now)
-            )
+            cause = unpack_causes.cause_of(job, TolerantView(view), context.now)
+            yield _of_job(job, retry, cause)
 
     if failing and not jobs:
         suspects = unpacking.suspects(failing, view)
         culprit = suspects[0]
         if culprit.name == subscription.name and not unpacking.has_lost_its_plan(culprit, view):
+            retry = _retry(suspects, view, context)
             yield replace(
-                _retry(suspects, view, context),
-                evidence=f"no unpack Job is left, but the Subscription shows {failure.cause()}",
+                retry.finding(
+                    code="job-gone",
+                    evidence="no unpack Job is left, but the Subscription shows "
+                    + (failure.reason or failure.type),
+                    remedy=f"{retry.remedy} {_IF_IT_FAILS_AGAIN}",
+                ),
+                quote=shortened(failure.message),
                 grace=Grace.BEFORE_REPORT,
                 fingerprint=culprit.unpack_retry,
                 assumes_missing=((JOB, culprit.catalog.namespace),),
@@ -72,50 +78,70 @@ def failed_bundle_unpack(
             )
 
 
-def _retry(suspects: list[Subscription], view: View, context: Context) -> Finding:
-    """Make OLM resolve again. Before 0.25 a Failed plan stands in the way; later, nothing does."""
+@dataclass(frozen=True)
+class _Retry:
+    """The write that makes OLM resolve again, for the first of the `suspects`."""
+
+    suspects: list[Subscription]
+    blocks: tuple[str, ...]
+    action: Action
+    remedy: str
+
+    def finding(self, code: str, evidence: str, remedy: str) -> Finding:
+        culprit = self.suspects[0]
+        catalogs = dict.fromkeys(each.catalog for each in self.suspects)
+        return Finding(
+            culprit,
+            code=code,
+            problem=f"A bundle for Subscription {culprit.namespace}/{culprit.name} failed to "
+            "unpack, so nothing in that namespace installs or upgrades.",
+            evidence=evidence,
+            remedy=remedy,
+            repair=Repair((self.action,)),
+            target=culprit.ref,
+            # The choice among them is a guess, so the opt-out of any counts.
+            guarded_by=(*(each.ref for each in self.suspects), *catalogs),
+            blocks=self.blocks,
+        )
+
+
+def _retry(suspects: list[Subscription], view: View, context: Context) -> _Retry:
+    """Before OLM 0.25 a Failed plan stands in the way; later, nothing does."""
     culprit = suspects[0]
     action: Action
     if plan := unpacking.failed_plan(culprit, view):
-        action, remedy = Delete(plan), f"Delete the Failed plan {plan.name}"
+        action, step = Delete(plan), f"Delete the Failed plan {plan.name}"
     else:
         annotations = {RETRY_ANNOTATION: context.now.isoformat(timespec="milliseconds")}
         action = Patch(culprit, {"metadata": {"annotations": annotations}})
-        remedy = f"Annotate Subscription {culprit.name}"
-    return Finding(
-        culprit,
-        problem=f"A bundle for Subscription {culprit.namespace}/{culprit.name} failed to unpack, "
-        "so nothing in that namespace installs or upgrades.",
-        evidence="",
-        remedy=f"{remedy}, so that OLM unpacks again. {ADVICE}",
-        repair=Repair((action,)),
-        target=culprit.ref,
-        # The choice among them is a guess, so the opt-out of any counts.
-        guarded_by=(*(s.ref for s in suspects), *dict.fromkeys(s.catalog for s in suspects)),
-        blocks=names(culprit.neighbours(view)),
-    )
+        step = f"Annotate Subscription {culprit.name}"
+    blocks = names(culprit.neighbours(view))
+    return _Retry(suspects, blocks, action, f"{step}, so that OLM unpacks again.")
 
 
-def _after_deleting(job: Job, retry: Finding, cause: unpack_causes.UnpackCause | None) -> Finding:
-    failure = job.condition("Failed").cause() or "no cause given"
+def _of_job(job: Job, retry: _Retry, cause: unpack_causes.UnpackCause | None) -> Finding:
+    failure = job.condition("Failed")
+    reason = failure.reason or "no cause given"
     of_bundle = f" for {job.bundle_image}" if job.bundle_image else ""
-    finding = replace(
-        retry,
+    evidence = f"the unpack Job{of_bundle} failed: {reason}{f'; {cause.says}' if cause else ''}"
+    steps = f"Delete the Job. {retry.remedy}"
+    is_futile = cause and cause.still_stands
+    if not cause:
+        remedy = f"{steps} {_IF_IT_FAILS_AGAIN}"
+    elif is_futile:
+        remedy = f"{cause.advice} Until then, a new Job would fail too. Afterwards: {steps}"
+    else:
+        remedy = f"{steps} If it fails again: {cause.advice}"
+    finding = retry.finding("pod-refused" if is_futile else "job-failed", evidence, remedy)
+    return replace(
+        finding,
         subject=job,
-        evidence=f"the unpack Job{of_bundle} failed: {failure}{f'; {cause.says}' if cause else ''}",
-        remedy=f"Delete the Job. {retry.remedy}",
-        repair=Repair((Delete(job), *retry.actions)),
-        guarded_by=(*retry.guarded_by, *filter(None, [job.owner(CONFIG_MAP)])),
+        quote="" if cause else shortened(failure.message),
+        repair=None if is_futile else Repair((Delete(job), retry.action)),
+        guarded_by=(*finding.guarded_by, *filter(None, [job.owner(CONFIG_MAP)])),
         chain=(
-            Link(retry.subject.ref, "its bundle failed to unpack"),
-            Link(job.ref, failure),
+            Link(finding.subject.ref, "its bundle failed to unpack"),
+            Link(job.ref, reason, quote=shortened(failure.message)),
             *(cause.links if cause else ()),
         ),
     )
-    if not cause:
-        return finding
-    if not cause.still_stands:
-        advice = f"If it fails again: {cause.advice}"
-        return replace(finding, remedy=finding.remedy.replace(ADVICE, advice))
-    remedy = f"{cause.advice} A new Job would fail alike until then. Afterwards: {finding.remedy}"
-    return replace(finding, remedy=remedy.removesuffix(f" {ADVICE}"), repair=None)

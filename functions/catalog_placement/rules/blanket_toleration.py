@@ -47,6 +47,7 @@ def _tolerates_every_taint(placement: Mapping[str, Any]) -> bool:
 def _finding(source: CatalogSource, holder: str, remedy: str) -> Finding:
     return Finding(
         source,
+        code="tolerates-every-taint",
         problem=f"The pod of catalog {source.name} tolerates every taint, so it lands on failing "
         "nodes and stays there.",
         evidence=f"{holder} has a toleration with operator Exists and no key",

@@ -5,6 +5,7 @@ import yaml
 
 from functions.catalog_placement.function import PLACE_CATALOG_PODS
 from functions.catalog_placement.ownership import Ownership
+from functions.catalog_placement.placement import overrides_of
 from functions.catalog_placement.plan import Plan, plan
 from functions.catalog_placement.policy import Policy
 from functions.catalog_placement.pruning import CATALOG_CRD
@@ -48,6 +49,7 @@ def catalog_placement(source: CatalogSource, view: View, context: Context) -> It
     elif since and abs(context.now - since) > _HANDOVER_TIME and (handover := ownership.handover()):
         yield Finding(
             source,
+            code="handover-pending",
             problem=f"A server-side apply to catalog {source.name} could conflict with opmedic.",
             evidence="a placement was cut short, so managedFields has opmedic as its manager",
             remedy="Give up the fields in managedFields. The placement stays as it is.",
@@ -56,6 +58,7 @@ def catalog_placement(source: CatalogSource, view: View, context: Context) -> It
     elif hindrance := planned.hindrance:
         yield Finding(
             source,
+            code=hindrance.code,
             problem=f"Catalog {source.name} cannot be placed as the policy asks.",
             evidence=hindrance.evidence,
             remedy=hindrance.remedy,
@@ -67,6 +70,7 @@ def _left_to_openshift(source: CatalogSource, planned: Plan) -> Finding:
     hindrance = planned.hindrance
     return Finding(
         source,
+        code="openshift-default",
         problem=f"Catalog {source.name} cannot be placed as the policy asks.",
         evidence="it is a default catalog of OpenShift, whose marketplace operator puts back its "
         "whole spec after any change" + (f"; {hindrance.evidence}" if hindrance else ""),
@@ -94,6 +98,7 @@ def _misplaced(ownership: Ownership, planned: Plan) -> Finding:
         remedy += f" If a GitOps tool reverts it, commit this there:\n{manifest.rstrip()}"
     return Finding(
         source,
+        code="misplaced",
         problem=f"The pod of catalog {source.name} is not placed as the policy asks.",
         evidence="; ".join(changes + ([planned.hindrance.evidence] if planned.hindrance else [])),
         remedy=remedy,
@@ -104,6 +109,8 @@ def _misplaced(ownership: Ownership, planned: Plan) -> Finding:
 def _describe(field: str, ownership: Ownership, planned: Plan) -> str:
     if field in ownership.users_fields:
         return f"{field} is now the user's, but still holds parts that opmedic set"
+    if field in overrides_of(ownership.source):
+        return f"{field}, which opmedic set, is overridden by the CatalogSource's annotation"
     if field not in ownership.current:
         return f"{field} is unset"
     if field not in planned.placement:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functions.catalog_placement.function import PLACE_CATALOG_PODS
 from functions.catalog_placement.remedies import remedy_for_architecture, remedy_for_scheduling
 from functions.core.model.findings import Finding, Grace
+from functions.core.model.objects import shortened
 from functions.core.model.rule import Context, rule
 from functions.core.model.view import View
 from functions.core.operators import affected
@@ -17,6 +18,7 @@ _WRONG_ARCHITECTURE = re.compile(
     "|no image found in (manifest list|image index) for architecture",
     re.IGNORECASE,
 )
+_NODES_AVAILABLE = re.compile(r"\d+/\d+ nodes are available")
 
 
 @rule(
@@ -34,9 +36,12 @@ def unschedulable_catalog_pod(pod: Pod, view: View, context: Context) -> Iterato
         return
     scheduled = pod.condition("PodScheduled")
     if scheduled.reason == "Unschedulable" and not pod.node_name:
-        problem, grace = "fits on no node", Grace.BEFORE_REPORT
-        evidence, remedy = f"the pod is {scheduled.cause()}", remedy_for_scheduling(pod, view)
+        code, problem, grace = "unschedulable", "fits on no node", Grace.BEFORE_REPORT
+        tally = _NODES_AVAILABLE.match(scheduled.message)
+        evidence = f"the pod is Unschedulable{f' ({tally[0]})' if tally else ''}"
+        quote, remedy = shortened(scheduled.message), remedy_for_scheduling(pod, view)
     elif failure := _architecture_failure(pod):
+        code, quote = "wrong-architecture", ""
         problem, grace = "is on a CPU architecture that its image lacks", Grace.NONE
         evidence = f"on node {pod.node_name}, {failure}"
         remedy = remedy_for_architecture(pod, view)
@@ -44,8 +49,10 @@ def unschedulable_catalog_pod(pod: Pod, view: View, context: Context) -> Iterato
         return
     yield Finding(
         pod,
+        code=code,
         problem=f"The pod of catalog {catalog.name} {problem}, so it cannot serve.",
         evidence=evidence,
+        quote=quote,
         remedy=remedy,
         grace=grace,
         target=catalog,

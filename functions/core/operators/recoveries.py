@@ -41,9 +41,9 @@ def catalog_serves(
 def _why_not_ready(pod: Pod) -> str:
     scheduled = pod.condition("PodScheduled")
     causes = [
-        pod.status.cause(),
-        scheduled.cause() if scheduled.status == "False" else "",
-        *(container.waiting.cause() for container in pod.init_containers + pod.containers),
+        pod.status.reason,
+        scheduled.reason if scheduled.status == "False" else "",
+        *(container.waiting.reason for container in pod.init_containers + pod.containers),
     ]
     why = next(filter(None, causes), "")
     return f"pod {pod.name} is {pod.phase or 'Pending'} and not Ready{f' ({why})' if why else ''}"
@@ -55,7 +55,7 @@ def operator_is_installed(ref: Ref[Subscription], view: View) -> RecoveryState:
         return removed(ref)
     for type_ in filter(subscription.shows, _HOLD_UPS):
         if not _is_about_a_gone_csv(subscription, type_, view):
-            cause = subscription.condition(type_).cause()
+            cause = subscription.condition(type_).reason
             return pending(f"the Subscription shows {type_}{f' ({cause})' if cause else ''}")
     if not (name := subscription.current_csv):
         return pending("OLM has not chosen a CSV for the Subscription")
@@ -68,7 +68,7 @@ def operator_is_installed(ref: Ref[Subscription], view: View) -> RecoveryState:
     if not csv:
         return pending(f"CSV {name} does not exist")
     if csv.phase != "Succeeded":
-        cause = csv.status.cause()
+        cause = csv.status.reason
         return pending(f"CSV {csv.name} is {csv.phase or 'new'}{f' ({cause})' if cause else ''}")
     return recovered(f"CSV {csv.name} has Succeeded")
 

@@ -24,6 +24,8 @@ class CatalogSource(Object):
     last_applied = Field("metadata.annotations", parse_json, key=LAST_APPLIED)
     architectures = text("metadata.annotations", "opmedic/architectures")
     manager = text("metadata.annotations", "operatorframework.io/managed-by")
+    # OLM gives the pod this class, whatever spec.grpcPodConfig says.
+    annotated_priority_class = text("metadata.annotations", "operatorframework.io/priorityclass")
     source_type = text("spec.sourceType")
     image = text("spec.image")
     pod_config = mapping("spec.grpcPodConfig")
