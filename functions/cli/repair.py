@@ -99,7 +99,7 @@ def repair(
         if use_installed:
             terms = Terms.as_installed(api, settings)
         elif override_installed or (resume and api.connection.account_namespace):  # the CronJob
-            terms = Terms(settings)
+            terms = Terms(settings, is_overriding=True)
         else:
             terms = Terms.obeying(api, settings)
         settings = terms.settings

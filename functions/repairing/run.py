@@ -47,6 +47,10 @@ class Run:
             task = "cannot tell where to keep budgets, so set OPMEDIC_NAMESPACE"
             raise error.within(task) from error
 
+    def under_the_brakes_of_now(self) -> "Run":
+        terms = self.terms.read_again(self.api)
+        return replace(self, terms=terms, settings=terms.installation.restrain(self.settings))
+
     def sweep(
         self,
         show_progress: Callable[[str], None],

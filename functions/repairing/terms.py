@@ -1,7 +1,7 @@
 """The settings that a round of repairs goes by: the user's, the installed ones, or both."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from functions.core.kube.api import Api
 from functions.core.model.results import Result
@@ -13,12 +13,13 @@ _ONLY_A_PLAN = "So nothing is repaired. To use your own settings, leave out --in
 
 @dataclass(frozen=True)
 class Terms:
-    """With nothing but `own`, whatever is installed is overridden."""
+    """`own` are the user's settings, or the installed ones if the user has asked for those."""
 
     own: Settings
     installation: Installation = field(default_factory=Installation)
     notes: Sequence[str] = ()
     lacks_settings: bool = False  # those that the user asked for
+    is_overriding: bool = False
 
     @classmethod
     def obeying(cls, api: Api, own: Settings) -> "Terms":
@@ -29,6 +30,12 @@ class Terms:
         installed, note = installed_settings(api, own)
         notes = [note] if installed else [note, _ONLY_A_PLAN]
         return cls(installed or own, notes=notes, lacks_settings=not installed)
+
+    def read_again(self, api: Api) -> "Terms":
+        """A freeze may begin while a person reads the plan."""
+        if self.is_overriding:
+            return self
+        return replace(self, installation=Installation.find(api, self.own))
 
     @property
     def settings(self) -> Settings:

@@ -3,7 +3,7 @@ import pytest
 from functions.sandbox import objects
 from functions.sandbox.run_process import RunProcess
 from functions.sandbox.waiting import wait_until
-from tests.cli.support import dead_catalog, lock_of_a_vanished_pod, may
+from tests.cli.support import Terminal, dead_catalog, lock_of_a_vanished_pod, may
 from tests.support import faults
 
 HOME = "opmedic"
@@ -73,6 +73,17 @@ def test_an_install_elsewhere_holds_repairs_back_and_allows_none(cluster, opmedi
     careful = opmedic.json("repair", "--yes", OPMEDIC_RULES="dead-catalog-pod=report")
     assert outcomes(careful) == ["ignored", "reported"]
     assert outcomes(opmedic.json("repair", "--yes")) == ["ignored", "repaired"]
+
+
+def test_a_freeze_that_begins_during_the_question_holds(cluster):
+    cluster.load(*dead_catalog())
+    with Terminal("repair", "--kubeconfig", cluster.kubeconfig) as terminal:
+        terminal.await_question()
+        frozen = settings("opmedic-settings", OPMEDIC_DRY_RUN="true")
+        cluster.load(frozen, deployment("opmedic-settings"))
+        assert terminal.answer("y") == 0
+    assert cluster.writes() == []
+    assert "--override-installed" in terminal.screen
 
 
 def test_run_obeys_a_freeze_that_begins_and_ends_while_it_runs(cluster):

@@ -81,6 +81,7 @@ def _plan_and_repair(run: Run, preview: bool, yes: bool) -> list[Result]:
         terminal.line("This was a dry run: nothing was written.")
     if preview or not _is_agreed(plan):
         return plan
+    run = run.under_the_brakes_of_now()
     with terminal.progress() as show:
         results = run.carry_out(plan, show)
     for result in results:
