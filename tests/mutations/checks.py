@@ -565,6 +565,20 @@ _HOST = [
         [f"{STANDALONE}sigterm_finishes_the_repair_in_hand_and_begins_no_other"],
         {"SIGTERM waits for the repair in hand": ("host.wait()", "pass")},
     ),
+    *in_file(
+        "diagnosis/installed.py",
+        ["cli/test_installed_settings.py"],
+        {
+            "an installed freeze holds": ("own.dry_run or theirs.dry_run,", "own.dry_run,"),
+            "installed exclusions hold": (", *theirs.excluded_namespaces", ","),
+            "an install is looked for everywhere": ('.name(api), ""):', ".name(api),):"),
+        },
+    ),
+    *in_file(
+        "cli/run.py",
+        ["cli/test_installed_settings.py"],
+        {"run obeys the install": ("if not (override_installed or", "if not (True or")},
+    ),
 ]
 
 _CHECKS = [*_HOST, *_PRECONDITIONS, *_BRAKES, *_ACCOUNTS, *_PODS_AND_LOCKS, *_OLM]
