@@ -32,6 +32,23 @@ def tolerant(*tolerations, name="pod", source=SOURCE):
     return o.catalog_pod(source, name, spec={"tolerations": list(tolerations)})
 
 
+def rejected(*tolerations, pressure="True"):
+    status = {"message": "Pod was rejected: The node had condition: [DiskPressure]. "}
+    conditions = [o.condition("Ready"), o.condition("DiskPressure", pressure)]
+    spec = {"tolerations": list(tolerations)}
+    pod = o.catalog_pod(SOURCE, "pod", "Failed", spec=spec, status=status)
+    return [SOURCE, pod, o.node(status={"conditions": conditions})]
+
+
+BLAMED, DELETED = "blanket-toleration on catalog: no write", "dead-catalog-pod on pod: delete pod"
+test_a_pod_that_its_node_rejected = table_test(
+    {
+        "the next would be rejected too": (rejected(BLANKET), BLAMED),
+        "the pressure is over": (rejected(BLANKET, pressure="False"), BLAMED, DELETED),
+        "the taint keeps the next away": (rejected(), DELETED),
+    }
+)
+
 WAITS = "unschedulable-catalog-pod on pod after grace: no write"
 CRASHES = "unschedulable-catalog-pod on pod: no write"
 test_unschedulable_catalog_pod = table_test(

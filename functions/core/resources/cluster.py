@@ -22,6 +22,10 @@ class Node(Object):
     def is_ready(self) -> bool:
         return self.shows("Ready")
 
+    @property
+    def is_under_pressure(self) -> bool:
+        return any(map(self.shows, ("DiskPressure", "MemoryPressure", "PIDPressure")))
+
     def describe_unready(self) -> str:
         since = self.condition("Ready").since
         return f"node {self.name} is not Ready{f' since {timestamp(since)}' if since else ''}"

@@ -1,8 +1,9 @@
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from functions.core.model.actions import Delete, Right
-from functions.core.model.findings import Finding, Grace, Repair
+from functions.core.model.findings import Finding, Grace, Link, Repair
 from functions.core.model.objects import shortened
 from functions.core.model.rule import Context, rule
 from functions.core.model.settings import Mode
@@ -14,6 +15,7 @@ from functions.core.resources.catalogs import (
     CATALOG_SOURCE,
     catalog_of,
 )
+from functions.core.resources.cluster import NODE
 from functions.core.resources.pods import POD, Pod
 from functions.pod_failed.catalog_pods import NO_CATALOG, unless_held_by_finalizers
 from functions.pod_failed.function import REPLACE_CATALOG_POD
@@ -26,7 +28,7 @@ _TIME_TO_TAINT = timedelta(seconds=10)
     REPLACE_CATALOG_POD,
     CATALOG_PODS,
     default=Mode.REPAIR,
-    gets=(CATALOG_SOURCE,),
+    gets=(CATALOG_SOURCE, NODE),
     writes=(Right("delete", POD),),
     recovery=CATALOG_SERVES,
     explains=("unavailable-catalog",),
@@ -53,6 +55,11 @@ def dead_catalog_pod(pod: Pod, view: View, context: Context) -> Iterator[Finding
         target=catalog,
         guarded_by=(catalog,),
     )
+    node = view.get(pod.node) if pod.was_rejected and pod.node else None
+    if node and node.is_under_pressure:
+        # Its catalog may be the cause: with a blanket toleration, the next pod goes there too.
+        link = Link(catalog, f"its pod was sent to node {node.name}, which is under pressure")
+        finding = replace(finding, chain=(link, *finding.links))
     yield unless_held_by_finalizers(pod, finding)
 
 
