@@ -15,5 +15,6 @@ RUN pip install --no-cache-dir --editable . && python -m compileall -q functions
 ENV PYTHONUNBUFFERED=1 XDG_RUNTIME_DIR=/tmp
 # Numeric, so that the kubelet can verify runAsNonRoot.
 USER 65532:65532
-# FUNCTION_SOURCE and FUNCTION_TARGET choose the function, and PORT its port.
-CMD ["functions-framework"]
+# FUNCTION_SOURCE and FUNCTION_TARGET choose the function, and PORT its port. With DEBUG set,
+# functions-framework would serve an interactive debugger, with the function's rights.
+CMD ["env", "-u", "DEBUG", "functions-framework"]

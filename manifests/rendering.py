@@ -32,7 +32,9 @@ def kustomize_files() -> dict[Path, str]:
         documents[KNATIVE / file].append(text.strip() + "\n")
     documents.setdefault(KNATIVE / "components/with-olm-v1/objects.yaml", [])
     files = {path: HEADER + "---\n".join(texts) for path, texts in documents.items()}
-    files[KNATIVE / "components/without-olm/cronjob-rules.yaml"] = HEADER + _rules_without_olm()
+    files[KNATIVE / "components/without-olm/cronjob-functions.yaml"] = (
+        HEADER + _functions_without_olm()
+    )
 
     # The rest of this file is the user's to edit.
     index = KNATIVE / "base" / "kustomization.yaml"
@@ -42,11 +44,11 @@ def kustomize_files() -> dict[Path, str]:
     return files | {index: re.sub(r"resources:\n(  - .*\n)+", resources, index.read_text())}
 
 
-def _rules_without_olm() -> str:
+def _functions_without_olm() -> str:
     functions = [each for each in declarations()["functions"] if not each["olm"]]
-    arguments = [f"--rule={name}" for each in functions for name in each["canRepair"]]
-    path = "/spec/jobTemplate/spec/template/spec/containers/0/args"
-    return yaml.safe_dump([{"op": "add", "path": path, "value": arguments}])
+    path = "/spec/jobTemplate/spec/template/spec/containers/0/args/-"
+    arguments = (f"--function={each['target']}" for each in functions)
+    return yaml.safe_dump([{"op": "add", "path": path, "value": each} for each in arguments])
 
 
 def permissions_page() -> dict[Path, str]:

@@ -20,7 +20,7 @@ from functions.core.model.gaps import Gaps
 from functions.core.model.recovery import Progress
 from functions.core.records.ledger import Home
 from functions.diagnosis.coverage import Coverage
-from functions.registry import load_settings
+from functions.registry import FUNCTIONS, load_settings
 from functions.repairing.journals import Journals
 from functions.repairing.run import RESUME_SECONDS, Run, keeps_findings
 from functions.repairing.selection import Selection
@@ -44,6 +44,14 @@ Examples:
 @click.option("-y", "--yes", is_flag=True, help="Repair without asking.")
 @click.option("--dry-run", is_flag=True, help="Show the plan, and write nothing at all.")
 @click.option("--rule", "rules", multiple=True, metavar="RULE", help="Only this rule. Repeatable.")
+@click.option(
+    "--function",
+    "targets",
+    multiple=True,
+    type=click.Choice(list(FUNCTIONS)),
+    metavar="TARGET",
+    help="Only this function's rules, such as release_leader_lock. Repeatable.",
+)
 @click.option("--no-grace", is_flag=True, help="Do not wait for a state to pass by itself.")
 @click.option(
     "--wait",
@@ -64,6 +72,7 @@ def repair(
     yes: bool,
     dry_run: bool,
     rules: tuple[str, ...],
+    targets: tuple[str, ...],
     no_grace: bool,
     wait: float | None,
     resume: bool,
@@ -107,6 +116,7 @@ def repair(
         if no_grace:
             settings = replace(settings, grace_seconds=0)
         functions = selection.functions(settings, yes and keeps_findings(settings, resume))
+        functions = [each for each in functions if not targets or each.target in targets]
         home, coverage = Home(settings), Coverage(settings, Gaps())
         journals = Journals(settings, api.connection, home, as_lines=output == "jsonl")
         run = Run(

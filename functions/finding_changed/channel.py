@@ -67,8 +67,8 @@ class Channel:
         remarks: list[str] = []
         # Apprise fails the whole URL if one recipient fails, but calls this for each other one.
         reached: list[object] = []
-        self._service.mark_delivered = lambda key, per_message=False: (
-            per_message or reached.append(key)
+        self._service.mark_delivered = lambda key, per_message=False: reached.extend(
+            [] if per_message else [key]
         )
         is_sent = self._apprise.notify(
             re.sub(r"\n+", "\n\n", message.body) if is_markdown else message.body,

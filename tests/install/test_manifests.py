@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from functions.core.model.announcements import Announced
-from functions.registry import RULES, load_settings
+from functions.registry import load_settings
 from functions.sandbox.knative.routing import Routing
 from tests.install.manifests import (
     INSTALLS,
@@ -242,8 +242,7 @@ def test_all_components_combine(editable):
     held = [granted(render(KNATIVE), each) for each in ("release-leader-lock", "explain-operator")]
     assert granted(objects, "repair") == MARK.union(*held)
     (container,) = pod_specs(objects)["repair"]["containers"]
-    own = [name for name, rule in RULES.items() if rule.function.target in NEED_NO_OLM]
-    assert sorted(container["args"]) == sorted(f"--rule={name}" for name in own)
+    assert set(container["args"]) == {"--resume", *(f"--function={n}" for n in NEED_NO_OLM)}
     assert not by_name(objects, "ValidatingAdmissionPolicy")
 
 

@@ -85,10 +85,12 @@ def test_the_image_starts_each_service(image, cluster, tmp_path):
         url = f"http://{LOOPBACK}:{port}"
         env = in_pod(image, cluster, manifests, name)
         env |= {"HOST": LOOPBACK, "PORT": str(port), "XDG_RUNTIME_DIR": str(tmp_path)}
+        env["DEBUG"] = "true"  # a common name, which must not start the framework's debugger
         log = image[0] / f"{name}.log"  # a child runs in its log's folder
         child = Child(command, env, log)
         try:
             child.wait_ready(partial(is_healthy, url))
+            assert "Debug mode: on" not in log.read_text()
             if name == "notify":  # it has no sweep
                 continue
             assert urllib3.request("POST", url, headers=ping().headers, timeout=45).status == 204

@@ -1,7 +1,6 @@
 {{- /* For the component without-knative, which binds the functions' roles to this account. */}}
 {{- if .Values.renderForKustomize }}
 {{- $its := dict "root" . "file" "components/without-knative/cronjob/cronjob.yaml" "name" "repair" "account" "repair" }}
-{{- /* --resume is in args, so that a patch which puts --rule there drops it: it allows no --rule. */}}
 {{- $command := "command: [opmedic, repair, \"--yes\", -o, jsonl]\nargs: [--resume]" }}
 {{- $pod := dict "containerName" "repair" "container" $command "readsPlacement" true }}
 {{ include "opmedic.account" (merge (dict "labels" (dict "app.kubernetes.io/component" "cronjob")) $its) }}

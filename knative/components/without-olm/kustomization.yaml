@@ -6,4 +6,4 @@ patches:
     patch: "{$patch: delete, kind: any, metadata: {name: any}}"
   # After without-knative: the CronJob may no longer read what the other rules need.
   - target: {kind: CronJob}
-    path: cronjob-rules.yaml
+    path: cronjob-functions.yaml
