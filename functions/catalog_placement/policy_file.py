@@ -1,5 +1,6 @@
 """Reading the policy file. Whatever is wrong gets the file, the key and the fix."""
 
+import codecs
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from functions.core.resources.workloads import DEPLOYMENT
 MAX_BYTES = 64 * 1024
 MAX_VALUES = 10_000  # with aliases expanded
 _MAX_ERRORS_NAMED = 3
+_BLANK = b" \t\r\n\0" + codecs.BOM_UTF8 + codecs.BOM_UTF16  # in UTF-8 or UTF-16
 _FALSE_SPACES = {"\t": "tabs", "\N{NO-BREAK SPACE}": "no-break spaces (U+00A0)"}
 _MAPPING = "must be a mapping; write `key: value` lines, with a space after the colon and no dash"
 _ADVICE = {
@@ -51,7 +53,7 @@ def _parse(content: bytes) -> Policy:
     if len(content) > MAX_BYTES:
         raise ValueError(f"is over {MAX_BYTES // 1024} KiB, too large to be a policy")
     # A command that failed leaves such a file, and an empty policy would move every placed pod.
-    if not content.strip():
+    if not content.strip(_BLANK):
         raise ValueError("is blank; to withdraw every placement on purpose, write {} in it")
     _check_structure(list(yaml.compose_all(content, yaml.SafeLoader)))
     try:

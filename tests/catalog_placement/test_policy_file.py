@@ -65,7 +65,7 @@ def test_an_empty_policy(read, content):
     assert read(content) == Policy()
 
 
-@pytest.mark.parametrize("content", ["", " \r\n"])
+@pytest.mark.parametrize("content", ["", " \r\n", "\r\n".encode("utf-16"), "".encode("utf-8-sig")])
 def test_a_blank_file_withdraws_nothing(read, content):
     with pytest.raises(SettingsError, match=r"is blank.*write \{\}"):
         read(content)
