@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+NODES ?= 2
 IMAGE ?= registry.example/opmedic:0.2.0
 # The first that is installed and works: a docker client may have no engine behind it.
 ENGINE ?= $(shell for it in docker podman buildah; do $$it info >/dev/null 2>&1 && echo $$it && break; done)
 
-.PHONY: image manifests demo test test-oldest test-real soak bench lint
+.PHONY: image manifests demo test test-oldest test-real cluster soak bench lint
 
 demo: .venv/.has-sandbox
 	@$(BIN)/opmedic demo
@@ -22,10 +23,12 @@ test: .venv/.has-test
 test-oldest: .venv/.has-test
 	OPMEDIC_SANDBOX_KUBERNETES=1.22 $(BIN)/pytest -n 2 --dist loadfile -m "api_server and not any_version"
 
-# A cluster for each file, side by side: OLM spends most of the time waiting on its own rate limit.
+# These two need root. Scenarios whose programs were not supplied are skipped, and listed.
 test-real: .venv/.has-real
-	@$(BIN)/python -m tests.real.supplied
-	$(BIN)/pytest tests/real -n 3 --dist loadfile
+	$(BIN)/pytest tests/real -rfEs
+
+cluster: .venv/.has-real
+	@$(BIN)/python -m tests.real.cluster --nodes $(NODES)
 
 soak: .venv/.has-test
 	$(BIN)/pytest tests/faults tests/core/dumps/test_fuzz.py --soak

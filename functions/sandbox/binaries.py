@@ -34,16 +34,16 @@ def binaries_folder(version: str | None = None) -> Path:
     # kubectl stays current: the one that came with 1.22 cannot render today's kustomizations.
     specs = [f"kubernetes-server {version}.*", "kubernetes-client", "etcd"]
     otherwise = f"Or set KUBEBUILDER_ASSETS to a folder that holds {', '.join(PROGRAMS)}."
-    return _installed(f"Kubernetes {version} and etcd", f"kubernetes-{version}", specs, otherwise)
+    return installed(f"Kubernetes {version} and etcd", f"kubernetes-{version}", specs, otherwise)
 
 
 def helm_program() -> Path:
     """Never the user's own, since the rendered manifests are compared byte for byte."""
     specs = [f"kubernetes-helm {HELM_VERSION}.*"]
-    return _installed(f"helm {HELM_VERSION}", f"helm-{HELM_VERSION}", specs) / "helm"
+    return installed(f"helm {HELM_VERSION}", f"helm-{HELM_VERSION}", specs) / "helm"
 
 
-def _installed(title: str, folder: str, specs: list[str], otherwise: str = "") -> Path:
+def installed(title: str, folder: str, specs: list[str], otherwise: str = "") -> Path:
     prefix = platformdirs.user_cache_path("opmedic") / folder
     try:
         _install_once(title, specs, prefix)

@@ -2,6 +2,7 @@
 
 import datetime
 import ipaddress
+from collections.abc import Sequence
 from pathlib import Path
 
 from cryptography import x509
@@ -11,12 +12,13 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from functions.sandbox.child import LOOPBACK
 
 
-def write_key_pair(certificate_file: Path, key_file: Path) -> None:
-    """A self-signed certificate for loopback. Its key signs ServiceAccount tokens too."""
+def write_key_pair(certificate_file: Path, key_file: Path, addresses: Sequence[str] = ()) -> None:
+    """A self-signed certificate for loopback and `addresses`. Its key signs tokens too."""
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "sandbox")])
     now = datetime.datetime.now(datetime.UTC)
-    hosts = [x509.IPAddress(ipaddress.ip_address(LOOPBACK)), x509.DNSName("localhost")]
+    hosts: list[x509.GeneralName] = [x509.DNSName("localhost")]
+    hosts += [x509.IPAddress(ipaddress.ip_address(each)) for each in (LOOPBACK, *addresses)]
     certificate = (
         x509.CertificateBuilder()
         .subject_name(name)

@@ -1,26 +1,52 @@
-"""Each file has a cluster of its own, and stages its cases there side by side."""
+"""One real cluster for the run, or the one that `make cluster` left running."""
+
+import os
+import secrets
 
 import pytest
 
-from tests.real import supplied
-from tests.real.cluster import OlmCluster
-from tests.real.opmedic import Opmedic
+from functions.sandbox import objects
+from tests.real.cluster import Cluster, machine
+from tests.real.cluster.opmedic import Opmedic
 
 
-def pytest_collection_modifyitems():
-    if missing := supplied.what_is_missing():
-        raise pytest.UsageError(missing)
+@pytest.fixture(scope="session", autouse=True)
+def _capable_machine():
+    if obstacle := machine.obstacle():
+        pytest.exit(obstacle, returncode=2)
+
+
+@pytest.fixture(scope="session")
+def real(tmp_path_factory):
+    if folder := os.environ.get("OPMEDIC_SANDBOX_CLUSTER"):
+        yield Cluster(folder)
+    else:
+        with Cluster.start(keep_logs_in=tmp_path_factory.mktemp("cluster-logs")) as cluster:
+            yield cluster
 
 
 @pytest.fixture(scope="module")
-def olm(request, tmp_path_factory):
-    with OlmCluster(tmp_path_factory.mktemp(request.path.stem)) as cluster:
-        yield cluster
+def opmedic(real, request):
+    """Installed from the chart, with the module's OPMEDIC_VALUES if it has any."""
+    opmedic = Opmedic(real)
+    try:
+        yield opmedic.install(getattr(request.module, "OPMEDIC_VALUES", {}))
+    finally:
+        opmedic.uninstall()
 
 
-@pytest.fixture(scope="module")
-def opmedic(olm):
-    return Opmedic(olm)
+@pytest.fixture
+def namespace(real):
+    created = real.client.create(objects.namespace(f"test-{secrets.token_hex(3)}"))
+    yield created["metadata"]["name"]
+    real.client.delete(created)
+
+
+@pytest.fixture
+def node(real):
+    """A node to harm. It is restored afterwards."""
+    yield real.nodes[1]
+    real.nodes[1].restore()
 
 
 @pytest.fixture(scope="module")
