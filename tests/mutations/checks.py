@@ -78,6 +78,16 @@ _PRECONDITIONS = [
         [f"{FAILURES}a_write_whose_answer_is_lost_is_not_sent_again"],
         {"a write is not sent again": ("retries=False", "retries=3")},
     ),
+    *in_file(
+        "core/kube/api.py",
+        ["core/kube/test_api.py"],
+        {"a throttled write is not sent again": ('RETRIES if method == "GET" else 0', "RETRIES")},
+    ),
+    *in_file(
+        "core/kube/transport.py",
+        ["core/kube/test_kubeconfig.py"],
+        {"a redirect stays on its server": ("_origin(url) == _origin(server)", "True")},
+    ),
 ]
 
 _BRAKES = [
