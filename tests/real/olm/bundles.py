@@ -1,8 +1,15 @@
-"""Made-up operators, each with a CRD, an account, a role and one Deployment."""
+"""Made-up operators, each with a CRD, an account, a role and one Deployment of busybox."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from functions.sandbox.client import OLM
+from functions.sandbox.objects import merge
+from tests.real.cluster.addresses import REGISTRY
+
+OPERATOR_IMAGE = f"{REGISTRY}/operators/busybox:v1"
+IDLE = "trap 'exit 0' TERM; sleep inf & wait"
+MADE_UP = "example.com/made-up"  # labels the CRDs
+WARM = "example.com/warm"
 
 
 def crd(group, kind, version="v1", scope="Namespaced"):
@@ -13,7 +20,7 @@ def crd(group, kind, version="v1", scope="Namespaced"):
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{plural}.{group}"},
+        "metadata": {"name": f"{plural}.{group}", "labels": {MADE_UP: "true"}},
         "spec": {
             "group": group,
             "scope": scope,
@@ -31,7 +38,18 @@ class Bundle:
     channel: str = "stable"
     needs_package: str = ""
     needs_crd: dict | None = None  # known to the CSV alone, so resolution does not look for it
-    memory_limit: str = "128Mi"
+    warms_up: bool = False  # its pod is not Ready before `Tenant.finish_warming_up`
+    script: str = IDLE
+    container: dict = field(default_factory=dict)  # merged into the operator's container
+    pod: dict = field(default_factory=dict)  # merged into its pod's spec
+
+    @property
+    def image(self):
+        return f"{REGISTRY}/bundles/{self.package}:v{self.version}"
+
+    @property
+    def deployment_name(self):
+        return f"{self.package}-controller"
 
     @property
     def csv_name(self):
@@ -43,7 +61,7 @@ class Bundle:
 
     @property
     def crd(self):
-        return crd(f"{self.package}.example.com", self.package.capitalize())
+        return crd(f"{self.package}.example.com", "Instance")
 
     @property
     def properties(self):
@@ -62,7 +80,7 @@ class Bundle:
         rule = {"apiGroups": [self.crd["spec"]["group"]], "resources": ["*"], "verbs": ["*"]}
         install = {
             "permissions": [{"serviceAccountName": self.package, "rules": [rule]}],
-            "deployments": [{"name": f"{self.package}-controller", "spec": self._deployment()}],
+            "deployments": [{"name": self.deployment_name, "spec": self._deployment()}],
         }
         modes = ("OwnNamespace", "SingleNamespace", "AllNamespaces")
         return {
@@ -86,10 +104,17 @@ class Bundle:
         labels = {"app": self.package}
         container = {
             "name": "manager",
-            "image": f"example.invalid/{self.package}:v{self.version}",
-            "resources": {"limits": {"memory": self.memory_limit}},
+            "image": OPERATOR_IMAGE,
+            "command": ["sh", "-c", self.script],
+            "env": [{"name": "VERSION", "value": self.version}],  # so an upgrade rolls the pod
+            "resources": {"limits": {"memory": "32Mi"}},
         }
-        pod = {"serviceAccountName": self.package, "containers": [container]}
+        pod = {
+            "serviceAccountName": self.package,
+            "containers": [merge(container, self.container)],
+            "readinessGates": [{"conditionType": WARM}] if self.warms_up else [],
+            **self.pod,
+        }
         template = {"metadata": {"labels": labels}, "spec": pod}
         return {"replicas": 1, "selector": {"matchLabels": labels}, "template": template}
 

@@ -1,37 +1,40 @@
-"""Outages that opmedic only explains. Each function stages one, and waits until OLM shows it."""
+"""Outages that opmedic only explains. Each function stages one in a `Tenant`, waits until the
+cluster shows it, and returns an `Outage`. None of them involves opmedic:
+
+    outage = wrong_channel(tenant := olm.tenant("any-name"))
+    ...  # cure it, with `outage.by_hand()` or otherwise
+    tenant.wait_installed(outage.recovers_to)
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from functions.sandbox import objects
 from functions.sandbox.crds import install_crds
-from tests.real.bundles import Bundle, crd
-from tests.real.cluster import GROUP
-from tests.real.tenant import CATALOG
+from tests.real.olm.bundles import Bundle, crd
+from tests.real.olm.tenant import CATALOG, GROUP
 
 
 @dataclass(frozen=True)
 class Outage:
     rule: str
     on: list[dict]  # the finding must be on one of these
-    mentions: str
+    mentions: str  # a name or a value that the reader needs
     by_hand: Callable[[], object] | None  # what the remedy says in words; its command follows
-    recovers_to: Bundle
+    recovers_to: Bundle | None  # None if only a new version of the operator would help
+    code: str = ""
     normal_at_first: bool = False  # a healthy operator looks the same for some minutes
 
 
-OUTAGES = {}  # each, with the words of the remedy that its cure follows
+OUTAGES = []
 
 
-def advised(words):
-    def register(case):
-        OUTAGES[case] = words
-        return case
-
-    return register
+def outage(stage):
+    OUTAGES.append(stage)
+    return stage
 
 
-@advised("exactly one OperatorGroup")
+@outage
 def no_group(tenant):
     bundle = Bundle("ledger")
     tenant.publish(bundle)
@@ -40,7 +43,7 @@ def no_group(tenant):
     return Outage("operator-group", [subscription], "OperatorGroup", tenant.add_group, bundle)
 
 
-@advised("delete the rest; the newest is")
+@outage
 def two_groups(tenant):
     bundle = Bundle("courier")
     groups = [tenant.add_group("first"), tenant.add_group("second")]
@@ -53,7 +56,7 @@ def two_groups(tenant):
     )
 
 
-@advised("Make service account")
+@outage
 def group_account_missing(tenant):
     bundle, account = Bundle("strongbox"), "scoped-installer"
     rbac = "rbac.authorization.k8s.io"
@@ -61,7 +64,10 @@ def group_account_missing(tenant):
         "roleRef": {"apiGroup": rbac, "kind": "ClusterRole", "name": "cluster-admin"},
         "subjects": [{"kind": "ServiceAccount", "name": account, "namespace": tenant.namespace}],
     }
-    tenant.client.create(objects.build(f"{rbac}/v1", "ClusterRoleBinding", account, None, **rights))
+    binding = objects.build(f"{rbac}/v1", "ClusterRoleBinding", tenant.namespace, None, **rights)
+    namespace = tenant.client.get("Namespace", tenant.namespace)
+    binding["metadata"]["ownerReferences"] = [objects.reference(namespace)]  # so that it goes too
+    tenant.client.create(binding)
     group = tenant.add_group(serviceAccountName=account)
     tenant.publish(bundle)
     tenant.subscribe("strongbox")
@@ -75,7 +81,7 @@ def group_account_missing(tenant):
     return Outage("operator-group", [group], account, cure, bundle)
 
 
-@advised("Set spec.targetNamespaces")
+@outage
 def wrong_install_mode(tenant):
     bundle = Bundle("trellis")
     group = tenant.add_group(targetNamespaces=[tenant.namespace, "default"])
@@ -89,7 +95,7 @@ def wrong_install_mode(tenant):
     return Outage("operator-group", [group], "MultiNamespace", cure, bundle)
 
 
-@advised("Label the target namespaces")
+@outage
 def group_selects_nothing(tenant):
     bundle, labels = Bundle("sieve"), {"team": "sieve"}
     group = tenant.add_group(targetNamespaces=None, selector={"matchLabels": labels})
@@ -104,7 +110,7 @@ def group_selects_nothing(tenant):
     return Outage("operator-group", [group], "team", cure, bundle)
 
 
-@advised("Correct spec.source")
+@outage
 def wrong_catalog(tenant):
     bundle = Bundle("beacon")
     tenant.offer(bundle)
@@ -117,7 +123,7 @@ def wrong_catalog(tenant):
     return Outage("unresolvable-subscription", [subscription], "katalog", cure, bundle)
 
 
-@advised("spec.startingCSV, or remove it")
+@outage
 def wrong_starting_csv(tenant):
     bundle = Bundle("dynamo")
     tenant.offer(bundle)
@@ -130,7 +136,7 @@ def wrong_starting_csv(tenant):
     return Outage("unresolvable-subscription", [subscription], "startingCSV", cure, bundle)
 
 
-@advised("Set spec.channel")
+@outage
 def wrong_channel(tenant):
     bundle = Bundle("compass")
     tenant.offer(bundle)
@@ -143,7 +149,7 @@ def wrong_channel(tenant):
     return Outage("unresolvable-subscription", [subscription], "stabel", cure, bundle)
 
 
-@advised("Correct spec.name")
+@outage
 def wrong_package(tenant):
     bundle = Bundle("abacus")
     tenant.offer(bundle)
@@ -156,7 +162,7 @@ def wrong_package(tenant):
     return Outage("unresolvable-subscription", [subscription], "abacus-operator", cure, bundle)
 
 
-@advised("Keep one; keel-again is the newest")
+@outage
 def two_subscriptions(tenant):
     """On one channel OLM would serve both with one CSV."""
     stable, fast = Bundle("keel"), Bundle("keel", "2.0.0", channel="fast")
@@ -172,7 +178,7 @@ def two_subscriptions(tenant):
     return Outage("unresolvable-subscription", [second], "keel", cure, stable)
 
 
-@advised("Add a catalog that has the dependency")
+@outage
 def missing_dependency(tenant):
     bundle = Bundle("mosaic", needs_package="tessera")
     tenant.offer(bundle)
@@ -185,26 +191,36 @@ def missing_dependency(tenant):
     return Outage("unresolvable-subscription", [subscription], "tessera", cure, bundle)
 
 
-@advised("Bring that server back")
-def dead_catalog(tenant):
+@outage
+def catalog_image_missing(tenant):
     bundle = Bundle("quarry")
-    tenant.offer(bundle)
-    tenant.registry.stop()
-    tenant.wait_for_catalog("TRANSIENT_FAILURE")
-    subscription = tenant.subscribe("quarry")
-    tenant.wait_for_condition(subscription, "ResolutionFailed", "error using catalogsource")
-    source, registry = tenant.find("CatalogSource", CATALOG), tenant.registry
-    return Outage(
-        "unavailable-catalog",
-        [source],
-        registry.address,
-        registry.start,
-        bundle,
-        normal_at_first=True,
-    )
+    tenant.add_group()
+    source = tenant.add_catalog(tenant.catalog_image())
+    tenant.subscribe("quarry")
+    tenant.wait_for_pod_to_show("ImagePull", selector="olm.catalogSource")
+
+    def cure():
+        tenant.olm.push_bundle(bundle)
+        tenant.olm.push_catalog(source["spec"]["image"], [bundle])
+
+    return Outage("unavailable-catalog", [source], source["spec"]["image"], cure, bundle)
 
 
-@advised("Install the CRD")
+@outage
+def bundle_image_missing(tenant):
+    bundle = Bundle("parcel")
+    tenant.add_group()
+    tenant.publish(bundle, unpushed=[bundle])
+    tenant.subscribe("parcel")
+    tenant.wait_for_pod_to_show("ImagePull", selector="job-name")
+
+    def cure():
+        tenant.olm.push_bundle(bundle)
+
+    return Outage("blocked-unpack", tenant.list("Job"), bundle.image, cure, bundle)
+
+
+@outage
 def required_crd_missing(tenant):
     needed = crd("certs.example.com", "Issuer")
     bundle = Bundle("orchard", needs_crd=needed)
@@ -220,7 +236,7 @@ def required_crd_missing(tenant):
     return Outage("unmet-requirement", [csv], name, cure, bundle, normal_at_first=True)
 
 
-@advised("Approve the plan")
+@outage
 def automatic_held_by_manual(tenant):
     manual, automatic = Bundle("pylon"), Bundle("gantry")
     tenant.offer(manual, automatic)
@@ -233,7 +249,7 @@ def automatic_held_by_manual(tenant):
     return Outage("inherited-approval", [subscription], "gantry", None, automatic)
 
 
-@advised("Do as the running operator's message says")
+@outage
 def not_upgradeable(tenant):
     old, new = Bundle("spindle"), Bundle("spindle", "1.1.0", replaces="1.0.0")
     tenant.install(old)
@@ -259,32 +275,14 @@ def not_upgradeable(tenant):
     )
 
 
-@advised("Subscription's spec.config")
-def out_of_memory(tenant):
-    bundle = Bundle("glacier", memory_limit="32Mi")
-    tenant.offer(bundle)
-    tenant.subscribe("glacier")
-    tenant.wait_for_csv(bundle, phase="Installing")
-    tenant.wait(lambda: "OOMKilled" in str(tenant.list("Pod")), "the pod to crash")
-
-    def cure():
-        resources = {"limits": {"memory": "256Mi"}}
-        tenant.change_subscription("glacier", config={"resources": resources})
-        tenant.cluster.shell(
-            f"kubectl -n {tenant.namespace} set resources deployment/glacier-controller "
-            "--limits memory=256Mi"
-        )
-
-    pods = tenant.list("Pod")
-    return Outage("failing-operator-pod", pods, "32Mi", cure, bundle)
-
-
-@advised("Raise ResourceQuota no-pods")
+@outage
 def quota_used_up(tenant):
     bundle = Bundle("ration")
-    quota = tenant.create("v1", "ResourceQuota", "no-pods", spec={"hard": {"pods": "0"}})
     tenant.offer(bundle)
-    tenant.subscribe("ration")
+    tenant.subscribe("ration", installPlanApproval="Manual")
+    tenant.wait_for_plan(bundle)  # the catalog and the unpack have had their pods
+    quota = tenant.create("v1", "ResourceQuota", "no-pods", spec={"hard": {"pods": "1"}})
+    tenant.approve(bundle)
     tenant.wait(lambda: "exceeded quota" in str(tenant.list("Deployment")), "the pod's refusal")
 
     def cure():

@@ -1,0 +1,107 @@
+"""Each outage is staged on the real cluster, named by opmedic, and cured as it says."""
+
+import json
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests.real.cluster.opmedic import SINK
+from tests.real.olm import supplied
+from tests.real.olm.outages import OUTAGES
+from tests.real.olm.pod_faults import POD_FAULTS
+from tests.real.olm.reports import states, within
+from tests.real.olm.tenant import namespace_of, side_by_side
+
+OPMEDIC_VALUES = {"olm": "v0", "settings": {"graceSeconds": 30, "sink": SINK}}
+pytestmark = pytest.mark.parametrize("case", OUTAGES + POD_FAULTS, ids=namespace_of)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _current_olm():
+    if supplied.is_old():
+        pytest.skip("The outages wait for what current OLM shows.")
+
+
+@pytest.fixture(scope="module")
+def tenants(olm, cases):
+    return {case: olm.tenant(namespace_of(case)) for case in cases}
+
+
+@pytest.fixture(scope="module")
+def outages(tenants, opmedic):
+    def stage(case):
+        outage = case(tenant := tenants[case])
+        if not outage.normal_at_first:
+            tenant.wait(lambda: opmedic.announcements(tenant.namespace), "an announcement")
+        return outage
+
+    return side_by_side(stage, tenants)
+
+
+@pytest.fixture(scope="module")
+def live_report(opmedic, outages):
+    return opmedic.cli("diagnose")
+
+
+@pytest.fixture(scope="module")
+def findings(olm, opmedic, outages, live_report, tmp_path_factory):
+    """Those on a case. One that is normal at first is judged as it would be in half an hour."""
+    dump = olm.dump(tmp_path_factory.mktemp("dumps") / "outages.json")
+    later = datetime.now(UTC) + timedelta(minutes=30)
+    later_report = opmedic.cli("diagnose", "-f", dump, "--at", f"{later:%Y-%m-%dT%H:%M:%SZ}")
+    dump.with_name("reports.json").write_text(json.dumps([live_report, later_report]))
+
+    def on(case):
+        report = later_report if outages[case].result().normal_at_first else live_report
+        return within(namespace_of(case), report["findings"])
+
+    return on
+
+
+@pytest.fixture(scope="module")
+def recoveries(real, tenants, outages, findings):
+    def cure(case):
+        outage = outages[case].result()
+        if not outage.recovers_to:
+            pytest.skip("Only another version of the operator would cure it.")
+        (finding,) = [each for each in findings(case) if each["rule"] == outage.rule]
+        if outage.by_hand:
+            outage.by_hand()
+        if finding["command"] and " logs " not in finding["command"]:  # that pod may be gone
+            real.shell(finding["command"])
+        tenants[case].wait_installed(outage.recovers_to)
+
+    return side_by_side(cure, tenants)
+
+
+def test_the_cause_is_named_once(case, outages, findings):
+    outage = outages[case].result()
+    assert [finding["rule"] for finding in findings(case)] == [outage.rule]
+    (finding,) = findings(case)
+    culprits = [(obj["kind"], obj["metadata"]["name"]) for obj in outage.on]
+    assert (finding["kind"], finding["name"]) in culprits
+    assert outage.code in ("", finding.get("code"))
+    assert outage.mentions in json.dumps(finding)
+
+
+def test_it_is_not_called_healthy_even_at_first(case, outages, live_report):
+    wanted = {"stuck", "progressing"} if outages[case].result().normal_at_first else {"stuck"}
+    assert states(namespace_of(case), live_report) & wanted
+
+
+def test_after_the_cure_it_is_healthy_and_closed(case, tenants, outages, recoveries, opmedic):
+    recoveries[case].result()
+    tenant, rule = tenants[case], outages[case].result().rule
+
+    def is_healthy():  # OLM tidies up for a moment after a CSV has Succeeded
+        report = opmedic.cli("diagnose", "-n", tenant.namespace)
+        return states(tenant.namespace, report) == {"healthy"} and not report["findings"]
+
+    def story():
+        return [(each["type"], each["rule"]) for each in opmedic.announcements(tenant.namespace)]
+
+    tenant.wait(is_healthy, "a healthy diagnosis")
+    if story():  # one that is normal at first may have been cured before
+        tenant.wait(lambda: story()[-1][0] == "closed", f"an end to {story()}")
+        assert story() == [("opened", rule), ("closed", rule)]
+    assert {write.resource for write in opmedic.writes(tenant.namespace)} <= {"events"}
