@@ -41,13 +41,9 @@ def load_settings(environ: Mapping[str, str] = os.environ) -> Settings:
 def load_rules(settings: Settings, functions: Collection[Function] = FUNCTIONS.values()) -> RuleSet:
     """The rules of these functions, less those that are off."""
     modes = {name: settings.modes.get(name, rule.default) for name, rule in RULES.items()}
-    explainers: dict[str, list[Rule]] = {name: [] for name in RULES}
-    for rule in RULES.values():
-        for symptom in rule.explains:
-            explainers[symptom].append(rule)
     return RuleSet(
         {n: r for n, r in RULES.items() if r.function in functions and modes[n] != Mode.OFF},
         modes,
-        explainers,
+        list(RULES.values()),
         {each: each.load_policy(settings) for each in functions if each.load_policy},
     )

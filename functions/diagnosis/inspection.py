@@ -16,9 +16,10 @@ from functions.core.model.errors import ApiError, Bug, OpmedicError, Unavailable
 from functions.core.model.findings import Finding
 from functions.core.model.gaps import Cause, Gaps
 from functions.core.model.objects import AnyRef, Object
-from functions.core.model.operators import Operator, State
+from functions.core.model.operators import OperatorState, State
 from functions.core.model.rule import Scan
 from functions.core.model.settings import Settings
+from functions.core.operators.finders import OPERATOR_KINDS
 from functions.core.records.ledger import Home, Ledger
 from functions.diagnosis import assessment
 from functions.diagnosis.assessment import Assessment
@@ -30,7 +31,6 @@ from functions.diagnosis.provenance import Provenance
 from functions.diagnosis.report import Report
 from functions.diagnosis.where import Where
 from functions.diagnosis.wording import order
-from functions.operator_stuck.operators import OPERATOR_KINDS, operator_of
 from functions.registry import REPAIRING_FUNCTIONS, load_rules
 
 
@@ -127,7 +127,7 @@ class _Inspection:
         found = walk(self._source, self._rules, self._now, on_object).findings
         return sorted(filter(self._focus.wants, found), key=order)
 
-    def operators(self, assessments: list[Assessment]) -> list[Operator]:
+    def operators(self, assessments: list[Assessment]) -> list[OperatorState]:
         """The worst first."""
         causes: dict[AnyRef, Assessment] = {}
         for each in sorted(assessments, key=lambda each: each.is_confirmed):
@@ -149,20 +149,22 @@ class _Inspection:
             except ApiError as error:
                 self._source.gaps.note_failure(Scan(kind, is_optional=True), error)
 
-    def _operator(self, obj: Object) -> Operator | None:
+    def _operator(self, obj: Object) -> OperatorState | None:
         try:
-            return operator_of(obj, self._source.overview, self._now)
+            return self._rules.state_of(obj, self._source.overview, self._now)
         except OpmedicError as error:
             failure = error
         except Exception as crash:
             failure = Bug.of(crash, "its state met a malformed object or a bug")
         self._source.gaps.note_failure(obj.ref, failure)
-        return Operator(obj.ref, "", "", State.UNKNOWN, str(failure))
+        return OperatorState(obj.ref, "", "", "", State.UNKNOWN, str(failure))
 
 
-def _in_the_light_of(cause: Assessment | None, operator: Operator) -> Operator:
+def _in_the_light_of(cause: Assessment | None, operator: OperatorState) -> OperatorState:
     if cause and cause.is_confirmed:
         return replace(operator, state=State.STUCK, why=cause.finding.problem)
     if cause and operator.state in (State.HEALTHY, State.STUCK):
         return replace(operator, state=State.UNKNOWN, why=f"unconfirmed: {cause.reason}")
+    if operator.state == State.STUCK:  # its finding rested on what the input leaves out
+        return replace(operator, state=State.UNKNOWN, why=f"unconfirmed: {operator.why}")
     return operator

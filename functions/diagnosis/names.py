@@ -8,8 +8,8 @@ from functions.core.model.errors import OpmedicError
 from functions.core.model.objects import AnyRef, Object
 from functions.core.model.settings import Settings
 from functions.core.model.view import TolerantView, View
+from functions.core.operators.finders import OPERATOR_KINDS, find_operator
 from functions.diagnosis.wording import short_name, some_of
-from functions.operator_stuck.operators import OPERATOR_KINDS, operator_of
 from functions.registry import load_rules
 
 _READ = load_rules(Settings()).kinds
@@ -56,7 +56,7 @@ def _candidates(namespace: str, view: View) -> Iterator[Object]:
 
 
 def _operators(objects: Sequence[Object], view: View) -> list[AnyRef]:
-    return [obj.ref for obj in objects if operator_of(obj, view, datetime.now(UTC))]
+    return [obj.ref for obj in objects if find_operator(obj, view, datetime.now(UTC))]
 
 
 def _why_unknown(text: str, namespace: str, view: View) -> str:

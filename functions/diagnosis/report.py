@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from functions.core.model.objects import AnyRef
-from functions.core.model.operators import Operator, State
+from functions.core.model.operators import OperatorState, State
 from functions.diagnosis.assessment import Assessment
 from functions.diagnosis.coverage import Coverage
 from functions.diagnosis.names import Names
@@ -25,7 +25,7 @@ class Report:
     provenance: Provenance
     where: Where
     names: Names
-    operators: Sequence[Operator]  # the worst first
+    operators: Sequence[OperatorState]  # the worst first
     assessments: Sequence[Assessment]
     coverage: Coverage
     notes: Sequence[str] = ()
@@ -63,7 +63,7 @@ class Report:
         return Counter(each.state for each in self.operators)
 
     @property
-    def listed_operators(self) -> Sequence[Operator]:
+    def listed_operators(self) -> Sequence[OperatorState]:
         """All of a few. Of many, the healthy ones are only counted."""
         if len(self.operators) <= _MOST_ROWS:
             return self.operators
@@ -74,7 +74,7 @@ class Report:
         states = ", ".join(f"{count:,} {state}" for state, count in self.states.items())
         return f"{counted(len(self.operators), 'operator')}: {states}" if states else ""
 
-    def why(self, operator: Operator) -> str:
+    def why(self, operator: OperatorState) -> str:
         """A finding's text is not repeated for each operator that it affects."""
         numbers = self.finding_numbers.get(operator.ref, [])
         rules = (f"[{number}] {self.ranked[number - 1].finding.rule}" for number in numbers)

@@ -1,24 +1,23 @@
 """The Jobs that a Subscription waits for. No message of OLM names them."""
 
-from functions.core.operators import olm_messages, unpacking
+from functions.core.operators import unpacking
 from functions.core.operators.allowances import DEADLINE, MOMENT
+from functions.core.operators.olm_v0 import OlmV0
 from functions.core.resources.config_maps import CONFIG_MAP
-from functions.core.resources.subscriptions import Subscription
 from functions.core.resources.workloads import JOB, Job
 from functions.operator_stuck.group_faults import go_duration
-from functions.operator_stuck.install import Install
 from functions.operator_stuck.resolution import current_condition
 
 
-def is_unpacking(install: Install) -> bool:
-    plan = install.plan
-    return bool(current_condition(install, "BundleUnpacking") or (plan and plan.is_unpacking))
+def is_unpacking(operator: OlmV0) -> bool:
+    plan = operator.plan
+    return bool(current_condition(operator, "BundleUnpacking") or (plan and plan.is_unpacking))
 
 
-def awaited_jobs(install: Install) -> list[Job]:
+def awaited_jobs(operator: OlmV0) -> list[Job]:
     """Those that run, or that have ended and left no bundle. The newest first."""
-    view, plan = install.view, install.plan
-    catalogs = dict.fromkeys(each.catalog for each in install.subscriptions)
+    view, plan = operator.view, operator.plan
+    catalogs = dict.fromkeys(each.catalog for each in operator.subscriptions)
     jobs = [job for catalog in catalogs for job in unpacking.unfinished_jobs(catalog, view)]
     for home in dict.fromkeys(each.namespace for each in catalogs):
         if not view.covers(CONFIG_MAP, home):  # which would tie each Job to its catalog
@@ -27,7 +26,7 @@ def awaited_jobs(install: Install) -> list[Job]:
     jobs = [job for job in jobs if not job.shows("Failed") and not job.shows("Complete")]
     if not jobs:
         ended = (job for catalog in catalogs for job in unpacking.jobs_of(catalog, view))
-        jobs = [job for job in ended if job.shows("Complete") and _is_empty(job, install)]
+        jobs = [job for job in ended if job.shows("Complete") and _is_empty(job, operator)]
     if plan and plan.is_unpacking:
         names = {unpacking.job_name(lookup.image) for lookup in plan.bundle_lookups}
         images = {lookup.image for lookup in plan.bundle_lookups}
@@ -35,26 +34,15 @@ def awaited_jobs(install: Install) -> list[Job]:
     return sorted(jobs, key=lambda job: (job.age_order, job.name), reverse=True)
 
 
-def is_overdue(job: Job, install: Install) -> bool:
+def is_overdue(job: Job, operator: OlmV0) -> bool:
     if job.shows("Complete"):
-        return install.has_lasted(MOMENT, job.created, job.condition("Complete").since)
-    timeouts = (go_duration(g.unpack_timeout) for g in install.groups)
-    return install.has_lasted((next(timeouts, None) or DEADLINE) + MOMENT, job.created)
+        return operator.has_lasted(MOMENT, job.created, job.condition("Complete").since)
+    timeouts = (go_duration(g.unpack_timeout) for g in operator.groups)
+    timeout = next((each for each in timeouts if each and each.total_seconds() > 0), DEADLINE)
+    return operator.has_lasted(timeout + MOMENT, job.created)
 
 
-def has_waited_out_a_job(install: Install, sub: Subscription) -> bool:
-    """Not one that is installed and has no plan: its condition may be left from earlier."""
-    is_waiting = not install.csv or bool(install.plan)
-    return is_waiting and install.has_lasted(DEADLINE + MOMENT, sub.created, sub.last_updated)
-
-
-def standing_failure(install: Install) -> str:
-    """What BundleUnpackFailed says, unless it is left from a race that OLM has got over."""
-    condition = current_condition(install, "BundleUnpackFailed")
-    return "" if not condition or olm_messages.tells_of_a_race(condition) else condition.cause()
-
-
-def _is_empty(job: Job, install: Install) -> bool:
+def _is_empty(job: Job, operator: OlmV0) -> bool:
     ref = job.owner(CONFIG_MAP)
-    config_map = install.view.get(ref) if ref else None
+    config_map = operator.view.get(ref) if ref else None
     return bool(config_map and not config_map.has_data)

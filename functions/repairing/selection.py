@@ -8,9 +8,9 @@ from functions.core.model.errors import SettingsError
 from functions.core.model.findings import Finding
 from functions.core.model.function import Function
 from functions.core.model.settings import Settings, suggest
+from functions.core.operators.finders import OPERATOR_KINDS
 from functions.diagnosis.focus import Focus
 from functions.diagnosis.names import Names, resolve
-from functions.operator_stuck.operators import OPERATOR_KINDS
 from functions.registry import FUNCTIONS, REPAIRING_FUNCTIONS, RULES, load_rules
 
 

@@ -111,10 +111,10 @@ def test_it_says_whether_opmedic_would_repair(offline, case, env, verdict, reaso
 def test_a_failure_to_resolve_is_not_called_healthy_even_with_its_rules_off(offline, file_of):
     whole = [*EVERY_KIND, objects.pod(), objects.lock(objects.pod())]
     failing = objects.subscription(status={"conditions": [objects.condition("ResolutionFailed")]})
-    for rules in ("", "unresolvable-subscription=off,unexplained-operator=off"):
+    for rules, state in {"": "stuck", "unresolvable-subscription=off": "unknown"}.items():
         report = offline.json("diagnose", "-f", file_of(*whole, failing), OPMEDIC_RULES=rules)
         assert ([each["state"] for each in report["operators"]], report["healthy"]) == (
-            ["stuck"],
+            [state],
             False,
         )
 

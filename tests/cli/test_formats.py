@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from functions.cli.formats import html, markdown, table
 from functions.core.model.findings import Finding, Link
 from functions.core.model.gaps import Cause, Gaps
-from functions.core.model.operators import Operator, State
+from functions.core.model.operators import OperatorState, State
 from functions.core.model.settings import Settings
 from functions.core.resources.csvs import CSV
 from functions.core.resources.pods import POD
@@ -33,7 +33,7 @@ MARKUP = (
 
 
 def operator(name, state=State.HEALTHY, why=""):
-    return Operator(SUBSCRIPTION.ref("operators", name), name, "1.0.0", state, why)
+    return OperatorState(SUBSCRIPTION.ref("operators", name), "olm-v0", name, "1.0.0", state, why)
 
 
 def crash(pod_name="db-7f9c-x2x", text="killed at its 128Mi memory limit", **fields):
@@ -58,7 +58,9 @@ def fleet_of(*reports):
 
 def hostile_report(text, cluster="prod"):
     finding = crash("a", text, problem=text, remedy=f"{text}\n```\n<b>", commands=(("logs", "a"),))
-    odd = Operator(SUBSCRIPTION.ref("operators", text), text, text, State.UNKNOWN, text)
+    odd = OperatorState(
+        SUBSCRIPTION.ref("operators", text), "olm-v0", text, text, State.UNKNOWN, text
+    )
     report = report_of([operator("db", State.STUCK), odd], finding, cluster=cluster + text)
     report.coverage.gaps.add(text, Cause.ERROR, text)
     return replace(report, notes=[text])

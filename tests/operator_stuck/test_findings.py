@@ -53,7 +53,7 @@ def test_the_chain_leads_from_the_subscription_to_the_cause():
 def test_a_crash_is_quoted_without_its_credentials():
     last = {"terminated": {"exitCode": 1, "message": "dial pg://me:hunter2@db token=s3cr3t failed"}}
     (finding,) = findings(w.down(w.waiting("CrashLoopBackOff", restarts=9, last=last)), ALL_RULES)
-    assert "dial pg://***@db token=*** failed" in finding.evidence
+    assert "dial pg://***@db token=*** failed" in finding.quoted().evidence
 
 
 def test_a_long_message_keeps_both_ends():

@@ -12,7 +12,7 @@ from functions.core.dumps.dump import Dump
 from functions.core.dumps.reader import read_dump
 from functions.core.model.operators import State
 from functions.core.model.view import MemoryView
-from functions.operator_stuck.operators import OPERATOR_KINDS, operator_of
+from functions.core.operators.finders import OPERATOR_KINDS
 from tests.operator_stuck import world as w
 from tests.support.cases import FIXTURES
 from tests.support.table import ALL_RULES, KINDS, NOW
@@ -30,7 +30,7 @@ def diagnose(dump, now):
 
 def states(view, now):
     objects = (obj for kind in OPERATOR_KINDS for obj in view.list(kind))
-    return [each.state for obj in objects if (each := operator_of(obj, view, now))]
+    return [each.state for obj in objects if (each := ALL_RULES.state_of(obj, view, now))]
 
 
 def read(name):

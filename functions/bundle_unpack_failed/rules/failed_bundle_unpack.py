@@ -5,6 +5,7 @@ from functions.bundle_unpack_failed.function import RETRY_BUNDLE_UNPACK
 from functions.core.model.actions import Action, Delete, Patch, Right
 from functions.core.model.findings import Finding, Grace, Link, Repair
 from functions.core.model.objects import shortened
+from functions.core.model.operators import Stage
 from functions.core.model.rule import Context, rule
 from functions.core.model.settings import Mode
 from functions.core.model.view import TolerantView, View
@@ -30,12 +31,12 @@ _IF_IT_FAILS_AGAIN = "If it fails again, check that the cluster can pull the bun
 @rule(
     RETRY_BUNDLE_UNPACK,
     SUBSCRIPTION,
+    stage=Stage.UNPACK,
     default=Mode.REPAIR,
     gets=(INSTALL_PLAN, CONFIG_MAP, CATALOG_SOURCE, *unpack_causes.GETS),
     lists=(JOB, *unpack_causes.LISTS),
     writes=(Right("delete", JOB), Right("delete", INSTALL_PLAN), Right("patch", SUBSCRIPTION)),
     recovery=OPERATOR_IS_INSTALLED,
-    explains=("blocked-unpack", "unexplained-operator"),
 )
 @subscription_check
 def failed_bundle_unpack(
@@ -136,7 +137,8 @@ def _of_job(job: Job, retry: _Retry, cause: unpack_causes.UnpackCause | None) ->
     return replace(
         finding,
         subject=job,
-        quote="" if cause else shortened(failure.message),
+        facts=cause or finding.facts,
+        quote=cause.quote if cause else shortened(failure.message),
         repair=None if is_futile else Repair((Delete(job), retry.action)),
         guarded_by=(*finding.guarded_by, *filter(None, [job.owner(CONFIG_MAP)])),
         chain=(

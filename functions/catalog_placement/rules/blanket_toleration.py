@@ -17,7 +17,7 @@ _INSTEAD = (
 )
 
 
-@rule(PLACE_CATALOG_PODS, CATALOG_SOURCE, lists=(POD,), explains=("dead-catalog-pod",))
+@rule(PLACE_CATALOG_PODS, CATALOG_SOURCE, stage=None, lists=(POD,), explains=("dead-catalog-pod",))
 def blanket_toleration(source: CatalogSource, view: View, context: Context) -> Iterator[Finding]:
     # Only reports: nobody but the administrator knows which taints the pod needs to tolerate.
     if not source.runs_a_pod:

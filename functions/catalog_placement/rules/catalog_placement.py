@@ -28,6 +28,7 @@ _HANDOVER_TIME = timedelta(seconds=30)
 @rule(
     PLACE_CATALOG_PODS,
     CATALOG_SOURCE,
+    stage=None,
     default=Mode.REPAIR,
     gets=(DEPLOYMENT, PRIORITY_CLASS, CATALOG_CRD),
     lists=(NODE,),

@@ -5,6 +5,7 @@ from functions.catalog_placement.function import PLACE_CATALOG_PODS
 from functions.catalog_placement.remedies import remedy_for_architecture, remedy_for_scheduling
 from functions.core.model.findings import Finding, Grace
 from functions.core.model.objects import shortened
+from functions.core.model.operators import Stage
 from functions.core.model.rule import Context, rule
 from functions.core.model.view import View
 from functions.core.operators import affected
@@ -24,9 +25,9 @@ _NODES_AVAILABLE = re.compile(r"\d+/\d+ nodes are available")
 @rule(
     PLACE_CATALOG_PODS,
     CATALOG_PODS,
+    stage=Stage.CATALOG,
     gets=(CATALOG_SOURCE,),
     lists=(NODE, *affected.CATALOG_LISTS),
-    explains=("unavailable-catalog",),
     completes=affected.through_catalog,
 )
 def unschedulable_catalog_pod(pod: Pod, view: View, context: Context) -> Iterator[Finding]:

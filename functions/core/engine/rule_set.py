@@ -1,9 +1,9 @@
 """Running rules: the one place where they are called, explained by each other, and may crash."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from functions.core.model.errors import (
@@ -17,9 +17,11 @@ from functions.core.model.errors import (
 from functions.core.model.findings import Finding
 from functions.core.model.function import Function
 from functions.core.model.objects import AnyKind, AnyRef, Object
-from functions.core.model.rule import Context, Rule, Scan
+from functions.core.model.operators import OperatorState, Stage, State, Unproved
+from functions.core.model.rule import Context, Rule, Said, Scan
 from functions.core.model.settings import Mode
 from functions.core.model.view import TolerantView, View
+from functions.core.operators.finders import find_operator
 from functions.core.resources.cluster import NAMESPACE
 
 
@@ -35,13 +37,21 @@ class Examination:
 class RuleSet:
     rules: Mapping[str, Rule]  # those to run, by name
     modes: Mapping[str, Mode]
-    # By a rule's name, those that explain it, even if they are off or another function's.
-    explainers: Mapping[str, list[Rule]]
+    known: Collection[Rule]  # also those that are off, or another function's
     policies: Mapping[Function, object]
 
     @cached_property
     def scans(self) -> list[Scan]:
         return list(dict.fromkeys(scan for rule in self.rules.values() for scan in rule.scans))
+
+    @cached_property
+    def explainers(self) -> dict[str, list[Rule]]:
+        """By a rule's name, those whose findings make its own mere symptoms."""
+        repairing = {rule.function for rule in self.known if rule.can_repair}
+        return {
+            symptom.name: [each for each in self.known if _explains(each, symptom, repairing)]
+            for symptom in self.known
+        }
 
     @cached_property
     def needed(self) -> list[Rule]:
@@ -87,6 +97,33 @@ class RuleSet:
                 errors[str(error)] = error
         return Examination(list(causes.values()), list(errors.values()))
 
+    def state_of(self, obj: Object, view: View, now: datetime) -> OperatorState | None:
+        """The worst that any stage says, and of those the earliest. None if it is no operator.
+
+        A finding on another object can still make it stuck, by naming it in `affects`.
+        """
+        if not (operator := find_operator(obj, view, now)):
+            return None
+        run = _Run(self, view, now)
+        said = [
+            Unproved(State.STUCK, each.problem) if isinstance(each, Finding) else each
+            for each in run.ask(obj, list(Stage))
+        ]
+        healthy = Unproved(State.HEALTHY, "")
+        worst = min(said, key=lambda each: list(State).index(each.state), default=healthy)
+        if worst.state == State.STUCK and (off := self._rule_that_is_off(run, obj)):
+            worst = Unproved(State.UNKNOWN, f"rule {off} is off, and would report: {worst.why}")
+        what = operator.installer, operator.package, operator.version
+        return OperatorState(obj.ref, *what, worst.state, worst.why)
+
+    def _rule_that_is_off(self, run: "_Run", obj: Object) -> str:
+        """The one that knows the cause, if no rule that is on has anything to report."""
+        if all(rule.name in self.rules for rule in self.known):
+            return ""
+        asked = (rule for rule in self.known if rule.is_about_operators)
+        names = [cause.rule for rule in asked for cause in run.causes(rule, obj)]
+        return names[0] if names and self.rules.keys().isdisjoint(names) else ""
+
     def completed(self, finding: Finding, view: View) -> Finding:
         """With its whole chain and all that it affects, as far as those can be read."""
         completes = self.rules[finding.rule].completes
@@ -103,23 +140,54 @@ class RuleSet:
         return run.findings(self.rules[name], obj)
 
 
+def _explains(cause: Rule, symptom: Rule, repairing: Collection[Function]) -> bool:
+    if symptom.name in cause.explains:
+        return True
+    if not cause.stage or cause.name in symptom.explains:
+        return False
+    if not symptom.stage:
+        return symptom.is_about_operators
+    if cause.function == symptom.function:
+        return cause.stage.holds_up(symptom.stage)
+    # A repair never waits on another function's rules: it would need their rights too.
+    if symptom.function in repairing:
+        return False
+    return cause.stage == symptom.stage or cause.stage.holds_up(symptom.stage)
+
+
 class _Run:
     """The check of one object. No rule is asked twice about it, or about one along its chain."""
 
     def __init__(self, rules: RuleSet, view: View, now: datetime) -> None:
         self._rules, self._view, self._now = rules, view, now
-        self._found: dict[tuple[Rule, AnyRef], list[Finding]] = {}
+        self._found: dict[tuple[Rule, AnyRef], list[Said]] = {}
         self._shared: dict[object, Any] = {}
 
     def findings(self, rule: Rule, obj: Object) -> list[Finding]:
+        return [each for each in self._said(rule, obj) if isinstance(each, Finding)]
+
+    def ask(self, obj: Object, stages: Collection[Stage]) -> list[Said]:
+        """The earliest stage first."""
+        said: list[Said] = []
+        for rule in (each for stage in stages for each in self._rules.known if each.stage == stage):
+            try:
+                said += self._said(rule, obj) if rule.is_about_operators else []
+            except Bug as bug:  # the rule's own run reports it
+                said.append(Unproved(State.UNKNOWN, str(bug)))
+        return said
+
+    def _said(self, rule: Rule, obj: Object) -> list[Said]:
         if not rule.is_about(obj):
             return []
         key = rule, obj.ref
         if key not in self._found:
-            context = Context(self._now, self._rules.policies.get(rule.function), self._shared)
+            policy = self._rules.policies.get(rule.function)
+            context = Context(self._now, policy, self._shared, partial(self.ask, obj))
             try:
-                found = rule.check(obj, self._view, context)
-                self._found[key] = [replace(finding, rule=rule.name) for finding in found]
+                self._found[key] = [
+                    replace(each, rule=rule.name) if isinstance(each, Finding) else each
+                    for each in rule.check(obj, self._view, context)
+                ]
             except OpmedicError:
                 raise
             except Exception as crash:
@@ -131,7 +199,7 @@ class _Run:
         found = []
         for finding in self.findings(rule, obj):
             causes = [
-                cause.explaining(finding)
+                cause.explaining(finding if each is not obj else _of_one(finding, obj))
                 for explainer in self._rules.explainers[rule.name]
                 if explainer not in symptoms
                 for each in self._objects_for(explainer, obj, finding)
@@ -152,3 +220,8 @@ class _Run:
         scanned, view = {scan.kind for scan in explainer.scans}, TolerantView(self._view)
         refs = dict.fromkeys(link.ref for link in finding.chain if link.ref.kind in scanned)
         return [obj, *filter(None, (view.get(ref) for ref in refs if ref != obj.ref))]
+
+
+def _of_one(symptom: Finding, obj: Object) -> Finding:
+    """A cause on the object itself explains nothing of the others that the symptom affects."""
+    return replace(symptom, affects=tuple(ref for ref in symptom.affects if ref == obj.ref))

@@ -1,6 +1,6 @@
 """A rule: a pure function from one object and a view to findings, and what it declares."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -9,6 +9,7 @@ from functions.core.model.actions import Right
 from functions.core.model.findings import Finding
 from functions.core.model.function import Function
 from functions.core.model.objects import AnyKind, AnyRef, Kind, Object, Other
+from functions.core.model.operators import Stage, Unproved
 from functions.core.model.recovery import Recovery
 from functions.core.model.settings import Mode
 from functions.core.model.view import TolerantView, View
@@ -28,12 +29,21 @@ class Scan:
         return obj.kind == kind and obj.has_label(self.label) and obj.has_label(kind.selector)
 
 
+# What a rule yields. One that yields nothing has proved its stage.
+Said = Finding | Unproved
+
+
 @dataclass(frozen=True)
 class Context:
     now: datetime
     policy: object = None  # from `Function.load_policy`
     # For what several rules would each work out. It lasts for the check of one object.
     shared: dict[object, Any] = field(default_factory=dict)
+    # What the rules about operators say of this one, in the stages that are asked for.
+    ask: Callable[[Collection[Stage]], list[Said]] = lambda _: []
+
+
+Check = Callable[[Any, View, Context], Iterable[Said]]
 
 
 # Adds to a finding what takes more reads, such as all that it affects. It runs once for each
@@ -46,16 +56,18 @@ class Rule:
     name: str
     function: Function
     scans: tuple[Scan, ...]
-    check: Callable[[Any, View, Context], Iterable[Finding]]
+    check: Check
+    stage: Stage | None  # None if its findings are the cause of no other
     default: Mode
     # A kind, or the one object of it that the rule needs.
     gets: tuple[AnyKind | AnyRef, ...]
     lists: tuple[AnyKind, ...]
     writes: tuple[Right, ...]
-    # Rules, of any function, whose findings are mere symptoms wherever this one finds something.
+    # Exceptions to the order of the stages: rules whose findings are this one's symptoms.
     explains: tuple[str, ...]
     recovery: Recovery | None = None  # for a rule that repairs
     completes: Complete | None = None
+    is_about_operators: bool = False  # what it says makes their state
 
     @property
     def can_repair(self) -> bool:
@@ -74,6 +86,7 @@ class Rule:
 def rule(
     function: Function,
     *scans: AnyKind | Scan,
+    stage: Stage | None,
     default: Mode = Mode.REPORT,
     gets: tuple[AnyKind | AnyRef, ...] = (),
     lists: tuple[AnyKind, ...] = (),
@@ -81,10 +94,20 @@ def rule(
     explains: tuple[str, ...] = (),
     recovery: Recovery | None = None,
     completes: Complete | None = None,
-) -> Callable[[Callable[[Other, View, Context], Iterable[Finding]]], Rule]:
+) -> Callable[[Callable[[Other, View, Context], Iterable[Said]]], Rule]:
     """Declares the rule `a-b`, which is the function `a_b` in a package's `rules/a_b.py`."""
     scanned = tuple(each if isinstance(each, Scan) else Scan(each) for each in scans)
     return lambda check: Rule(
         check.__name__.replace("_", "-"),
-        *(function, scanned, check, default, gets, lists, writes, explains, recovery, completes),
+        function,
+        scanned,
+        check,
+        stage,
+        default,
+        gets,
+        lists,
+        writes,
+        explains,
+        recovery,
+        completes,
     )

@@ -6,8 +6,9 @@ from functions.core.model.findings import Finding, Link
 from functions.core.model.objects import AnyKind, AnyRef, Object
 from functions.core.model.view import TolerantView, View
 from functions.core.operators import olm_messages
+from functions.core.operators.finders import OPERATOR_KINDS
 from functions.core.resources.config_maps import ConfigMap
-from functions.core.resources.csvs import CSV, owning_csv
+from functions.core.resources.csvs import owning_csv
 from functions.core.resources.extensions import EXTENSION, EXTENSION_LABEL
 from functions.core.resources.subscriptions import SUBSCRIPTION, Subscription
 from functions.core.resources.workloads import DEPLOYMENT
@@ -65,7 +66,7 @@ def _through(deployment: Object, finding: Finding, view: TolerantView) -> Findin
 
 def _led_by(lead: list[Link], finding: Finding) -> Finding:
     """Unless its chain starts at an operator already."""
-    if finding.links[0].ref.kind in (SUBSCRIPTION, CSV, EXTENSION):
+    if finding.links[0].ref.kind in OPERATOR_KINDS:
         return finding
     own = {link.ref for link in finding.links}
     return replace(finding, chain=(*(each for each in lead if each.ref not in own), *finding.links))

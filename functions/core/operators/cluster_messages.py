@@ -17,6 +17,15 @@ def pull_cannot_pass(message: str) -> bool:
     return bool(_HOPELESS_PULL.search(message))
 
 
+def tells_of_a_refused_pull(message: str) -> bool:
+    return bool(re.search("unauthorized|authentication required|denied", message, re.IGNORECASE))
+
+
+def tells_of_a_missing_image(message: str) -> bool:
+    is_missing = re.search("not found|manifest unknown|name unknown", message, re.IGNORECASE)
+    return bool(is_missing) and "platform" not in message
+
+
 def tells_of_a_refusal(message: str) -> bool:
     return "is forbidden" in message or "denied the request" in message
 

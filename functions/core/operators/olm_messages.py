@@ -163,3 +163,8 @@ def tells_of_an_outdated_condition(message: str) -> bool:
 def tells_of_an_expired_certificate(message: str) -> bool:
     """Of a CSV with an APIService."""
     return bool(re.search(r"(?:serving|CA) cert not active", message))
+
+
+def tells_of_a_restart(message: str) -> bool:
+    """Of a CSV that has left Succeeded only because a pod was down."""
+    return "waiting for deployment" in message

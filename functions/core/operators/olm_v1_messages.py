@@ -5,7 +5,7 @@ import re
 
 
 class ExtensionError(enum.Enum):
-    """Each with its wording. The first that matches counts."""
+    """Each with its wording. The first that matches counts. A name is also a finding's code."""
 
     CATALOG = "error walking catalogs"
     NO_UPGRADE_EDGE = "error upgrading from currently installed version.*no bundles found"

@@ -4,17 +4,12 @@ import enum
 from dataclasses import dataclass
 from datetime import datetime
 
-from functions.core.model.objects import shortened
+from functions.core.model.findings import Facts, Link
+from functions.core.model.objects import Explained, shortened
 from functions.core.model.view import View
+from functions.core.operators import cluster_messages
 from functions.core.operators.allowances import DEADLINE, MOMENT, START, has_lasted
-from functions.core.operators.cluster_messages import (
-    pull_cannot_pass,
-    refusing_quota,
-    refusing_security_level,
-    tells_of_a_foreign_binary,
-    tells_of_a_volume_in_use,
-    unreachable_webhook,
-)
+from functions.core.operators.recognised import reason_of, with_recognised
 from functions.core.resources.pods import ContainerStatus, Pod
 from functions.core.resources.records import warnings_about
 
@@ -39,36 +34,82 @@ class Trouble(enum.Enum):
     ENDED = "has ended"
 
 
-ADVICE = {
-    Trouble.OUT_OF_MEMORY: "Give it more memory.",
-    Trouble.NOT_PULLED: "Check that the image exists, and that the node has the mirror, "
-    "certificate and pull secret for its registry.",
-    Trouble.CRASHING: "Read the logs of its last run, and mend what they name.",
-    Trouble.NOT_STARTED: "Make what the message names, such as a Secret or a ConfigMap, or mend "
-    "the container's settings.",
-    Trouble.UNSCHEDULABLE: "Free or add a node that fits, or change the pod's requests, node "
-    "selector or tolerations.",
-    Trouble.NO_MOUNT: "Make the Secret, ConfigMap or volume that the message names.",
-    Trouble.NODE_LOST: "Bring the node back, or remove it, so that the pod is made elsewhere.",
-    Trouble.NOT_READY: "Read its logs and Events to see what it waits for.",
-    Trouble.ENDED: "Mend what ended it, such as pressure on its node.",
+# By a finding's code: the trouble, and the advice.
+CAUSES = {
+    "out-of-memory": (Trouble.OUT_OF_MEMORY, "Give it more memory."),
+    "image-not-found": (
+        Trouble.NOT_PULLED,
+        "Correct the image's name or tag, or push it to the registry or mirror that the node uses.",
+    ),
+    "image-unauthorized": (
+        Trouble.NOT_PULLED,
+        "Give the pod a pull secret for that registry, and check the image's name: some "
+        "registries also refuse an image that does not exist.",
+    ),
+    "image-not-pulled": (
+        Trouble.NOT_PULLED,
+        "Check that the image exists, and that the node has the mirror, certificate and pull "
+        "secret for its registry.",
+    ),
+    "crashing": (Trouble.CRASHING, "Read the logs of its last run, and fix what they name."),
+    "wrong-architecture": (
+        Trouble.CRASHING,
+        "Use an image for its node's architecture, or keep the pod to nodes that fit.",
+    ),
+    "killed-by-probe": (
+        Trouble.CRASHING,
+        "A failed probe makes the kubelet kill it. If its logs show that it is only slow, give it "
+        "more CPU or the probe more time.",
+    ),
+    "container-not-started": (
+        Trouble.NOT_STARTED,
+        "Create what is missing, such as a Secret or a ConfigMap, or fix the container's settings.",
+    ),
+    "no-sandbox": (
+        Trouble.NOT_STARTED,
+        "Look at the network plugin and the container runtime of its node.",
+    ),
+    "unschedulable": (
+        Trouble.UNSCHEDULABLE,
+        "Free or add a node that fits, or change the pod's requests, node selector or tolerations.",
+    ),
+    "volume-not-mounted": (
+        Trouble.NO_MOUNT,
+        "Create the Secret, ConfigMap or volume that is missing.",
+    ),
+    "volume-in-use": (
+        Trouble.NO_MOUNT,
+        "Stop the pod that holds the volume; a rolling update never does.",
+    ),
+    "node-lost": (
+        Trouble.NODE_LOST,
+        "Bring the node back, or remove it, so that the pod is recreated elsewhere.",
+    ),
+    "not-ready": (Trouble.NOT_READY, "Read its logs and Events to see what it waits for."),
+    "ended": (Trouble.ENDED, "Fix what ended it, such as pressure on its node."),
 }
 
 
 @dataclass(frozen=True)
-class PodFault:
+class PodFault(Facts):
     pod: Pod
-    trouble: Trouble
+    code: str
     says: str
     is_lasting: bool  # it cannot pass by itself, or has had its time
     container: str = ""
-    own_advice: str = ""  # where the usual one for its trouble would mislead
+    quote: str = ""
+
+    @property
+    def trouble(self) -> Trouble:
+        return CAUSES[self.code][0]
 
     @property
     def advice(self) -> str:
-        if tells_of_a_foreign_binary(self.says):
-            return "Use an image for its node's architecture, or keep the pod to nodes that fit."
-        return self.own_advice or ADVICE[self.trouble]
+        return CAUSES[self.code][1]
+
+    @property
+    def link(self) -> Link:
+        return Link(self.pod.ref, self.says, self.quote)
 
     @property
     def commands(self) -> tuple[tuple[str, ...], ...]:
@@ -90,52 +131,29 @@ def worst_fault(pods: list[Pod], view: View, now: datetime) -> PodFault | None:
 def fault_of(pod: Pod, view: View, now: datetime) -> PodFault | None:
     is_late = has_lasted(START, now, pod.created, pod.condition("Ready").since, pod.deletion_time)
     if not pod.is_ready and not pod.is_terminal and (node := pod.unready_node(view)):
-        return PodFault(pod, Trouble.NODE_LOST, node.describe_unready(), is_late)
+        return PodFault(pod, "node-lost", node.describe_unready(), is_late)
     if pod.is_being_deleted:
         return None
     for container in pod.init_containers + pod.containers:
         if fault := _container_fault(pod, container, view, now, is_late):
             return fault
     if pod.is_terminal:
-        return PodFault(pod, Trouble.ENDED, pod.describe_end(), is_late)
+        return PodFault(pod, "ended", pod.describe_end(), is_late, quote=shortened(pod.end.message))
     if pod.is_ready:
         return None
     if not pod.node_name:
-        scheduled = pod.condition("PodScheduled")
-        why = scheduled.cause() or _last_warning(pod, view, "FailedScheduling")
-        return PodFault(pod, Trouble.UNSCHEDULABLE, why or "no scheduler has placed it", is_late)
+        told = pod.condition("PodScheduled")
+        why = told if told.cause() else _last_warning(pod, view, "FailedScheduling")
+        says = reason_of(why, "no scheduler has placed it")
+        return PodFault(pod, "unschedulable", says, is_late, quote=shortened(why.message))
     return _silent_fault(pod, view, is_late)
 
 
-def is_between_crashes(pod: Pod, now: datetime) -> bool:
-    """Ready for now, but it has crashed often, and has not yet outlived its last short run."""
-    return pod.is_ready and any(
-        (each.restarts or 0) >= _CRASHES_OF_A_READY_POD
-        and (end := each.last_terminated).started
-        and end.finished
-        and (run := end.finished - end.started) < DEADLINE
-        and not has_lasted(run + MOMENT, now, each.running_since or end.finished)
-        for each in pod.containers
-    )
-
-
-def advice_on_refusal(message: str) -> str:
-    """For a pod or another object that the API server would not take."""
-    if quota := refusing_quota(message):
-        if quota[1]:
-            return f"Raise ResourceQuota {quota[0]}, or free some of it."
-        return f"Add a LimitRange with the defaults that ResourceQuota {quota[0]} asks for."
-    if level := refusing_security_level(message):
-        return f"Make the pod meet the Pod Security level {level}, or relax the namespace's label."
-    if webhook := unreachable_webhook(message):
-        return f"Bring back the server of webhook {webhook}."
-    if "usage per" in message or "limit to request ratio" in message:
-        return "Fit the pod's resources to the namespace's LimitRange, or change that."
-    if "error looking up service account" in message:
-        return "Make the service account that is named."
-    if "security context constraint" in message or "security policy" in message:
-        return "Let its service account use a security constraint or policy that admits the pod."
-    return "Mend or allow what the refusal names."
+def pull_code(message: str) -> str:
+    if cluster_messages.tells_of_a_refused_pull(message):
+        return "image-unauthorized"
+    is_missing = cluster_messages.tells_of_a_missing_image(message)
+    return "image-not-found" if is_missing else "image-not-pulled"
 
 
 def _container_fault(
@@ -143,19 +161,32 @@ def _container_fault(
 ) -> PodFault | None:
     waiting, name = container.waiting, container.name
     if waiting.reason in _NOT_PULLED:
-        why = waiting.cause()
+        message = waiting.message
         if waiting.reason == "ImagePullBackOff":  # this only says that it waits
             failures = (each.message for each in warnings_about(pod, view, "Failed"))
-            detail = next((each for each in failures if each.startswith("Failed to pull")), "")
-            why = f"{waiting.reason}: {shortened(detail)}" if detail else why
+            message = next((m for m in failures if m.startswith("Failed to pull")), message)
         image = pod.spec_of(container).image or container.image
-        is_hopeless = waiting.reason in _BAD_IMAGE or pull_cannot_pass(why.replace(image, ""))
-        says = f"cannot pull {image}: {why}"
-        return PodFault(pod, Trouble.NOT_PULLED, says, is_late or is_hopeless, name)
+        why = message.replace(image, "")
+        is_lasting = (
+            is_late or waiting.reason in _BAD_IMAGE or cluster_messages.pull_cannot_pass(why)
+        )
+        says = with_recognised(f"cannot pull {image}: {waiting.reason}", why)
+        return PodFault(pod, pull_code(why), says, is_lasting, name, shortened(message))
     if waiting.reason not in _STARTING:
-        says = f"container {name} cannot start: {waiting.cause()}"
-        return PodFault(pod, Trouble.NOT_STARTED, says, has_lasted(MOMENT, now, pod.created), name)
+        says, quote = f"container {name} cannot start: {reason_of(waiting)}", waiting.message
+        is_lasting = has_lasted(MOMENT, now, pod.created)
+        return PodFault(pod, "container-not-started", says, is_lasting, name, shortened(quote))
     return _crash(pod, container, view, now, is_late)
+
+
+def _is_between_crashes(container: ContainerStatus, now: datetime) -> bool:
+    """Ready for now, but it has crashed often, and has not yet outlived its last short run."""
+    end = container.last_terminated
+    if (container.restarts or 0) < _CRASHES_OF_A_READY_POD or not (end.started and end.finished):
+        return False
+    run = end.finished - end.started
+    since = container.running_since or end.finished
+    return run < DEADLINE and not has_lasted(run + MOMENT, now, since)
 
 
 def _crash(
@@ -165,7 +196,9 @@ def _crash(
     # The count covers the pod's whole life, so after a long run it shows no loop.
     ran_long = bool(end.finished) and has_lasted(DEADLINE, end.finished or now, end.started)
     is_looping = restarts >= _CRASHES_OF_A_LOOP and not ran_long
-    if container.is_running:  # perhaps only between two crashes
+    if container.is_running and container.is_ready:
+        is_down = _is_between_crashes(container, now)
+    elif container.is_running:
         is_down = is_looping and bool(end.finished) and not has_lasted(DEADLINE, now, end.finished)
     else:
         has_failed = bool(container.terminated.exit_code) and not pod.status.reason
@@ -178,41 +211,38 @@ def _crash(
         limit = pod.spec_of(container).memory_limit
         where = f"at its {limit} memory limit" if limit else "when its node ran out of memory"
         says = f"container {name} was killed {where} (OOMKilled), {tally}"
-        return PodFault(pod, Trouble.OUT_OF_MEMORY, says, is_lasting, name)
-    state = container.waiting.reason or end.reason
-    code = "" if end.exit_code is None else f" with code {end.exit_code}"
-    says = f"container {name} exits{code} ({state}), {tally}"
-    if end.message:
-        says += f"; its last words: {shortened(end.message, 600)}"
-    advice = ""
-    if probes := [e for e in warnings_about(pod, view, "Unhealthy") if "Readi" not in e.message]:
-        says += f"; {shortened(probes[0].message)}"
-        advice = "A failed probe makes the kubelet kill it. If its logs show that it is only slow, "
-        advice += "give it more CPU or the probe more time."
-    return PodFault(pod, Trouble.CRASHING, says, is_lasting, name, advice)
+        return PodFault(pod, "out-of-memory", says, is_lasting, name)
+    probes = [e.message for e in warnings_about(pod, view, "Unhealthy") if "Readi" not in e.message]
+    code = "killed-by-probe" if probes else "crashing"
+    if cluster_messages.tells_of_a_foreign_binary(end.message):
+        code = "wrong-architecture"
+    quote = "; ".join(filter(None, [shortened(end.message, 600), *map(shortened, probes[:1])]))
+    exit_code = "" if end.exit_code is None else f" with code {end.exit_code}"
+    says = f"container {name} exits{exit_code} ({container.waiting.reason or end.reason}), {tally}"
+    return PodFault(pod, code, with_recognised(says, quote), is_lasting, name, quote)
 
 
 def _silent_fault(pod: Pod, view: View, is_late: bool) -> PodFault:
     containers = pod.init_containers + pod.containers
     if unready := [each.name for each in containers if each.is_running and not each.is_ready]:
-        probe = _last_warning(pod, view, "Unhealthy")
-        says = f"container {unready[0]} runs, but is not Ready{f': {probe}' if probe else ''}"
-        return PodFault(pod, Trouble.NOT_READY, says, is_late, unready[0])
+        probe = _last_warning(pod, view, "Unhealthy").message
+        says = with_recognised(f"container {unready[0]} runs, but is not Ready", probe)
+        return PodFault(pod, "not-ready", says, is_late, unready[0], shortened(probe))
     if pod.phase == "Pending":
-        if why := _last_warning(pod, view, "FailedMount", "FailedAttachVolume"):
-            advice = "Stop the pod that holds the volume; a rolling update never does."
-            advice = advice if tells_of_a_volume_in_use(why) else ""
-            return PodFault(pod, Trouble.NO_MOUNT, why, is_late, own_advice=advice)
-        if why := _last_warning(pod, view, "FailedCreatePodSandBox", "NetworkNotReady", "Failed"):
-            advice = "Look at the network plugin and the container runtime of its node."
-            return PodFault(pod, Trouble.NOT_STARTED, why, is_late, own_advice=advice)
-    why = next((each.waiting.reason for each in containers if each.waiting.reason), "")
-    says = f"{pod.phase}: {why or pod.condition('Ready').cause() or 'not Ready'}"
-    return PodFault(pod, Trouble.NOT_READY, says, is_late)
+        if (why := _last_warning(pod, view, "FailedMount", "FailedAttachVolume")).reason:
+            is_in_use = cluster_messages.tells_of_a_volume_in_use(why.message)
+            code = "volume-in-use" if is_in_use else "volume-not-mounted"
+            return PodFault(pod, code, reason_of(why), is_late, quote=shortened(why.message))
+        why = _last_warning(pod, view, "FailedCreatePodSandBox", "NetworkNotReady", "Failed")
+        if why.reason:
+            return PodFault(pod, "no-sandbox", reason_of(why), is_late, "", shortened(why.message))
+    told = next((e.waiting for e in containers if e.waiting.reason), pod.condition("Ready"))
+    says = f"{pod.phase}: {reason_of(told, 'not Ready')}"
+    return PodFault(pod, "not-ready", says, is_late, quote=shortened(told.message))
 
 
-def _last_warning(pod: Pod, view: View, *reasons: str) -> str:
+def _last_warning(pod: Pod, view: View, *reasons: str) -> Explained:
     events = warnings_about(pod, view, *reasons)
     # The kubelet follows a mount's own error with a timeout that names no cause.
     events.sort(key=lambda each: each.message.startswith("Unable to attach or mount"))
-    return f"{events[0].reason}: {shortened(events[0].message)}" if events else ""
+    return events[0] if events else Explained({})

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from functions.core.model.findings import Link
+from functions.core.model.findings import Facts, Link
 from functions.core.model.objects import AnyKind, shortened
 from functions.core.model.view import TolerantView
 from functions.core.operators import cluster_messages
-from functions.core.operators.pod_faults import ADVICE, Trouble, advice_on_refusal, worst_fault
+from functions.core.operators.pod_faults import CAUSES, pull_code, worst_fault
+from functions.core.operators.recognised import with_recognised
+from functions.core.operators.refusals import refusal_in
 from functions.core.resources.cluster import NAMESPACE, NODE
 from functions.core.resources.pods import POD
 from functions.core.resources.quotas import RESOURCE_QUOTA
@@ -21,25 +23,29 @@ _NEEDS = (
     *(("pods", "1"), ("count/pods", "1")),
     *(("requests.cpu", "10m"), ("cpu", "10m"), ("requests.memory", "50Mi"), ("memory", "50Mi")),
 )
-_TROUBLES = {"FailedScheduling": Trouble.UNSCHEDULABLE, "FailedMount": Trouble.NO_MOUNT}
+_SCOPES = ("NotBestEffort", "NotTerminating")  # the deadline is the Job's, not the pod's
+_CODES = {"FailedScheduling": "unschedulable", "FailedMount": "volume-not-mounted"}
 _LONGEST_POD_PREFIX = 58  # Kubernetes cuts it there, to add five random letters
 
 
 @dataclass(frozen=True)
-class UnpackCause:
+class UnpackCause(Facts):
+    code: str
     says: str
     advice: str
     links: tuple[Link, ...] = ()
     is_lasting: bool = True
     # Another object shows that a new Job would meet it again.
     still_stands: bool = False
+    quote: str = ""
 
 
 def cause_of(job: Job, view: TolerantView, now: datetime) -> UnpackCause | None:
     if fault := worst_fault(job.pods(view), view, now):
-        link = Link(fault.pod.ref, fault.says)
         says = f"its pod {fault.trouble.value}: {fault.says}"
-        return UnpackCause(says, fault.advice, (link,), fault.is_lasting)
+        return UnpackCause(
+            fault.code, says, fault.advice, (fault.link,), fault.is_lasting, quote=fault.quote
+        )
     if job.pods(view):
         return None
     if refusals := warnings_about(job, view, "FailedCreate"):
@@ -47,11 +53,11 @@ def cause_of(job: Job, view: TolerantView, now: datetime) -> UnpackCause | None:
     if cause := _told_of_a_removed_pod(job, view):
         return cause
     # Events last an hour.
-    for quota in view.list(RESOURCE_QUOTA, job.namespace):
+    for quota in (q for q in view.list(RESOURCE_QUOTA, job.namespace) if q.applies_to(*_SCOPES)):
         for resource in (each for each, amount in _NEEDS if quota.lacks_room_for(each, amount)):
             link = Link(quota.ref, quota.describe(resource))
             says = f"ResourceQuota {quota.name} has no room for its pod ({link.says})"
-            return UnpackCause(says, "Raise that quota.", (link,), still_stands=True)
+            return UnpackCause("over-quota", says, "Raise that quota.", (link,), still_stands=True)
     return None
 
 
@@ -64,9 +70,10 @@ def _told_of_a_removed_pod(job: Job, view: TolerantView) -> UnpackCause | None:
         if event.about_kind != POD.name or not event.about_name.startswith(prefix) or is_earlier:
             continue
         is_pull = event.message.startswith("Failed to pull")
-        if trouble := Trouble.NOT_PULLED if is_pull else _TROUBLES.get(event.reason):
-            says = f"its pod {trouble.value}: {shortened(event.message)}"
-            return UnpackCause(says, ADVICE[trouble], is_lasting=False)
+        if code := pull_code(event.message) if is_pull else _CODES.get(event.reason):
+            (trouble, advice), quote = CAUSES[code], shortened(event.message)
+            says = with_recognised(f"its pod {trouble.value}", quote)
+            return UnpackCause(code, says, advice, is_lasting=False, quote=quote)
     return None
 
 
@@ -84,5 +91,12 @@ def _refusal(job: Job, message: str, view: TolerantView) -> UnpackCause:
         namespace = view.get(NAMESPACE.ref("", job.namespace))
         if namespace and namespace.labels.get("pod-security.kubernetes.io/enforce") == level:
             links = [Link(namespace.ref, f"enforces the Pod Security level {level}")]
-    says, advice = f"its pod is refused: {message}", advice_on_refusal(message)
-    return UnpackCause(says, advice, tuple(links[:1]), still_stands=bool(links))
+    says, refusal = with_recognised("its pod is refused", message), refusal_in(message)
+    return UnpackCause(
+        refusal.code,
+        says,
+        refusal.advice,
+        tuple(links[:1]),
+        still_stands=bool(links),
+        quote=message,
+    )

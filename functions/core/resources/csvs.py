@@ -54,9 +54,12 @@ class Requirement(Dependent):
         return self.status in ("Present", "DeploymentFound")
 
     def describe(self) -> str:
+        return f"{self.kind} {self.name} is {self.status}"
+
+    @property
+    def details(self) -> str:
         denied = [each.message for each in self.dependents if each.status != "Satisfied"]
-        details = shortened("; ".join(filter(None, [self.message, *denied])), 600)
-        return f"{self.kind} {self.name} is {self.status}{f' ({details})' if details else ''}"
+        return shortened("; ".join(filter(None, [self.message, *denied])), 600)
 
 
 class Transition(Explained):

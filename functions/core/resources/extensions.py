@@ -2,22 +2,16 @@
 
 from datetime import datetime
 
-from functions.core.model.face import Face, moment, part, parts, text, texts
-from functions.core.model.objects import Condition, Kind, Object
+from functions.core.model.face import moment, part, text, texts
+from functions.core.model.objects import Condition, Kind
+from functions.core.resources.edits import Edited
 from functions.core.resources.selectors import Selector
 
 OLM_V1 = "olm.operatorframework.io/v1"
 EXTENSION_LABEL = "olm.operatorframework.io/owner-name"
 
 
-class Write(Face):
-    time = moment("time")
-    subresource = text("subresource")
-
-
-class Reconciled(Object):
-    writes = parts("metadata.managedFields", Write)
-
+class Reconciled(Edited):
     @property
     def progress(self) -> Condition:
         return self.condition("Progressing")
@@ -40,8 +34,7 @@ class Reconciled(Object):
     @property
     def edited(self) -> datetime | None:
         """None if the input does not tell."""
-        times = [each.time for each in self.writes if each.time and not each.subresource]
-        return max(times, default=None if self.conditions else self.created)
+        return self.last_write or (None if self.conditions else self.created)
 
 
 class Extension(Reconciled):

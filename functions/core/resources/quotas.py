@@ -1,27 +1,42 @@
 """ResourceQuotas."""
 
-import re
+from decimal import Decimal
 
-from functions.core.model.face import mapping
+from functions.core.model.face import mapping, parts, text, texts
 from functions.core.model.objects import Kind, Listing, Object
-
-_QUANTITY = re.compile(r"(\d+(?:\.\d+)?)([mkMGT]|[KMGT]i)?")
-_FACTORS = {"m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
-_FACTORS |= {"Ki": 2**10, "Mi": 2**20, "Gi": 2**30, "Ti": 2**40}
+from functions.core.resources.selectors import Requirement
 
 
-def _amount(quantity: object) -> float:
-    found = _QUANTITY.fullmatch(str(quantity))
-    return float(found[1]) * _FACTORS.get(found[2], 1) if found else 0
+def _amount(quantity: object) -> Decimal:
+    # It takes half a second to import, and few checks come this far.
+    from kubernetes.utils import parse_quantity
+
+    try:
+        return Decimal(parse_quantity(quantity))
+    except (ValueError, TypeError):
+        return Decimal(0)
+
+
+class QuotaScope(Requirement):
+    key = text("scopeName")
 
 
 class ResourceQuota(Object):
+    scopes = texts("spec.scopes")
+    scope_terms = parts("spec.scopeSelector.matchExpressions", QuotaScope)
     hard = mapping("status.hard")
     used = mapping("status.used")
 
+    def applies_to(self, *scopes: str) -> bool:
+        """To a pod that is in these scopes, and has no priority class."""
+        pod = dict.fromkeys(scopes, "")
+        return set(self.scopes) <= set(scopes) and all(t.is_met_by(pod) for t in self.scope_terms)
+
     def lacks_room_for(self, resource: str, quantity: str) -> bool:
-        needed = _amount(self.used.get(resource)) + _amount(quantity)
-        return resource in self.hard and needed > _amount(self.hard[resource])
+        if resource not in self.hard:
+            return False
+        needed = _amount(self.used.get(resource, 0)) + _amount(quantity)
+        return needed > _amount(self.hard[resource])
 
     def describe(self, resource: str) -> str:
         return f"{resource}: {self.used.get(resource, 0)} used of {self.hard.get(resource)}"

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from functions.core.model.face import mapping, moment, number, text
-from functions.core.model.objects import Kind, Listing, Object
+from functions.core.model.objects import Explained, Kind, Listing, Object
 from functions.core.model.view import View
 
 
@@ -17,12 +17,10 @@ class Lease(Object):
     holder = text("spec.holderIdentity")
 
 
-class Event(Object):
+class Event(Object, Explained):
     about_kind = text("involvedObject.kind")
     about_name = text("involvedObject.name")
     type = text("type")
-    reason = text("reason")
-    message = text("message")
     last_timestamp = moment("lastTimestamp")
     last_in_series = moment("series.lastObservedTime")
     event_time = moment("eventTime")

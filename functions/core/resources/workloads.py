@@ -1,21 +1,24 @@
 """What makes pods."""
 
+import abc
 from datetime import datetime
 
-from functions.core.model.face import flag, mapping, number, only, part, parts, text
+from functions.core.model.face import flag, mapping, number, only, part, parts
 from functions.core.model.objects import Kind, Listing, Object
 from functions.core.model.view import View
+from functions.core.resources.edits import Edited
 from functions.core.resources.pods import PLACEMENT_FIELDS, POD, Container, Pod
 from functions.core.resources.selectors import Selector
 
 
-class Deployment(Object):
+class Workload(Edited, abc.ABC):
+    """What runs an operator's pods."""
+
     pod_labels = mapping("spec.template.metadata.labels")
     placement = only("spec.template.spec", *PLACEMENT_FIELDS)
     selector = part("spec.selector", Selector)
-    strategy = text("spec.strategy.type")
-    is_paused = flag("spec.paused")
     wanted = number("spec.replicas")
+    observed_generation = number("status.observedGeneration")
     existing = number("status.replicas")
     updated = number("status.updatedReplicas")
     available = number("status.availableReplicas")
@@ -23,6 +26,12 @@ class Deployment(Object):
     @property
     def is_scaled_to_zero(self) -> bool:
         return self.wanted == 0
+
+    @property
+    def is_observed(self) -> bool:
+        """Its status is of the spec as it is now."""
+        seen = self.observed_generation
+        return seen is None or seen >= (self.generation or 0)
 
     @property
     def is_available(self) -> bool:
@@ -37,20 +46,32 @@ class Deployment(Object):
         return (self.updated or 0) < (self.existing or 0)
 
     @property
+    def is_rolling_out(self) -> bool:
+        return self.has_old_pods
+
+    @property
     def is_settled(self) -> bool:
-        """It runs what its spec asks for, which may be nothing."""
-        return self.is_scaled_to_zero or (
-            self.is_available and (self.is_paused or not self.has_old_pods)
+        """It runs all that its spec asks for, which may be nothing."""
+        is_whole = self.is_available and (self.available or 0) >= (self.wanted or 1)
+        return self.is_observed and (
+            self.is_scaled_to_zero or (is_whole and not self.is_rolling_out)
         )
 
     @property
     def unsettled_since(self) -> datetime | None:
-        if self.is_available:
-            progress = self.condition("Progressing")
+        """None if only its pods can tell, as when a finished rollout loses a replica."""
+        if not self.is_observed:
+            return self.last_write
+        if not self.is_available:
+            return self.condition("Available").since or self.created
+        progress = self.condition("Progressing")
+        if self.is_rolling_out or progress.reason not in ("", "NewReplicaSetAvailable"):
             return progress.updated or progress.since or self.created
-        return self.condition("Available").since or self.created
+        return None
 
     def describe(self) -> str:
+        if not self.is_observed:
+            return "Kubernetes has not yet acted on its latest change"
         if self.is_scaled_to_zero:
             return "scaled to 0"
         words = f"{self.available or 0} of {self.wanted or 1} available"
@@ -59,15 +80,42 @@ class Deployment(Object):
         return f"{words}; past its progress deadline" if self.is_past_its_deadline else words
 
     def pods(self, view: View) -> list[Pod]:
-        """The newest first. A ReplicaSet is named after its Deployment, with a hash."""
-        pods = [
-            pod
-            for pod in view.list(POD, self.namespace)
-            if (owner := pod.owner(REPLICA_SET))
-            and owner.name.rpartition("-")[0] == self.name
-            and self.selector.selects(pod.labels)
-        ]
+        """The newest first."""
+        pods = [pod for pod in view.list(POD, self.namespace) if self.has_made(pod)]
         return sorted(pods, key=lambda pod: pod.age_order, reverse=True)
+
+    @abc.abstractmethod
+    def has_made(self, pod: Pod) -> bool: ...
+
+    @abc.abstractmethod
+    def names_pod(self, name: str) -> bool:
+        """Whether a pod of that name would be its own."""
+
+    @abc.abstractmethod
+    def pod_maker(self, view: View) -> Object | None:
+        """The object whose conditions and Events tell of a pod that was refused."""
+
+
+class Deployment(Workload):
+    is_paused = flag("spec.paused")
+
+    @property
+    def is_rolling_out(self) -> bool:
+        return self.has_old_pods and not self.is_paused
+
+    def has_made(self, pod: Pod) -> bool:
+        """A ReplicaSet is named after its Deployment, with a hash."""
+        owner = pod.owner(REPLICA_SET)
+        is_named = owner and owner.name.rpartition("-")[0] == self.name
+        return bool(is_named) and self.selector.selects(pod.labels)
+
+    def names_pod(self, name: str) -> bool:
+        return name.rsplit("-", 2)[0] == self.name
+
+    def pod_maker(self, view: View) -> Object | None:
+        everyone = view.list(REPLICA_SET, self.namespace)
+        own = [each for each in everyone if each.owner(DEPLOYMENT) == self.ref]
+        return max(own, key=lambda each: each.age_order, default=None)
 
 
 class Job(Object):

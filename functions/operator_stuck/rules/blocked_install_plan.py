@@ -2,73 +2,123 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from functions.core.model.findings import Finding, Link
-from functions.core.model.rule import rule
+from functions.core.model.operators import (
+    Stage,
+    Unproved,
+    overdue,
+    unchecked,
+)
+from functions.core.model.rule import Context, Said
 from functions.core.operators.allowances import MOMENT, START
 from functions.core.operators.olm_messages import PlanError, plan_error_in
-from functions.core.operators.pod_faults import advice_on_refusal
+from functions.core.operators.olm_v0 import OlmV0
+from functions.core.operators.recognised import with_recognised
+from functions.core.operators.refusals import refusal_in
+from functions.core.operators.rule import operator_rule
 from functions.core.resources.cluster import CRD
-from functions.core.resources.install_plans import InstallPlan
-from functions.core.resources.subscriptions import SUBSCRIPTION
-from functions.operator_stuck import state
-from functions.operator_stuck.approvals import approving
-from functions.operator_stuck.checks import GETS, LISTS, operator_check
+from functions.core.resources.csvs import CSV
+from functions.core.resources.install_plans import INSTALL_PLAN, InstallPlan
+from functions.core.resources.subscriptions import Subscription
+from functions.operator_stuck import resolution, unpack_jobs
+from functions.operator_stuck.commands import approving
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
-from functions.operator_stuck.install import Install
+from functions.operator_stuck.plans import facts_of
 
 
-@rule(
+@operator_rule(
     EXPLAIN_OPERATOR,
-    SUBSCRIPTION,
-    gets=(*GETS, CRD),
-    lists=LISTS,
-    explains=(
-        *("unmet-requirement", "failing-operator-pod", "blocked-upgrade", "unexplained-operator"),
-    ),
+    Stage.PLAN,
+    only=OlmV0,
+    gets=(CRD, *resolution.GETS),
+    lists=resolution.LISTS,
+    # A plan makes the CSV first, so its pod may wait for a Secret or a role that is still to come.
+    explains=("failing-operator-pod",),
 )
-@operator_check
-def blocked_install_plan(install: Install) -> Iterator[Finding]:
-    plan = install.plan
-    if not plan or not plan.is_unfinished:
+def blocked_install_plan(operator: OlmV0, context: Context) -> Iterator[Said]:
+    sub, plan, csv = operator.subscription, operator.plan, operator.csv
+    if not sub or (plan and plan.is_unpacking):
         return
-    if plan.awaits_approval and (twin := state.approved_twin(plan, install)):
-        finding = _on(
-            *(plan, install),
+    if plan and plan.awaits_approval:
+        yield from _approved_too_early(operator, plan)
+    elif plan and plan.is_unfinished and (finding := _held(operator, plan)):
+        yield finding
+    elif unpack_jobs.is_unpacking(operator):
+        return  # that stage keeps the time
+    elif plan and plan.phase == "Failed":
+        yield overdue(f"plan {plan.name} has failed")
+    elif plan and plan.is_unfinished:
+        since = [plan.started or sub.last_updated, *(group.updated for group in operator.groups)]
+        yield operator.for_a_while(f"plan {plan.name} is {plan.phase}", START, plan.created, *since)
+    elif not csv or sub.current_csv not in ("", csv.name, csv.replaces):
+        yield _not_installed(operator, sub)
+
+
+def _approved_too_early(operator: OlmV0, plan: InstallPlan) -> Iterator[Finding]:
+    plans = operator.view.list(INSTALL_PLAN, operator.namespace)
+    idle = (each for each in plans if each.is_approved and not each.has_status)
+    if twin := next((each for each in idle if set(each.csv_names) == set(plan.csv_names)), None):
+        says = (
             f"plan {twin.name} was approved before OLM had given it a status, so it never runs, "
-            f"and {plan.name} waits for approval in its place",
-            f"Approve {plan.name}. Have your script wait for the phase RequiresApproval.",
+            f"and {plan.name} waits for approval in its place"
         )
+        remedy = f"Approve {plan.name}. Have your script wait for the phase RequiresApproval."
+        finding = _on(plan, operator, "approved-too-early", says, remedy)
         yield replace(finding, commands=(approving(plan),))
-    if plan.phase != "Installing" or plan.is_unpacking:
-        return
-    waiting = [step.name for step in plan.steps if step.status == "WaitingForApi"]
-    if not install.has_lasted(START, plan.created, *(g.updated for g in install.groups)) and (
+
+
+def _held(operator: OlmV0, plan: InstallPlan) -> Finding | None:
+    if plan.phase != "Installing":
+        return None
+    if not operator.has_lasted(START, plan.created, *(g.updated for g in operator.groups)) and (
         plan_error_in(plan.error) in (PlanError.NO_GROUP, PlanError.NO_ACCOUNT)
     ):
-        return  # OLM has yet to notice that the group is mended
+        return None  # OLM has yet to notice that the group is fixed
     # OLM fails a plan after a minute of most errors, so one that outlasts that is there to stay.
-    if plan.error and install.has_lasted(2 * MOMENT, plan.created, plan.started):
-        yield _on(plan, install, plan.error, advice_on_refusal(plan.error))
-    elif waiting and install.has_lasted(START, plan.created, plan.started):
-        crd = install.view.get(CRD.ref("", waiting[0]))
-        causes = [each.cause() for each in crd.conditions if each.status == "False"] if crd else []
-        finding = _on(
-            *(plan, install),
-            "; ".join(
-                [f"it waits for CRD {waiting[0]} to be Established (WaitingForApi)", *causes]
-            ),
-            "Read the CRD's conditions; most often another CRD has one of its names. Mind that "
-            "deleting a CRD deletes all its objects.",
-        )
-        link = Link(CRD.ref("", waiting[0]), "; ".join(causes) or "not Established")
-        yield replace(finding, chain=(*install.chain_to_plan, link))
+    if plan.error and operator.has_lasted(2 * MOMENT, plan.created, plan.started):
+        says, refusal = with_recognised("a step keeps failing", plan.error), refusal_in(plan.error)
+        return _on(plan, operator, refusal.code, says, refusal.advice, plan.error)
+    awaited = next((step.name for step in plan.steps if step.status == "WaitingForApi"), "")
+    if not awaited or not operator.has_lasted(START, plan.created, plan.started):
+        return None
+    crd = operator.view.get(CRD.ref("", awaited))
+    causes = "; ".join(c.cause() for c in crd.conditions if c.status == "False") if crd else ""
+    says = f"it waits for CRD {awaited} to be Established (WaitingForApi)"
+    remedy = (
+        "Read the CRD's conditions; most often another CRD has one of its names. Deleting a CRD "
+        "deletes all its objects."
+    )
+    finding = _on(plan, operator, "crd-not-established", says, remedy, causes)
+    link = Link(CRD.ref("", awaited), "not Established", causes)
+    return replace(finding, chain=(*operator.chain_to_plan, link))
 
 
-def _on(plan: InstallPlan, install: Install, says: str, remedy: str) -> Finding:
+def _not_installed(operator: OlmV0, sub: Subscription) -> Unproved:
+    view, plan = operator.view, operator.plan
+    # If the plan is not in the input, report the plan as missing, not the CSV.
+    is_pending = sub.state == "UpgradePending" and not plan
+    if sub.current_csv and not view.covers(CSV, operator.namespace) and not is_pending:
+        return unchecked(CSV)
+    if sub.plan_name and not plan and not view.covers(INSTALL_PLAN, operator.namespace):
+        return unchecked(INSTALL_PLAN)
+    # Its time starts again when something that it has waited for is fixed.
+    catalogs = filter(None, map(view.get, [sub.catalog, *resolution.blamed_catalogs(operator)]))
+    since = [sub.created, sub.last_updated, plan.created if plan else None]
+    since += [each.connection_changed for each in catalogs]
+    since += [group.created for group in operator.groups]
+    return operator.for_a_while(f"{sub.current_csv or 'it'} is not installed", START, *since)
+
+
+def _on(
+    plan: InstallPlan, operator: OlmV0, code: str, says: str, remedy: str, quote: str = ""
+) -> Finding:
     return Finding(
         plan,
         problem=f"The plan for {', '.join(plan.csv_names)} neither finishes nor fails.",
         evidence=says,
         remedy=f"{remedy} OLM then goes on by itself.",
-        chain=(*install.head, Link(plan.ref, says)),
-        affects=tuple(each.ref for each in install.waiting_for(plan)),
+        code=code,
+        facts=facts_of(plan),
+        chain=(*operator.head, Link(plan.ref, says, quote)),
+        affects=tuple(each.ref for each in operator.waiting_for(plan)),
+        quote=quote,
     )

@@ -1,152 +1,202 @@
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from functions.core.model.findings import Finding, Link
-from functions.core.model.objects import Object, shortened
-from functions.core.model.operators import State
-from functions.core.model.rule import rule
-from functions.core.operators.allowances import MOMENT, START
+from functions.core.model.findings import Facts, Finding, Link
+from functions.core.model.objects import AnyRef, Explained, Object, shortened
+from functions.core.model.operators import (
+    Stage,
+    Unproved,
+    overdue,
+    progressing,
+    unchecked,
+)
+from functions.core.model.rule import Context, Said
+from functions.core.operators.allowances import DEADLINE, MOMENT, START
+from functions.core.operators.operator import Operator, Setting
 from functions.core.operators.pod_faults import (
     PodFault,
     Trouble,
-    advice_on_refusal,
+    fault_of,
     worst_fault,
 )
+from functions.core.operators.recognised import reason_of
+from functions.core.operators.refusals import refusal_in
+from functions.core.operators.rule import operator_rule
+from functions.core.resources.cluster import NODE
 from functions.core.resources.config_maps import CONFIG_MAP
 from functions.core.resources.pods import POD, Pod
-from functions.core.resources.records import warnings_about
-from functions.core.resources.workloads import DEPLOYMENT, REPLICA_SET, Deployment
-from functions.operator_stuck import state
-from functions.operator_stuck.checks import GETS, LISTS, OPERATORS, nudging, operator_check
+from functions.core.resources.records import EVENT, warnings_about
+from functions.core.resources.workloads import REPLICA_SET, Workload
+from functions.operator_stuck.commands import nudging
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
-from functions.operator_stuck.install import Install
 
 _BY_ITSELF = "The operator then recovers by itself."
 _CURED_OUTSIDE = (Trouble.NO_MOUNT, Trouble.NODE_LOST, Trouble.ENDED)  # no spec has to change
-_NUDGE = (
-    "OLM holds a change of the CSV or the Subscription back from a Deployment that is unavailable: "
-    "make the same change in the Deployment, or delete it, and OLM makes it anew within 5 minutes."
-)
+_ENDS_OF_A_LOOP = 3
+_SETTINGS = {Trouble.OUT_OF_MEMORY: Setting.RESOURCES, Trouble.UNSCHEDULABLE: Setting.PLACEMENT}
 
 
-@rule(
+@dataclass(frozen=True)
+class RolloutFacts(Facts):
+    workload: AnyRef
+
+
+@operator_rule(
     EXPLAIN_OPERATOR,
-    *OPERATORS,
-    gets=GETS,
-    lists=(*LISTS, REPLICA_SET, CONFIG_MAP),
-    explains=("blocked-upgrade", "unexplained-operator"),
+    Stage.POD,
+    gets=(NODE,),
+    lists=(POD, EVENT, REPLICA_SET, CONFIG_MAP),
+    # An operator that is down cannot say that it is upgradeable.
+    explains=("blocked-upgrade",),
 )
-@operator_check
-def failing_operator_pod(install: Install) -> Iterator[Finding]:
-    if install.blocking_csv:
-        return  # the pods are the old version's, and blocked-upgrade quotes their fault
-    is_flapping = bool(install.csv and state.is_flapping(install.csv, install))
-    for deployment in install.deployments:
-        if deployment.is_settled and not (is_flapping or state.crashes_on(deployment, install)):
+def failing_operator_pod(operator: Operator, context: Context) -> Iterator[Said]:
+    for workload in operator.workloads:
+        if workload.is_settled and not _may_hide_crashes(operator, workload):
             continue
-        chain = (*install.chain_to_csv, Link(deployment.ref, deployment.describe()))
-        pods = deployment.pods(install.view)
-        fault = worst_fault(pods, install.view, install.now)
-        if fault and fault.is_lasting and fault.trouble != Trouble.ENDED:
-            yield _on_pod(install, deployment, fault, chain)
-        elif refusal := _refusal(install, deployment, bool(pods)):
-            yield _on_deployment(deployment, *refusal, chain)
-        elif fault and fault.is_lasting:
-            yield _on_pod(install, deployment, fault, chain)
-        elif not fault and not deployment.is_settled:
-            yield from _without_a_fault(install, deployment, pods, chain)
+        pods = workload.pods(operator.view)
+        fault = worst_fault(pods, operator.view, operator.now)
+        if finding := _cause(operator, workload, pods, fault):
+            yield finding
+        elif operator.is_installed and not workload.is_settled:
+            yield _unsettled(operator, workload, pods)
+        elif operator.was_seen_down:
+            yield progressing("it has gone down several times in the last minutes")
 
 
-def _without_a_fault(
-    install: Install, deployment: Deployment, pods: list[Pod], chain: tuple[Link, ...]
-) -> Iterator[Finding]:
-    if lingering := [pod for pod in pods if install.has_lasted(START, pod.deletion_time)]:
-        pod = lingering[0]
-        held = f", held by the finalizer {', '.join(pod.finalizers)}" if pod.finalizers else ""
-        says = f"it is still terminating on node {pod.node_name}{held}"
-        yield Finding(
-            pod,
-            problem="The operator's old pod does not go, and its rollout waits for that.",
-            evidence=says,
-            remedy="Look at that node's kubelet, and at whoever owns a finalizer. Force the "
-            f"deletion only once its containers have stopped, or two may lead. {_BY_ITSELF}",
-            chain=(*chain, Link(pod.ref, says)),
-        )
-    is_late = install.has_lasted(START, deployment.unsettled_since)
-    is_unseen = not pods and not install.view.covers(POD, deployment.namespace)
-    if is_unseen and is_late and state.judge(install)[0] == State.STUCK:
-        yield Finding(
-            deployment,
-            problem="The operator's Deployment does not become available.",
-            evidence=f"{deployment.describe()}; its pods cannot be read, or are not in the input",
+def _may_hide_crashes(operator: Operator, workload: Workload) -> bool:
+    """A pod can be Ready between two crashes. Pods are read only then, so that health stays cheap.
+
+    A workload's status shows that its only replica has just come back, but not one of several.
+    """
+    since = workload.condition("Available").since
+    is_back = bool(since) and not operator.has_lasted(DEADLINE + MOMENT, since)
+    return operator.was_seen_down or is_back or (workload.wanted or 0) > 1
+
+
+def _cause(
+    operator: Operator, workload: Workload, pods: list[Pod], fault: PodFault | None
+) -> Finding | None:
+    if fault and fault.is_lasting and fault.trouble != Trouble.ENDED:
+        return _on_pod(operator, workload, fault)
+    # Each new pod starts well, so only those that it has replaced show the loop.
+    ended = [pod for pod in pods if pod.is_terminal and not pod.is_being_deleted]
+    is_loop = operator.was_seen_down and len(ended) >= _ENDS_OF_A_LOOP
+    if is_loop and not operator.has_lasted(DEADLINE, ended[_ENDS_OF_A_LOOP - 1].created):
+        fault = fault_of(ended[0], operator.view, operator.now)
+        return _on_pod(operator, workload, fault) if fault else None
+    if workload.is_settled:
+        return None
+    if refused := _refused(operator, workload, bool(pods)):
+        return refused
+    if fault:
+        return _on_pod(operator, workload, fault) if fault.is_lasting else None
+    if lingering := [pod for pod in pods if operator.has_lasted(START, pod.deletion_time)]:
+        return _lingering(operator, workload, lingering[0])
+    is_unseen = not pods and not operator.view.covers(POD, workload.namespace)
+    if is_unseen and workload.is_observed and _is_overdue(operator, workload, pods):
+        return Finding(
+            workload,
+            problem=f"The operator's {workload.kind.name} does not become available.",
+            evidence=f"{workload.describe()}; its pods cannot be read, or are not in the input",
             remedy="Only its pods and their Events show why: diagnose again with those.",
-            chain=chain,
+            code="pods-not-seen",
+            facts=RolloutFacts(workload.ref),
+            chain=_chain(operator, workload),
         )
+    return None
 
 
-def _on_pod(
-    install: Install, deployment: Deployment, fault: PodFault, chain: tuple[Link, ...]
-) -> Finding:
-    remedy = [fault.advice]
-    if install.subscription and fault.trouble in (Trouble.OUT_OF_MEMORY, Trouble.UNSCHEDULABLE):
-        remedy.append("Set that in the Subscription's spec.config, since OLM undoes other edits.")
-    if fault.trouble in _CURED_OUTSIDE or not install.csv:
-        remedy.append(_BY_ITSELF)
-    else:
-        remedy.append(_NUDGE)
-    links = [Link(fault.pod.ref, fault.says)]
-    if fault.trouble in (Trouble.NOT_READY, Trouble.NODE_LOST):
-        links += _locks_in_the_way(install, deployment, fault)[:1]
+def _unsettled(operator: Operator, workload: Workload, pods: list[Pod]) -> Unproved:
+    why = f"{workload.kind.name} {workload.name}: {workload.describe()}"
+    if _is_overdue(operator, workload, pods):
+        return overdue(why)
+    is_dated = workload.unsettled_since or not workload.is_observed
+    is_seen = pods or operator.view.covers(POD, workload.namespace)
+    return progressing(why) if is_dated or is_seen else unchecked(POD)
+
+
+def _is_overdue(operator: Operator, workload: Workload, pods: list[Pod]) -> bool:
+    if not workload.is_observed:
+        return operator.has_lasted(START, workload.unsettled_since)
+    # The workload's times may be from before the cure, so a new pod gets its first minute.
+    if any(pod.created and not operator.has_lasted(MOMENT, pod.created) for pod in pods):
+        return False
+    changes = (pod.deletion_time or pod.condition("Ready").since or pod.created for pod in pods)
+    since = [workload.unsettled_since] if workload.unsettled_since else list(changes)
+    allowance = DEADLINE if workload.is_available else START
+    return workload.is_past_its_deadline or operator.has_lasted(allowance, *since)
+
+
+def _chain(operator: Operator, workload: Workload, *tail: Link) -> tuple[Link, ...]:
+    """An object that is there twice keeps the later words."""
+    links = (*operator.chain, Link(workload.ref, workload.describe()), *tail)
+    return tuple({link.ref: link for link in links}.values())
+
+
+def _on_pod(operator: Operator, workload: Workload, fault: PodFault) -> Finding:
+    then = operator.how_to_change(_SETTINGS.get(fault.trouble, Setting.OTHER))
+    # The lock is in the way, unless the pod that fails is its holder and runs.
+    is_lost = fault.trouble == Trouble.NODE_LOST
+    locks = operator.locks if is_lost or fault.trouble == Trouble.NOT_READY else []
+    held = (lock for lock in locks if is_lost or lock.holder != fault.pod.ref)
+    links = [Link(lock.ref, "keeps another pod from leading") for lock in held]
     return Finding(
         fault.pod,
         problem=f"The operator's pod {fault.trouble.value}.",
         evidence=fault.says,
-        remedy=" ".join(remedy),
-        chain=(*chain, *links),
+        remedy=f"{fault.advice} {_BY_ITSELF if fault.trouble in _CURED_OUTSIDE else then}",
+        code=fault.code,
+        facts=fault,
+        chain=_chain(operator, workload, fault.link, *links[:1]),
         commands=fault.commands,
+        quote=fault.quote,
     )
 
 
-def _locks_in_the_way(install: Install, deployment: Deployment, fault: PodFault) -> list[Link]:
-    """The operator's lock, unless the pod that fails is its leader and runs."""
-    return [
-        Link(lock.ref, "keeps another pod from leading")
-        for lock in install.view.list(CONFIG_MAP, deployment.namespace)
-        if (lock.holder != fault.pod.ref or fault.trouble == Trouble.NODE_LOST)
-        and lock.may_be_lock_of(deployment.name)
-        and lock.is_lock
-    ]
-
-
-def _refusal(
-    install: Install, deployment: Deployment, has_pods: bool
-) -> tuple[str, Object | None] | None:
-    """Why no pod is made, and the ReplicaSet that tries."""
-    if not install.has_lasted(MOMENT, deployment.created):
-        return None
-    everyone = install.view.list(REPLICA_SET, deployment.namespace)
-    own = [each for each in everyone if each.owner(DEPLOYMENT) == deployment.ref]
-    newest = max(own, key=lambda each: each.age_order, default=None)
-    for each in filter(None, [newest, deployment]):
-        failure = each.condition("ReplicaFailure")
-        if failure.status == "True":
-            is_new = failure.since and not install.has_lasted(MOMENT, failure.since)
-            return None if is_new else (failure.cause(), newest)
-    if deployment.condition("Progressing").reason == "ReplicaSetCreateError":
-        return deployment.condition("Progressing").cause(), None
-    events = warnings_about(newest, install.view, "FailedCreate") if newest and not has_pods else []
-    return (shortened(events[0].message), newest) if events else None
-
-
-def _on_deployment(
-    deployment: Deployment, why: str, replica_set: Object | None, chain: tuple[Link, ...]
-) -> Finding:
-    last = Link((replica_set or deployment).ref, why)
+def _lingering(operator: Operator, workload: Workload, pod: Pod) -> Finding:
+    held = f", held by the finalizer {', '.join(pod.finalizers)}" if pod.finalizers else ""
+    says = f"it is still terminating on node {pod.node_name}{held}"
     return Finding(
-        deployment,
+        pod,
+        problem="The operator's old pod does not go, and its rollout waits for that.",
+        evidence=says,
+        remedy="Look at that node's kubelet, and at whoever owns a finalizer. Force the "
+        f"deletion only once its containers have stopped, or two may lead. {_BY_ITSELF}",
+        code="stuck-terminating",
+        facts=RolloutFacts(workload.ref),
+        chain=_chain(operator, workload, Link(pod.ref, says)),
+    )
+
+
+def _refused(operator: Operator, workload: Workload, has_pods: bool) -> Finding | None:
+    if not operator.has_lasted(MOMENT, workload.created):
+        return None
+    maker = workload.pod_maker(operator.view)
+    for each in filter(None, [maker, workload]):
+        if each.shows("ReplicaFailure"):
+            failure = each.condition("ReplicaFailure")
+            is_new = failure.since and not operator.has_lasted(MOMENT, failure.since)
+            return None if is_new else _on_workload(operator, workload, failure, maker)
+    if (progress := workload.condition("Progressing")).reason == "ReplicaSetCreateError":
+        return _on_workload(operator, workload, progress, None)
+    events = warnings_about(maker, operator.view, "FailedCreate") if maker and not has_pods else []
+    return _on_workload(operator, workload, events[0], maker) if events else None
+
+
+def _on_workload(
+    operator: Operator, workload: Workload, why: Explained, maker: Object | None
+) -> Finding:
+    refusal, last = refusal_in(why.message), maker or workload
+    link = Link(last.ref, reason_of(why), shortened(why.message))
+    return Finding(
+        workload,
         problem="The operator's pod is refused, so there is none to look at.",
-        evidence=why,
-        remedy=f"{advice_on_refusal(why)} Then annotate the ReplicaSet, which may otherwise wait "
+        evidence=link.says,
+        remedy=f"{refusal.advice} Then annotate the {last.kind.name}, which may otherwise wait "
         "many minutes before it tries again.",
-        chain=(*(each for each in chain if each.ref != last.ref), last),
-        commands=(nudging(replica_set),) if replica_set else (),
+        code=refusal.code,
+        facts=refusal,
+        chain=_chain(operator, workload, link),
+        commands=(nudging(maker),) if maker else (),
+        quote=link.quote,
     )

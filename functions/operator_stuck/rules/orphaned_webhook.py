@@ -1,13 +1,18 @@
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
-from functions.core.model.findings import Finding, Grace, Link
-from functions.core.model.objects import AnyKind, Object, Ref, Scope
+from functions.core.model.findings import Facts, Finding, Grace, Link
+from functions.core.model.objects import Object, Ref, Scope, shortened
+from functions.core.model.operators import (
+    Stage,
+)
 from functions.core.model.rule import Context, Scan, rule
 from functions.core.model.view import TolerantView, View
 from functions.core.operators.affected import operators_with
 from functions.core.operators.allowances import START, has_lasted
+from functions.core.operators.recognised import reason_of
+from functions.core.resources.cluster import NAMESPACE
 from functions.core.resources.csvs import CSV, owning_csv
 from functions.core.resources.pods import POD
 from functions.core.resources.services import (
@@ -22,15 +27,30 @@ from functions.core.resources.subscriptions import SUBSCRIPTION
 from functions.core.resources.workloads import DEPLOYMENT
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 
+_OUTLIVED, _UNSERVED = "has outlived its operator", "has no server behind it"
+_REINSTALL = "Reinstall the operator."
+_RESTORE = "If the operator still runs, restore its Service, with a selector that fits its pods."
+
+
+@dataclass(frozen=True)
+class BackendFacts(Facts):
+    service: Ref[Service]
+
 
 @rule(
     EXPLAIN_OPERATOR,
     *(Scan(kind, is_optional=True) for kind in (*WEBHOOK_KINDS, API_SERVICE)),
-    gets=(SERVICE, CSV),
+    stage=Stage.WEBHOOK,
+    gets=(SERVICE, CSV, NAMESPACE),
     lists=(DEPLOYMENT, POD, CSV, SUBSCRIPTION, API_SERVICE, *WEBHOOK_KINDS),
+    # Whatever the API server refuses because of it. Their chains lead here.
     explains=(
-        *("stuck-uninstall", "blocked-unpack", "blocked-install-plan", "unmet-requirement"),
-        *("failing-operator-pod", "stuck-extension"),
+        "stuck-uninstall",
+        "blocked-unpack",
+        "blocked-install-plan",
+        "unmet-requirement",
+        "failing-operator-pod",
+        "stuck-extension",
     ),
 )
 def orphaned_webhook(obj: Object, view: View, context: Context) -> Iterator[Finding]:
@@ -39,9 +59,11 @@ def orphaned_webhook(obj: Object, view: View, context: Context) -> Iterator[Find
     for own in _orphan(obj, tolerant, context.now):
         others = (each for each in tolerant.list(obj.kind) if each.ref != obj.ref)
         found = (finding for each in others for finding in _orphan(each, tolerant, context.now))
-        alike = [own, *(each for each in found if each.chain[-1].ref == own.chain[-1].ref)]
+        alike = [own, *(each for each in found if each.facts == own.facts)]
         first, *rest = sorted(alike, key=lambda each: each.subject.name)
-        more = f"; so it is with {', '.join(each.subject.name for each in rest)}" if rest else ""
+        more = (
+            f"; the same is true of {', '.join(each.subject.name for each in rest)}" if rest else ""
+        )
         commands = tuple(command for each in (first, *rest) for command in each.commands)
         yield replace(first, evidence=first.evidence + more, commands=commands)
 
@@ -64,18 +86,24 @@ def _api_service(api: ApiService, view: TolerantView, now: datetime) -> Iterator
         return
     is_said = available.reason == "ServiceNotFound"
     gone = None if is_said else _what_is_gone(service, view)
-    if (is_said or gone) and not _has_its_csv(api, view):
-        yield Finding(
-            api,
-            problem="This APIService has outlived its operator, so discovery fails and no "
-            "namespace can finish terminating.",
-            evidence=f"{api.name} is not Available: {available.cause()}",
-            remedy="Reinstall the operator, or delete the APIService if it is gone for good; that "
-            "deletes no stored object. Namespaces then go by themselves.",
-            chain=(Link(api.ref, "not Available"), Link(service, available.cause())),
-            commands=(("delete", API_SERVICE.resource, api.name),),
-            assumes_missing=gone[1] if gone else (),
-        )
+    if not (is_said or gone) or _has_its_csv(api, view):
+        return
+    link = Link(service, reason_of(available), shortened(available.message))
+    is_alone = _nothing_runs_beside(service, view)
+    yield Finding(
+        api,
+        problem=f"This APIService {_OUTLIVED if is_alone else _UNSERVED}, so discovery fails and "
+        "no namespace can finish terminating.",
+        evidence=f"{api.name} is not Available: {link.says}",
+        remedy=f"{_REINSTALL if is_alone else _RESTORE} If it is gone for good, delete the "
+        "APIService; that deletes no stored object. Namespaces then go by themselves.",
+        code="operator-gone" if is_alone else "no-backend",
+        facts=BackendFacts(service),
+        chain=(Link(api.ref, "not Available"), link),
+        commands=(("delete", API_SERVICE.resource, api.name),) if is_alone else (),
+        assumes_missing=gone[1] if gone else (),
+        quote=link.quote,
+    )
 
 
 def _configuration(configuration: WebhookConfiguration, view: TolerantView) -> Iterator[Finding]:
@@ -84,13 +112,16 @@ def _configuration(configuration: WebhookConfiguration, view: TolerantView) -> I
         gone = _what_is_gone(service, view) if webhook.fails_closed and service.name else None
         if not gone:
             continue
+        is_alone = _nothing_runs_beside(service, view)
         finding = Finding(
             configuration,
-            problem="This webhook has outlived its operator and fails closed, so the API server "
-            "refuses every request that it matches.",
+            problem=f"This webhook {_OUTLIVED if is_alone else _UNSERVED} and fails closed, so the "
+            "API server refuses every request that it matches.",
             evidence=f"webhook {webhook.name} has failurePolicy Fail, and {gone[0]}",
-            remedy="Reinstall the operator. If it is gone for good, save this configuration and "
-            "delete it; what it used to check is then let through.",
+            remedy=f"{_REINSTALL if is_alone else _RESTORE} If it is gone for good, save this "
+            "configuration and delete it; what it used to check is then let through.",
+            code="operator-gone" if is_alone else "no-backend",
+            facts=BackendFacts(service),
             chain=(Link(configuration.ref, "fails closed"), Link(service, gone[0])),
             grace=Grace.BEFORE_REPORT,  # a reinstall leaves it alone for a moment
             assumes_missing=gone[1],
@@ -114,7 +145,8 @@ def _unnoticed_by_olm(
             problem=f"This webhook of {csv.name} has lost its Service and fails closed, so the "
             "API server refuses every request that it matches.",
             remedy="Save this configuration and delete it. OLM then installs the operator's "
-            "Service and webhook anew; what the webhook checks is let through meanwhile.",
+            "Service and webhook again; what the webhook checks is let through meanwhile.",
+            code="service-deleted",
         ).affecting([each.ref for each in operators_with(csv.ref, view)] or [csv.ref])
 
 
@@ -124,15 +156,30 @@ def _has_its_csv(obj: Object, view: TolerantView) -> bool:
     return bool(ref and (view.get(ref) or view.was_refused(CSV, ref.namespace)))
 
 
+def _nothing_runs_beside(service: Ref[Service], view: TolerantView) -> bool:
+    """Any workload in the Service's namespace could be the operator."""
+    namespace = service.namespace
+    if view.list(DEPLOYMENT, namespace) or any(
+        not p.is_terminal for p in view.list(POD, namespace)
+    ):
+        return False
+    is_seen = all(view.covers(kind, namespace) for kind in (DEPLOYMENT, SERVICE))
+    return is_seen or view.is_gone(NAMESPACE.ref("", namespace))
+
+
 def _what_is_gone(ref: Ref[Service], view: TolerantView) -> tuple[str, tuple[Scope, ...]] | None:
     namespace, service = ref.namespace, view.get(ref)
     if view.was_refused(SERVICE, namespace):
         return None
     if not service:
-        # A dump that has no Services there, but has what runs there, has merely left them out.
-        kinds: tuple[AnyKind, ...] = (DEPLOYMENT, CSV, POD)
-        if not view.covers(SERVICE, namespace) and any(view.list(k, namespace) for k in kinds):
-            return None
+        # An input without that namespace's Services shows nothing, unless the namespace is gone.
+        if not view.covers(SERVICE, namespace):
+            is_gone = view.is_gone(NAMESPACE.ref("", namespace))
+            return (
+                (f"the namespace of its Service {namespace}/{ref.name} does not exist", ())
+                if is_gone
+                else None
+            )
         return f"its Service {namespace}/{ref.name} does not exist", ((SERVICE, namespace),)
     wanted = service.selector.items()
     if (

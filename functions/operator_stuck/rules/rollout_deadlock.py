@@ -1,10 +1,14 @@
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime
 
 from functions.core.model.face import parse_time
-from functions.core.model.findings import Finding, Link
+from functions.core.model.findings import Facts, Finding, Link
 from functions.core.model.objects import AnyRef
-from functions.core.model.rule import Context, rule
+from functions.core.model.operators import (
+    Stage,
+)
+from functions.core.model.rule import Context, Scan, rule
 from functions.core.model.view import TolerantView, View
 from functions.core.operators import affected
 from functions.core.operators.allowances import START, has_lasted
@@ -13,17 +17,23 @@ from functions.core.resources.cluster import NODE
 from functions.core.resources.config_maps import CONFIG_MAP
 from functions.core.resources.pods import POD, Pod
 from functions.core.resources.records import EVENT, LEASE
-from functions.core.resources.workloads import REPLICA_SET, Deployment
-from functions.operator_stuck.checks import DEPLOYMENTS
+from functions.core.resources.workloads import DEPLOYMENT, REPLICA_SET, Deployment
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
+
+
+@dataclass(frozen=True)
+class DeadlockFacts(Facts):
+    leader: AnyRef  # the old pod
+    lock: AnyRef
 
 
 @rule(
     EXPLAIN_OPERATOR,
-    DEPLOYMENTS,
+    Scan(DEPLOYMENT, is_optional=True),
+    stage=Stage.LEADERSHIP,
     gets=(NODE,),
     lists=(POD, EVENT, LEASE, CONFIG_MAP, *affected.WORKLOAD_LISTS),
-    explains=("failing-operator-pod", "unexplained-operator"),
+    explains=("failing-operator-pod",),  # the new pod is not Ready only because it waits
     completes=affected.through_deployment,
 )
 def rollout_deadlock(deployment: Deployment, view: View, context: Context) -> Iterator[Finding]:
@@ -50,6 +60,9 @@ def rollout_deadlock(deployment: Deployment, view: View, context: Context) -> It
                 remedy=f"If the new pod's logs show that it waits to lead, delete pod {old.name} "
                 "and scale its ReplicaSet to 0. For good, use the Recreate strategy, or let a "
                 "standby pod report Ready. Do not delete the lock or Lease: two pods would lead.",
+                code="old-pod-leads",
+                facts=DeadlockFacts(old.ref, lock),
+                quote=fault.quote,
                 chain=(
                     Link(deployment.ref, deployment.describe()),
                     Link(new.ref, "runs, but is not Ready"),

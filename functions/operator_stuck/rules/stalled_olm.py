@@ -1,29 +1,36 @@
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
-from functions.core.model.findings import Finding, Grace, Link
-from functions.core.model.objects import AnyKind, Object
-from functions.core.model.operators import State
-from functions.core.model.rule import Context, Scan, rule
+from functions.core.model.findings import Facts, Finding, Grace, Link
+from functions.core.model.objects import AnyKind, Object, shortened
+from functions.core.model.operators import (
+    Stage,
+    State,
+    progressing,
+)
+from functions.core.model.rule import Context, Said, Scan
 from functions.core.model.view import TolerantView, View
 from functions.core.operators.allowances import DEADLINE, START, has_lasted
-from functions.core.operators.olm_v1_messages import failing_cluster_catalog
-from functions.core.operators.pod_faults import advice_on_refusal, worst_fault
-from functions.core.resources.catalogs import CATALOG_SOURCE, CatalogSource
+from functions.core.operators.olm_v0 import OlmV0
+from functions.core.operators.olm_v1 import OlmV1
+from functions.core.operators.operator import Operator
+from functions.core.operators.pod_faults import worst_fault
+from functions.core.operators.recognised import reason_of
+from functions.core.operators.refusals import refusal_in
+from functions.core.operators.rule import operator_rule
+from functions.core.resources.catalogs import CATALOG_SOURCE
+from functions.core.resources.cluster import NODE
 from functions.core.resources.csvs import CSV, Csv
 from functions.core.resources.extensions import (
     CLUSTER_CATALOG,
     EXTENSION,
-    ClusterCatalog,
     Reconciled,
 )
-from functions.core.resources.subscriptions import SUBSCRIPTION
+from functions.core.resources.pods import POD
+from functions.core.resources.records import EVENT
 from functions.core.resources.workloads import DEPLOYMENT, Deployment
-from functions.operator_stuck import state
-from functions.operator_stuck.checks import DEPLOYMENTS, GETS, LISTS, OPERATORS, operator_check
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
-from functions.operator_stuck.install import Install
 
 _CLASSIC = ("olm", "openshift-operator-lifecycle-manager", "operator-lifecycle-manager")
 _CATALOG_OPERATOR, _OLM_OPERATOR = "catalog-operator", "olm-operator"
@@ -40,66 +47,101 @@ _SERVED_BY: dict[AnyKind, str] = {
     EXTENSION: _CONTROLLER,
     CLUSTER_CATALOG: _CATALOGD,
 }
+_HOSTED = "hypershift.openshift.io/"  # begins a label of a hosted cluster's control plane
 
 
-@rule(
+@dataclass(frozen=True)
+class OlmFacts(Facts):
+    server: str  # the name of OLM's Deployment
+
+
+def _of_deployment(deployment: Deployment, view: View, context: Context) -> Iterator[Finding]:
+    if _is_olm(deployment, tolerant := TolerantView(view)):
+        yield from _down(deployment, tolerant, context.now)
+
+
+def _of_catalog(catalog: Object, view: View, context: Context) -> Iterator[Finding]:
+    if _is_untouched(catalog, context.now):
+        yield from _servers_down([catalog], TolerantView(view), context.now) or [
+            _on_untouched(catalog)
+        ]
+
+
+def _of_deleted_csv(csv: Csv, view: View, context: Context) -> Iterator[Finding]:
+    if has_lasted(START, context.now, csv.deletion_time):
+        yield from _servers_down([csv], TolerantView(view), context.now)
+
+
+@operator_rule(
     EXPLAIN_OPERATOR,
-    *(*OPERATORS, CATALOG_SOURCE, Scan(CLUSTER_CATALOG, is_optional=True), DEPLOYMENTS),
-    gets=GETS,
-    lists=LISTS,
-    explains=("operator-group", "unavailable-catalog", "stuck-uninstall", "unexplained-operator"),
+    Stage.OLM,
+    gets=(NODE,),
+    lists=(POD, EVENT),
+    explains=("stuck-uninstall",),  # OLM removes its own finalizers
+    also={
+        Scan(DEPLOYMENT, is_optional=True): _of_deployment,
+        Scan(CATALOG_SOURCE): _of_catalog,
+        Scan(CLUSTER_CATALOG, is_optional=True): _of_catalog,
+        Scan(CSV, is_optional=True): _of_deleted_csv,
+    },
 )
-def stalled_olm(obj: Object, view: View, context: Context) -> Iterator[Finding]:
-    tolerant, now = TolerantView(view), context.now
-    if isinstance(obj, Deployment):
-        if _is_olm(obj, tolerant):
-            yield from _down(obj, tolerant, now)
-    elif isinstance(obj, CatalogSource | ClusterCatalog):
-        if _is_untouched(obj, now):
-            yield from _servers_down([obj], tolerant, now) or [_on_untouched(obj)]
-    elif isinstance(obj, Csv) and has_lasted(START, now, obj.deletion_time):
-        yield from _servers_down([obj], tolerant, now)
-    else:
-        yield from _behind_operator(obj, view, context)
+def stalled_olm(operator: Operator, context: Context) -> Iterator[Said]:
+    if isinstance(operator, OlmV0):
+        yield from _behind_v0(operator, context)
+    elif isinstance(operator, OlmV1):
+        yield from _behind_v1(operator, context)
 
 
-@operator_check
-def _behind_operator(install: Install) -> Iterator[Finding]:
-    operator, csv, now = install.operator, install.csv, install.now
-    if install.extension and install.extension.is_failing:
-        name = failing_cluster_catalog(install.extension.progress.message)
-        catalogs = filter(None, [install.view.get(CLUSTER_CATALOG.ref("", name))])
-        for each in _servers_down(catalogs, install.view, now):
-            yield replace(each, chain=(*install.head, *each.links))
-    untouched = [each for each in (csv, operator) if each and _is_untouched(each, now)]
-    is_frozen = install.extension and (install.extension.is_unseen or operator.is_being_deleted)
-    if not untouched and not is_frozen and not _merely_stands_still(install):
+def _behind_v0(operator: OlmV0, context: Context) -> Iterator[Finding]:
+    root, csv, now = operator.root, operator.csv, operator.now
+    untouched = next((each for each in (csv, root) if each and _is_untouched(each, now)), None)
+    if not untouched and not _merely_stands_still(operator, context):
         return
-    waiting = untouched or [csv if csv and csv.phase != "Succeeded" else operator]
-    if down := _servers_down(waiting[:1], install.view, now):
-        yield from (replace(each, chain=(*install.chain_to_csv, *each.links)) for each in down)
+    waiting = untouched or (csv if csv and csv.phase != "Succeeded" else root)
+    if down := _servers_down([waiting], operator.view, now):
+        yield from (_led_by(operator.chain, each) for each in down)
+    elif untouched and untouched is csv:
+        yield _led_by(operator.chain[:-1], _on_untouched(untouched))
     elif untouched:
-        alike = install.subscriptions if untouched[0].kind == SUBSCRIPTION else untouched[:1]
-        first = min((each for each in alike if _is_untouched(each, now)), key=lambda o: o.name)
-        finding = _on_untouched(first)
-        lead = install.chain_to_csv[:-1] if untouched[0] is csv else ()
-        yield replace(finding, chain=(*lead, *finding.links))
+        alike = (each for each in operator.subscriptions if _is_untouched(each, now))
+        yield _on_untouched(min(alike, key=lambda each: each.name))
 
 
-def _merely_stands_still(install: Install) -> bool:
-    """It is overdue, and no status of its own gives a reason."""
-    has_reason = install.operator.shows("ResolutionFailed") or not all(
-        each.is_settled for each in install.deployments
-    )
-    return not has_reason and state.judge(install)[0] == State.STUCK
+def _behind_v1(operator: OlmV1, context: Context) -> Iterator[Said]:
+    extension, view, now = operator.root, operator.view, operator.now
+    waiting: list[Object] = [operator.blamed_catalog] if operator.blamed_catalog else []
+    if extension.is_unseen or extension.is_being_deleted or _merely_stands_still(operator, context):
+        waiting.append(extension)
+    if down := _servers_down(waiting, view, now):
+        yield from (_led_by(operator.chain, each) for each in down)
+    elif _is_untouched(extension, now):
+        yield _on_untouched(extension)
+    elif extension.is_unseen:
+        yield progressing("OLM has not looked at its spec")
+
+
+def _led_by(lead: tuple[Link, ...], finding: Finding) -> Finding:
+    return replace(finding, chain=(*lead, *finding.links))
+
+
+def _merely_stands_still(operator: Operator, context: Context) -> bool:
+    """It is stuck in a stage that is OLM's work, and no status of its own gives a reason."""
+    if operator.root.shows("ResolutionFailed") or not all(w.is_settled for w in operator.workloads):
+        return False
+    said = context.ask([each for each in Stage if Stage.OLM < each < Stage.POD])
+    return any(isinstance(each, Finding) or each.state == State.STUCK for each in said)
 
 
 def _is_olm(deployment: Deployment, view: TolerantView) -> bool:
+    """Outside its usual namespaces, the name alone could be a tenant's or a hosted cluster's."""
     name, namespace = deployment.name, deployment.namespace
-    if name != _CATALOG_OPERATOR or namespace in _CLASSIC:
+    if name not in _HOMES or namespace in _HOMES[name]:
         return name in _HOMES
-    # That name alone could be anybody's.
-    return bool(view.get(DEPLOYMENT.ref(namespace, _OLM_OPERATOR)))
+    is_hosted = any(key.startswith(_HOSTED) for key in deployment.labels)
+    if is_hosted or any(view.get(DEPLOYMENT.ref(home, name)) for home in _HOMES[name]):
+        return False
+    pair = (_CATALOG_OPERATOR, _OLM_OPERATOR)
+    return name not in pair or all(view.get(DEPLOYMENT.ref(namespace, each)) for each in pair)
 
 
 def _is_untouched(obj: Object, now: datetime) -> bool:
@@ -125,22 +167,27 @@ def _down(deployment: Deployment, view: TolerantView, now: datetime) -> Iterator
     is_lasting = deployment.is_scaled_to_zero or (fault and fault.is_lasting)
     if not is_lasting and not has_lasted(START, now, deployment.unsettled_since):
         return
-    says, remedy = deployment.describe(), "Find out why it has no pod."
+    code, says, remedy, quote = "no-pod", deployment.describe(), "Find out why it has no pod.", ""
     chain = [Link(deployment.ref, says)]
     if deployment.is_scaled_to_zero:
-        remedy = "Scale it up again."
+        code, remedy = "scaled-to-zero", "Scale it up again."
     elif fault:
-        says, remedy = f"{says}; its pod {fault.trouble.value}: {fault.says}", fault.advice
-        chain.append(Link(fault.pod.ref, fault.says))
+        says = f"{says}; its pod {fault.trouble.value}: {fault.says}"
+        code, remedy, quote = fault.code, fault.advice, fault.quote
+        chain.append(fault.link)
     elif deployment.shows("ReplicaFailure"):
-        refusal = deployment.condition("ReplicaFailure").cause()
-        says, remedy = f"{says}; {refusal}", advice_on_refusal(refusal)
+        failure = deployment.condition("ReplicaFailure")
+        says, quote = f"{says}; {reason_of(failure)}", shortened(failure.message)
+        code, remedy = refusal_in(quote).code, refusal_in(quote).advice
     yield Finding(
         deployment,
         problem=f"OLM's own {deployment.name} is down, so nothing installs, upgrades or "
         "uninstalls, and the statuses that it wrote may be out of date.",
         evidence=says,
         remedy=f"{remedy} OLM then catches up by itself.",
+        code=code,
+        facts=OlmFacts(deployment.name),
+        quote=quote,
         chain=tuple(chain),
         commands=fault.commands if fault else (),
     )
@@ -153,5 +200,7 @@ def _on_untouched(obj: Object) -> Finding:
         problem=f"OLM has not touched this {obj.kind.name}, so OLM itself may be down.",
         evidence=f"{server} has written no status for its spec as it is now",
         remedy=f"Look at the pod and the logs of OLM's {server}. It catches up once it works.",
+        code="untouched",
+        facts=OlmFacts(server),
         grace=Grace.BEFORE_REPORT,
     )

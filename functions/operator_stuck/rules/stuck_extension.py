@@ -1,15 +1,23 @@
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from functions.core.model.findings import Finding, Grace
-from functions.core.model.operators import State
-from functions.core.model.rule import Scan, rule
+from functions.core.model.findings import Facts, Finding, Grace
+from functions.core.model.objects import shortened
+from functions.core.model.operators import (
+    Stage,
+    progressing,
+    unchecked,
+)
+from functions.core.model.rule import Context, Said
 from functions.core.operators import olm_v1_messages
+from functions.core.operators.allowances import DEADLINE, START
+from functions.core.operators.olm_v1 import OlmV1
 from functions.core.operators.olm_v1_messages import ExtensionError
-from functions.core.resources.extensions import CLUSTER_CATALOG, EXTENSION, Extension
-from functions.operator_stuck import state
-from functions.operator_stuck.checks import GETS, LISTS, operator_check
+from functions.core.operators.recognised import with_recognised
+from functions.core.operators.rule import operator_rule
+from functions.core.resources.extensions import CLUSTER_CATALOG, Extension
+from functions.core.resources.workloads import DEPLOYMENT
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
-from functions.operator_stuck.install import Install
 
 _NEVER_RECREATE = (
     "Do not delete the extension to start again: that deletes its CRDs and their objects."
@@ -18,7 +26,7 @@ _OTHER_BUNDLE = "Choose another version, or install it with classic OLM."
 _WORDS = {
     ExtensionError.CATALOG: (
         "a catalog that its selector takes in cannot be read",
-        "Mend that ClusterCatalog, or leave it out with spec.source.catalog.selector.",
+        "Fix that ClusterCatalog, or leave it out with spec.source.catalog.selector.",
     ),
     ExtensionError.NO_UPGRADE_EDGE: (
         "no upgrade leads from the installed version to the one that it asks for",
@@ -37,7 +45,7 @@ _WORDS = {
     ExtensionError.UNSUPPORTED: ("this OLM v1 does not support its bundle", _OTHER_BUNDLE),
     ExtensionError.BAD_REFERENCE: (
         "the catalog gives a malformed image for its bundle",
-        "Mend the catalog, or choose another version.",
+        "Fix the catalog, or choose another version.",
     ),
     ExtensionError.PULL: (
         "operator-controller cannot pull its bundle",
@@ -45,9 +53,9 @@ _WORDS = {
     ),
     ExtensionError.NO_ACCOUNT: (
         "its service account does not exist",
-        "Make the account that spec.serviceAccount names, in spec.namespace.",
+        "Create the account that spec.serviceAccount names, in spec.namespace.",
     ),
-    ExtensionError.NO_NAMESPACE: ("its namespace does not exist", "Make it: OLM does not."),
+    ExtensionError.NO_NAMESPACE: ("its namespace does not exist", "Create it: OLM does not."),
     ExtensionError.TAKEN: (
         "one of its objects belongs to another install",
         "Remove the other install. Back up first: deleting a CRD deletes all its objects.",
@@ -59,9 +67,9 @@ _WORDS = {
     ),
     ExtensionError.FORBIDDEN: (
         "the install is forbidden",
-        "Grant its service account what is named, or mend what admission refuses.",
+        "Grant its service account what is named, or fix what admission refuses.",
     ),
-    ExtensionError.CONFIGURATION: ("its configuration is invalid", "Mend spec.config."),
+    ExtensionError.CONFIGURATION: ("its configuration is invalid", "Fix spec.config."),
 }
 # These pass when a catalog starts, or when the rest of one `kubectl apply` arrives.
 _MAY_PASS = (
@@ -70,43 +78,58 @@ _MAY_PASS = (
 )
 
 
-@rule(
-    EXPLAIN_OPERATOR,
-    Scan(EXTENSION, is_optional=True),
-    gets=GETS,
-    lists=(*LISTS, CLUSTER_CATALOG),
-    explains=("unexplained-operator",),
-)
-@operator_check
-def stuck_extension(install: Install) -> Iterator[Finding]:
-    extension = install.extension
-    if not extension or not extension.is_failing or extension.is_being_deleted:
-        return
-    installed = extension.condition("Installed")
-    says = extension.progress.cause()
-    if installed.status == "Unknown" and installed.message not in says:
-        says += f"; {installed.cause()}"
-    error = olm_v1_messages.extension_error_in(says)
+@dataclass(frozen=True)
+class ExtensionFacts(Facts):
+    package: str
+    installed_version: str
+    is_terminal: bool  # OLM tries no more until the spec changes
+
+
+@operator_rule(EXPLAIN_OPERATOR, Stage.RESOLUTION, only=OlmV1, lists=(CLUSTER_CATALOG,))
+def stuck_extension(operator: OlmV1, context: Context) -> Iterator[Said]:
+    extension, progress = operator.root, operator.root.progress
+    if extension.is_failing:
+        yield _failure(operator, extension)
+    elif not extension.is_unseen and (not operator.is_installed or progress.reason == "RollingOut"):
+        since = [extension.created, extension.edited, progress.since]
+        yield operator.for_a_while("it is being installed", DEADLINE, *since)
+    if operator.is_installed and not operator.workloads:
+        since = [extension.created, extension.condition("Installed").since]
+        is_seen = operator.view.covers(DEPLOYMENT, operator.namespace)
+        lacking = operator.for_a_while("it has no Deployment", START, *since)
+        yield lacking if is_seen else unchecked(DEPLOYMENT)
+
+
+def _failure(operator: OlmV1, extension: Extension) -> Said:
+    installed, progress = extension.condition("Installed"), extension.progress
+    quote = shortened(progress.message)
+    if installed.status == "Unknown" and installed.message not in quote:
+        quote += f"; {installed.cause()}"
+    error = olm_v1_messages.extension_error_in(quote)
     may_pass = not extension.is_terminal and (not error or error in _MAY_PASS)
-    if may_pass and state.judge(install)[0] != State.STUCK:
-        return
-    why, remedy = _WORDS[error] if error else ("OLM fails", "Mend what the message names.")
+    if may_pass and not operator.has_failed_for_long:
+        return progressing(progress.reason)
+    says = with_recognised(f"package {extension.package}: {progress.reason}", quote)
+    why, remedy = _WORDS[error] if error else ("OLM fails", "Fix what the message names.")
     if error in (ExtensionError.NO_BUNDLE, ExtensionError.NO_UPGRADE_EDGE):
-        says = "; ".join([says, *_catalogs_left_out(install, extension)])
+        says = "; ".join([says, *_catalogs_left_out(operator, extension)])
     retry = "when the spec changes" if extension.is_terminal else "within about 17 minutes"
     what = f"stays at {extension.version}" if extension.version else "does not install"
-    yield Finding(
+    return Finding(
         extension,
         problem=f"The extension {what}: {why}.",
         evidence=says,
         remedy=f"{remedy} OLM tries again {retry}. {_NEVER_RECREATE}",
+        code=error.name.lower().replace("_", "-") if error else "unknown-error",
+        facts=ExtensionFacts(extension.package, extension.version, extension.is_terminal),
+        quote=quote,
         grace=Grace.BEFORE_REPORT if may_pass else Grace.NONE,  # nothing dates the failure
     )
 
 
-def _catalogs_left_out(install: Install, extension: Extension) -> Iterator[str]:
+def _catalogs_left_out(operator: OlmV1, extension: Extension) -> Iterator[str]:
     selector = extension.catalog_selector
-    for catalog in install.view.list(CLUSTER_CATALOG):
+    for catalog in operator.view.list(CLUSTER_CATALOG):
         if not selector.selects(catalog.labels):
             yield f"its selector {selector.describe()} leaves out ClusterCatalog {catalog.name}"
         elif catalog.is_switched_off:

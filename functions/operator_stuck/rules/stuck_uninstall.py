@@ -1,21 +1,34 @@
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from functions.core.model.findings import Finding, Link
+from functions.core.model.findings import Facts, Finding, Link
 from functions.core.model.objects import Object, shortened
-from functions.core.model.rule import Context, Scan, rule
+from functions.core.model.operators import (
+    Stage,
+    Unproved,
+)
+from functions.core.model.rule import Context, Scan
 from functions.core.model.view import TolerantView, View
 from functions.core.operators import affected, cluster_messages
 from functions.core.operators.allowances import START, has_lasted
+from functions.core.operators.olm_v0 import OlmV0
+from functions.core.operators.operator import Operator
+from functions.core.operators.recognised import reason_of, with_recognised
+from functions.core.operators.rule import operator_rule, with_webhook
 from functions.core.resources.cluster import NAMESPACE, Namespace
-from functions.core.resources.csvs import CSV
-from functions.core.resources.services import API_SERVICE, WEBHOOK_KINDS, ApiService
+from functions.core.resources.csvs import CSV, Csv
+from functions.core.resources.services import API_SERVICE, ApiService
 from functions.core.resources.subscriptions import SUBSCRIPTION
-from functions.operator_stuck.checks import with_webhook
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 
 _BUILT_IN_FINALIZERS = ("kubernetes.io/", "batch.kubernetes.io/", "foregroundDeletion", "orphan")
 _WARNING = "Do not empty the namespace's own spec.finalizers: that leaves its objects behind."
+
+
+@dataclass(frozen=True)
+class UninstallFacts(Facts):
+    finalizers: tuple[str, ...] = ()
+    resources: tuple[str, ...] = ()  # those that are left, as kubectl takes them
 
 
 def _with_its_operators(finding: Finding, view: TolerantView) -> Finding:
@@ -27,22 +40,30 @@ def _with_its_operators(finding: Finding, view: TolerantView) -> Finding:
     return finding.affecting(subscriptions or [subject.ref])
 
 
-@rule(
-    EXPLAIN_OPERATOR,
-    *(Scan(NAMESPACE, is_optional=True), Scan(CSV, is_optional=True)),
-    gets=(API_SERVICE,),
-    lists=(SUBSCRIPTION, CSV, *WEBHOOK_KINDS),
-    explains=("unexplained-operator",),
-    completes=_with_its_operators,
-)
-def stuck_uninstall(obj: Object, view: View, context: Context) -> Iterator[Finding]:
-    if not has_lasted(START, context.now, obj.deletion_time):
-        return
-    if isinstance(obj, Namespace):
+def _of_namespace(namespace: Namespace, view: View, context: Context) -> Iterator[Finding]:
+    if has_lasted(START, context.now, namespace.deletion_time):
         tolerant = TolerantView(view)
-        yield from (with_webhook(each, tolerant) for each in _namespace(obj, tolerant))
-    elif obj.finalizers:
-        yield _csv(obj)
+        yield from (with_webhook(each, tolerant) for each in _namespace(namespace, tolerant))
+
+
+def _of_csv(csv: Csv, view: View, context: Context) -> Iterator[Finding]:
+    if has_lasted(START, context.now, csv.deletion_time) and csv.finalizers:
+        yield _csv(csv)
+
+
+@operator_rule(
+    EXPLAIN_OPERATOR,
+    Stage.OLM,
+    gets=(API_SERVICE,),
+    completes=_with_its_operators,
+    also={Scan(NAMESPACE, is_optional=True): _of_namespace, Scan(CSV, is_optional=True): _of_csv},
+)
+def stuck_uninstall(operator: Operator, context: Context) -> Iterator[Unproved]:
+    parts = [operator.root, operator.csv if isinstance(operator, OlmV0) else None]
+    if going := next((each for each in parts if each and each.is_being_deleted), None):
+        held = f", and waits for {', '.join(going.finalizers)}" if going.finalizers else ""
+        why = f"{going.name} is being deleted{held}"
+        yield operator.for_a_while(why, START, going.deletion_time)
 
 
 def _csv(csv: Object) -> Finding:
@@ -53,6 +74,8 @@ def _csv(csv: Object) -> Finding:
         remedy="Check that olm-operator runs, and read in its logs what it cannot delete; it then "
         "goes on by itself. Removing the finalizer leaves the operator's cluster roles and webhook "
         "configurations behind.",
+        code="csv-finalizer",
+        facts=UninstallFacts(tuple(csv.finalizers)),
     )
 
 
@@ -67,22 +90,17 @@ def _namespace(namespace: Namespace, view: TolerantView) -> Iterator[Finding]:
         yield replace(finding, chain=(Link(namespace.ref, "Terminating"), *finding.links))
     elif finalizers:
         kinds = cluster_messages.remaining_resources(said.get("NamespaceContentRemaining", ""))
-        finding = _on(
-            namespace,
-            f"nobody serves the finalizer {', '.join(finalizers)}; left are {', '.join(kinds)}",
-            "Bring back the operator that owns the finalizer, so that it can clean up. If it is "
-            "gone for good, remove the finalizer from those objects; what it would have cleaned "
-            "up, such as cloud resources, then stays. Next time delete them before the operator.",
-        )
-        yield replace(finding, commands=tuple(("get", "-n", namespace.name, k) for k in kinds))
+        yield _held_by_finalizers(namespace, finalizers, kinds, view)
     elif discovery := said.get("NamespaceDeletionDiscoveryFailure"):
+        apis = cluster_messages.undiscovered_apis(discovery)
         finding = _on(
             namespace,
-            f"an API does not answer: {shortened(discovery)}",
+            "api-does-not-answer",
+            f"an API does not answer: {', '.join(each.name for each in apis) or 'see its message'}",
             "Bring back the server behind that APIService, or delete the APIService if its "
             "operator is gone. The namespace then goes by itself.",
+            discovery,
         )
-        apis = cluster_messages.undiscovered_apis(discovery)
         links = (Link(ref, "does not answer") for ref in apis)
         finding = replace(finding, chain=(Link(namespace.ref, "Terminating"), *links))
         silent = (each for each in map(view.get, apis) if each and not each.shows("Available"))
@@ -91,10 +109,37 @@ def _namespace(namespace: Namespace, view: TolerantView) -> Iterator[Finding]:
     elif content := said.get("NamespaceDeletionContentFailure"):
         yield _on(
             namespace,
-            shortened(content),
+            "content-not-deleted",
+            with_recognised("some of its objects cannot be deleted", content),
             "Bring back the webhook or API that the message names, or remove what still refers to "
             "it. The namespace then goes by itself.",
+            content,
         )
+
+
+def _held_by_finalizers(
+    namespace: Namespace, finalizers: list[str], kinds: list[str], view: TolerantView
+) -> Finding:
+    """No object shows who serves a finalizer, so it never says that nobody does."""
+    says = f"objects wait for the finalizer {', '.join(finalizers)}; left are {', '.join(kinds)}"
+    running = (each for each in view.list(CSV) if each.phase == "Succeeded")
+    owner = next((csv for csv in running if any(c.name in kinds for c in csv.owned_crds)), None)
+    if owner and not owner.is_being_deleted:
+        code = "finalizer-of-installed-operator"
+        says += f"; their operator, {owner.name}, is installed in namespace {owner.namespace}"
+        remedy = "Read that operator's logs to see what it cannot clean up. Leave the finalizer."
+    else:
+        code = "finalizer"
+        remedy = (
+            "Find the operator that owns the finalizer. If it runs, read its logs. If not, bring "
+            "it back, so that it can clean up. If it is gone for good, remove the finalizer from "
+            "those objects; what it would have cleaned up, such as cloud resources, then stays."
+        )
+    return replace(
+        _on(namespace, code, says, remedy),
+        facts=UninstallFacts(tuple(finalizers), tuple(kinds)),
+        commands=tuple(("get", "-n", namespace.name, each) for each in kinds),
+    )
 
 
 def _on_api(api: ApiService, finding: Finding) -> Finding:
@@ -104,10 +149,19 @@ def _on_api(api: ApiService, finding: Finding) -> Finding:
         subject=api,
         problem="This APIService does not answer, so no namespace can finish terminating.",
         evidence=f"{api.name}, served by Service {api.service.namespace}/{api.service.name}, is "
-        f"not Available: {api.condition('Available').cause()}",
+        f"not Available: {reason_of(api.condition('Available'))}",
+        quote=shortened(api.condition("Available").message),
     )
 
 
-def _on(namespace: Namespace, says: str, remedy: str) -> Finding:
+def _on(namespace: Namespace, code: str, says: str, remedy: str, quote: str = "") -> Finding:
     problem = f"Namespace {namespace.name} is stuck Terminating."
-    return Finding(namespace, problem, says, f"{remedy} {_WARNING}")
+    return Finding(
+        namespace,
+        problem,
+        says,
+        f"{remedy} {_WARNING}",
+        code,
+        UninstallFacts(),
+        quote=shortened(quote),
+    )

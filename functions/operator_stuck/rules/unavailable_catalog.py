@@ -1,22 +1,32 @@
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from functions.core.model.face import timestamp
-from functions.core.model.findings import Finding, Grace, Link
-from functions.core.model.objects import Object, shortened
-from functions.core.model.operators import State
-from functions.core.model.rule import Context, Scan, rule
+from functions.core.model.findings import Facts, Finding, Grace, Link
+from functions.core.model.objects import AnyRef, shortened
+from functions.core.model.operators import (
+    Stage,
+    progressing,
+    unchecked,
+)
+from functions.core.model.rule import Context, Said, Scan
 from functions.core.model.view import TolerantView, View
 from functions.core.operators import affected, cluster_messages, olm_messages, olm_v1_messages
 from functions.core.operators.allowances import DEADLINE, START, has_lasted
+from functions.core.operators.olm_v0 import OlmV0
+from functions.core.operators.olm_v1 import OlmV1, catalog_blamed_by
+from functions.core.operators.operator import Operator
 from functions.core.operators.pod_faults import (
     PodFault,
     Trouble,
-    advice_on_refusal,
     fault_of,
+    pull_code,
     worst_fault,
 )
+from functions.core.operators.recognised import reason_of
+from functions.core.operators.refusals import refusal_in
+from functions.core.operators.rule import operator_rule
 from functions.core.resources.catalogs import (
     CATALOG_LABEL,
     CATALOG_PODS,
@@ -25,6 +35,7 @@ from functions.core.resources.catalogs import (
     catalog_of,
     pods_of,
 )
+from functions.core.resources.cluster import NODE
 from functions.core.resources.extensions import (
     CLUSTER_CATALOG,
     EXTENSION,
@@ -34,23 +45,31 @@ from functions.core.resources.extensions import (
 from functions.core.resources.pods import POD, Pod
 from functions.core.resources.services import NETWORK_POLICY, SERVICE
 from functions.core.resources.subscriptions import SUBSCRIPTION, Subscription
-from functions.operator_stuck import catalog_health, resolution, state
-from functions.operator_stuck.checks import GETS, LISTS, operator_check
+from functions.operator_stuck import catalog_health, resolution
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
-from functions.operator_stuck.install import Install
 
 _PORT = ("50051", "grpc")
+_EFFECT = (
+    "While it is down, OLM cannot install or upgrade any operator in the namespaces that see it, "
+    "even from another catalog."
+)
 _AFTERWARDS = (
     "OLM goes on by itself once the catalog is READY. If you delete the catalog instead, annotate "
     "each blocked Subscription, or it waits up to 15 minutes."
 )
 
 
+@dataclass(frozen=True)
+class CatalogFacts(Facts):
+    catalog: AnyRef
+    pod_fault: PodFault | None = None
+
+
 def _with_all_it_blocks(finding: Finding, view: TolerantView) -> Finding:
     catalog = finding.subject
     if not isinstance(catalog, ClusterCatalog):
         return _with_what_olm_says(affected.through_catalog(finding, view), view)
-    blocked = (each for each in view.list(EXTENSION) if _blamed_by(each) == catalog.name)
+    blocked = (each for each in view.list(EXTENSION) if catalog_blamed_by(each) == catalog.name)
     return finding.affecting(each.ref for each in blocked)
 
 
@@ -61,54 +80,67 @@ def _with_what_olm_says(finding: Finding, view: TolerantView) -> Finding:
         failure = sub.condition("ResolutionFailed") if sub else None
         if failure and name in olm_messages.failing_catalogs(failure):
             said = shortened(failure.message)
-            more = "" if said in finding.evidence else f"; OLM says: {said}"
-            return replace(finding, evidence=finding.evidence + more)
+            if said in finding.quote:
+                return finding
+            evidence = f"{finding.evidence}; OLM reports {reason_of(failure, 'a failure')}"
+            quote = "; ".join(filter(None, [said, finding.quote]))
+            return replace(finding, evidence=evidence, quote=quote)
     return finding
 
 
-@rule(
+def _of_source(catalog: CatalogSource, view: View, context: Context) -> Iterator[Finding]:
+    yield from _not_serving(catalog, TolerantView(view), context.now)
+    yield from _not_renewed(catalog, context.now)
+
+
+def _of_pod(pod: Pod, view: View, context: Context) -> Iterator[Finding]:
+    yield from _stale(pod, TolerantView(view), context.now)
+    yield from _not_yet_noticed(pod, TolerantView(view), context.now)
+
+
+def _of_cluster_catalog(catalog: ClusterCatalog, view: View, context: Context) -> Iterator[Finding]:
+    return _failing(catalog, context.now)
+
+
+@operator_rule(
     EXPLAIN_OPERATOR,
-    *(CATALOG_SOURCE, CATALOG_PODS, SUBSCRIPTION),
-    *(Scan(CLUSTER_CATALOG, is_optional=True), Scan(EXTENSION, is_optional=True)),
-    gets=(*GETS, SERVICE, SUBSCRIPTION),
-    lists=(*LISTS, NETWORK_POLICY),
-    explains=("unresolvable-subscription", "stuck-extension", "unexplained-operator"),
+    Stage.CATALOG,
+    gets=(*resolution.GETS, SERVICE, SUBSCRIPTION, NODE),
+    lists=(*resolution.LISTS, CATALOG_SOURCE, NETWORK_POLICY, POD),
     completes=_with_all_it_blocks,
+    also={
+        Scan(CATALOG_SOURCE): _of_source,
+        CATALOG_PODS: _of_pod,
+        Scan(CLUSTER_CATALOG, is_optional=True): _of_cluster_catalog,
+    },
 )
-def unavailable_catalog(obj: Object, view: View, context: Context) -> Iterator[Finding]:
-    if isinstance(obj, CatalogSource):
-        yield from _not_serving(obj, TolerantView(view), context.now)
-        yield from _not_renewed(obj, context.now)
-    elif isinstance(obj, Pod):
-        yield from _stale(obj, TolerantView(view), context.now)
-        yield from _not_yet_noticed(obj, TolerantView(view), context.now)
-    elif isinstance(obj, ClusterCatalog):
-        yield from _failing(obj, context.now)
-    else:
-        yield from _behind_operator(obj, view, context)
+def unavailable_catalog(operator: Operator, context: Context) -> Iterator[Said]:
+    said: list[Said] = []
+    if isinstance(operator, OlmV1) and (catalog := operator.blamed_catalog):
+        said += _failing(catalog, operator.now)
+        if not said and operator.has_failed_for_long:
+            said.append(_told_by_extension(catalog, operator.root))
+    elif isinstance(operator, OlmV0) and (sub := operator.subscription):
+        said += _of_subscription(operator, sub)
+        if not any(isinstance(each, Finding) for each in said):
+            said += _told_by_olm(operator, sub)
+    for each in said:
+        yield (
+            replace(each, chain=(operator.chain[0], *each.links))
+            if isinstance(each, Finding)
+            else each
+        )
 
 
-@operator_check
-def _behind_operator(install: Install) -> Iterator[Finding]:
-    view = install.view
-    found: list[Finding] = []
-    if extension := install.extension:
-        cluster_catalog = view.get(CLUSTER_CATALOG.ref("", _blamed_by(extension)))
-        found += _failing(cluster_catalog, install.now) if cluster_catalog else []
-        if cluster_catalog and not found and state.judge(install)[0] == State.STUCK:
-            found.append(_told_by_extension(cluster_catalog, extension))
-    elif sub := install.subscription:
-        refs = dict.fromkeys([*resolution.blamed_catalogs(install), sub.catalog])
-        for catalog in filter(None, map(view.get, refs)):
-            found += _not_serving(catalog, view, install.now)
-        found = found or list(_told_by_olm(install, sub))
-    for finding in found:
-        yield replace(finding, chain=(*install.head, *finding.links))
-
-
-def _blamed_by(extension: Extension) -> str:
-    message = extension.progress.message if extension.is_failing else ""
-    return olm_v1_messages.failing_cluster_catalog(message)
+def _of_subscription(operator: OlmV0, sub: Subscription) -> Iterator[Said]:
+    view, blamed = operator.view, resolution.blamed_catalogs(operator)
+    for ref in dict.fromkeys([*blamed, sub.catalog]):
+        catalog, is_said = view.get(ref), ref in blamed or sub.shows("CatalogSourcesUnhealthy")
+        if catalog and catalog_health.shows_trouble(catalog):
+            down: list[Said] = list(_not_serving(catalog, view, operator.now))
+            yield from down or [progressing(f"catalog {ref.name} is not READY")]
+        elif not catalog and is_said and not view.is_gone(ref):
+            yield unchecked(CATALOG_SOURCE)
 
 
 def _not_serving(catalog: CatalogSource, view: TolerantView, now: datetime) -> Iterator[Finding]:
@@ -135,26 +167,30 @@ def _advice(fault: PodFault) -> str:
 def _why_down(catalog: CatalogSource, view: TolerantView, now: datetime) -> Finding:
     pods = pods_of(catalog.ref, view) if catalog.runs_a_pod else []
     status, grace, fault = catalog.status, Grace.NONE, None
+    says, quote = reason_of(status), shortened(status.message)
     links: tuple[Link, ...] = ()
     if status.reason in (catalog_health.BAD_SPEC, catalog_health.NO_CONFIG_MAP):
-        says, remedy = status.cause(), "Mend its spec, or make the ConfigMap that it names."
+        code, remedy = "invalid-spec", "Fix its spec, or create the ConfigMap that it names."
     elif fault := worst_fault(pods, view, now):
-        says, remedy = f"its pod {fault.trouble.value}: {fault.says}", _advice(fault)
-        links = (Link(fault.pod.ref, fault.says),)
+        says, quote = f"its pod {fault.trouble.value}: {fault.says}", fault.quote
+        code, remedy, links = fault.code, _advice(fault), (fault.link,)
     elif status.reason == catalog_health.NO_SERVER:
-        says, remedy = status.cause(), advice_on_refusal(status.message)
-        if cluster_messages.refusing_security_level(status.message):
+        refusal = refusal_in(status.message)
+        code, remedy = refusal.code, refusal.advice
+        if code == "pod-security":
             remedy = "Set its spec.grpcPodConfig.securityContextConfig to restricted."
     else:
-        says, remedy, links = _unreachable(catalog, pods, view)
-        grace = Grace.BEFORE_REPORT  # nothing dates it
+        code, says, remedy, links = _unreachable(catalog, pods, view)
+        quote, grace = "", Grace.BEFORE_REPORT  # nothing dates it
     return Finding(
         catalog,
-        problem=f"Catalog {catalog.name} does not serve. No Subscription resolves that can see "
-        "it, even one that uses another catalog.",
+        problem=f"Catalog {catalog.name} does not serve. {_EFFECT}",
         evidence=f"the connection is {catalog.connection_state or 'not made'}; {says}",
         remedy=f"{remedy} {_AFTERWARDS}",
         chain=(Link(catalog.ref, catalog.describe() if links else says), *links),
+        code=code,
+        facts=CatalogFacts(catalog.ref, fault),
+        quote=quote,
         grace=grace,
         commands=fault.commands if fault else (),
     )
@@ -162,35 +198,45 @@ def _why_down(catalog: CatalogSource, view: TolerantView, now: datetime) -> Find
 
 def _unreachable(
     catalog: CatalogSource, pods: list[Pod], view: TolerantView
-) -> tuple[str, str, tuple[Link, ...]]:
+) -> tuple[str, str, str, tuple[Link, ...]]:
+    """The code, the evidence, the remedy, and the rest of the chain."""
     if not catalog.runs_a_pod:
-        return f"OLM cannot reach {catalog.address}", "Bring that server back.", ()
+        return (
+            "address-unreachable",
+            f"OLM cannot reach {catalog.address}",
+            "Bring that server back.",
+            (),
+        )
     if not pods:
         is_gone = view.covers(POD, catalog.namespace)
         says = "it has no pod" if is_gone else "OLM cannot reach its pod"
-        return says, "Look at its pod, and at the logs of OLM's catalog-operator.", ()
+        return "no-pod", says, "Look at its pod, and at the logs of OLM's catalog-operator.", ()
     pod = pods[0]
     if pod.is_being_deleted:
         link = Link(pod.ref, "terminating")
-        return f"its pod {pod.name} does not finish terminating", "Look at its node.", (link,)
+        says = f"its pod {pod.name} does not finish terminating"
+        return "stuck-terminating", says, "Look at its node.", (link,)
     service = view.get(service_ref := SERVICE.ref(catalog.namespace, catalog.service_name))
     if service and not any(service.selector.items() <= each.labels.items() for each in pods):
         selector = ", ".join(f"{key}={value}" for key, value in service.selector.items())
         return (
+            "service-selects-no-pod",
             f"its pod {pod.name} is Ready, but Service {service.name} selects {selector}, and so "
             "has no endpoint",
-            "Delete that Service and the pod; OLM makes both anew.",
+            "Delete that Service and the pod; OLM recreates both.",
             (Link(service_ref, "selects no pod"),),
         )
     policies = [each for each in view.list(NETWORK_POLICY, pod.namespace) if each.isolates(pod)]
     if policies and not any(each.admits_everyone(*_PORT) for each in policies):
         names = ", ".join(each.name for each in policies)
         return (
+            "network-policy",
             f"its pod {pod.name} is Ready, but is selected by NetworkPolicy {names}",
             f"Add a NetworkPolicy that lets OLM reach catalog pods on port {_PORT[0]}.",
             (Link(pod.ref, "Ready"), Link(policies[0].ref, "restricts traffic to the pod")),
         )
     return (
+        "pod-unreachable",
         f"its pod {pod.name} is Ready, but OLM cannot reach it",
         "Check its Service, DNS, any egress NetworkPolicy in OLM's namespace, and that NO_PROXY of "
         "the catalog-operator has .svc.",
@@ -208,9 +254,12 @@ def _not_renewed(catalog: CatalogSource, now: datetime) -> Iterator[Finding]:
         yield Finding(
             catalog,
             problem=f"Catalog {catalog.name} serves stale content, since its new pod is refused.",
-            evidence=catalog.status.cause(),
-            remedy=f"{advice_on_refusal(message)} Keep the old pod: it is all that serves. "
+            evidence=reason_of(catalog.status),
+            remedy=f"{refusal_in(message).advice} Keep the old pod: it is all that serves. "
             "OLM tries again within 15 minutes.",
+            code="new-pod-refused",
+            facts=CatalogFacts(catalog.ref),
+            quote=shortened(message),
             grace=Grace.BEFORE_REPORT,
         )
 
@@ -229,37 +278,40 @@ def _stale(pod: Pod, view: TolerantView, now: datetime) -> Iterator[Finding]:
             evidence=f"its update pod {pod.name} {fault.trouble.value}: {fault.says}",
             remedy=f"{_advice(fault)} Do not delete the old pod: it is all that serves. "
             "OLM goes on by itself once the new one starts.",
-            chain=(Link(ref, "READY, with old content"), Link(pod.ref, fault.says)),
+            code="update-pod-fails",
+            facts=CatalogFacts(ref, fault),
+            quote=fault.quote,
+            chain=(Link(ref, "READY, with old content"), fault.link),
             commands=fault.commands,
         )
 
 
-def _told_by_olm(install: Install, sub: Subscription) -> Iterator[Finding]:
+def _told_by_olm(operator: OlmV0, sub: Subscription) -> Iterator[Finding]:
     """What only a Subscription's message shows."""
-    if not (failure := resolution.failure(install)):
+    if not (failure := resolution.failure(operator)):
         return
-    blamed, view = resolution.blamed_catalogs(install), install.view
+    blamed, view = resolution.blamed_catalogs(operator), operator.view
     if (package := olm_messages.package_with_broken_graph(failure)) is not None:
-        user = next((each for each in install.subscriptions if each.package == package), sub)
+        user = next((each for each in operator.subscriptions if each.package == package), sub)
         ref = blamed[0] if blamed else user.catalog
+        code = "broken-upgrade-graph"
         problem = f"Catalog {ref.name} has a channel whose upgrade graph is broken."
-        remedy = "Point it at an earlier or a mended image. OLM then goes on by itself."
+        remedy = "Point it at an earlier or a fixed image. OLM then goes on by itself."
     elif blamed and not view.is_gone(blamed[0]):
-        ref, remedy = blamed[0], f"Look at its pod and its logs. {_AFTERWARDS}"
-        problem = (
-            f"OLM cannot read catalog {ref.name}, so no Subscription resolves that can see it."
-        )
+        code, ref, remedy = "unreadable", blamed[0], f"Look at its pod and its logs. {_AFTERWARDS}"
+        problem = f"OLM cannot read catalog {ref.name}. {_EFFECT}"
         seen = view.get(ref)
         since = [sub.created, seen.connection_changed if seen else None]
-        is_felt = not install.csv and install.has_lasted(2 * DEADLINE, *since)
-        is_felt = is_felt or bool(seen and resolution.answers_with_an_error(install, seen))
+        is_felt = not operator.csv and operator.has_lasted(2 * DEADLINE, *since)
+        is_felt = is_felt or bool(seen and resolution.answers_with_an_error(operator, seen))
         if (seen and not seen.is_connected) or not is_felt:
             return
     else:
         return
     unread = {"metadata": {"namespace": ref.namespace, "name": ref.name}}
     catalog = view.get(ref) or CATALOG_SOURCE.parse(unread)
-    yield Finding(catalog, problem, shortened(failure.message), remedy)
+    says, quote = f"OLM reports {reason_of(failure, 'a failure')}", shortened(failure.message)
+    yield Finding(catalog, problem, says, remedy, code, CatalogFacts(ref), quote=quote)
 
 
 def _told_by_extension(catalog: ClusterCatalog, extension: Extension) -> Finding:
@@ -267,10 +319,13 @@ def _told_by_extension(catalog: ClusterCatalog, extension: Extension) -> Finding
         catalog,
         problem=f"OLM cannot read ClusterCatalog {catalog.name}, which fails every extension whose "
         "selector takes it in.",
-        evidence=extension.progress.cause(),
+        evidence=f"extension {extension.name} reports {reason_of(extension.progress)}",
         remedy="Check that catalogd runs, and that operator-controller reaches it and trusts its "
         "certificate. If the catalog is not needed, set spec.availabilityMode to Unavailable. OLM "
         "then goes on by itself, within about 17 minutes.",
+        code="unreadable",
+        facts=CatalogFacts(catalog.ref),
+        quote=shortened(extension.progress.message),
         grace=Grace.BEFORE_REPORT,
     )
 
@@ -283,10 +338,12 @@ def _failing(catalog: ClusterCatalog, now: datetime) -> Iterator[Finding]:
     if not is_hopeless and not has_lasted(START, now, catalog.created, catalog.edited):
         return
     if catalog.is_terminal:
-        remedy = "Mend spec.source.image.ref."
+        code, remedy = "invalid-spec", "Fix spec.source.image.ref."
     elif olm_v1_messages.tells_of_unstorable_content(message):
+        code = "invalid-content"
         remedy = "Use an image whose content is valid, and check that catalogd has disk left."
     else:
+        code = pull_code(message)
         remedy = "Check the image's name, and give catalogd the credentials and CA to pull it."
     effect = "does not serve, which fails every extension whose selector takes it in"
     if is_stale:
@@ -295,8 +352,11 @@ def _failing(catalog: ClusterCatalog, now: datetime) -> Iterator[Finding]:
     yield Finding(
         catalog,
         problem=f"ClusterCatalog {catalog.name} {effect}.",
-        evidence=f"{catalog.image}: {catalog.progress.cause()}",
+        evidence=f"{catalog.image}: {reason_of(catalog.progress)}",
         remedy=f"{remedy} If it is not needed, set spec.availabilityMode to Unavailable. OLM then "
         "goes on by itself, within about 17 minutes.",
+        code=code,
+        facts=CatalogFacts(catalog.ref),
+        quote=shortened(message),
         grace=Grace.NONE if is_hopeless else Grace.BEFORE_REPORT,
     )

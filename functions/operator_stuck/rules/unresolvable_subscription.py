@@ -1,24 +1,33 @@
 import difflib
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from functions.core.model.findings import Finding, Grace, Link
+from functions.core.model.findings import Facts, Finding, Grace, Link
 from functions.core.model.objects import Object, shortened
-from functions.core.model.rule import rule
+from functions.core.model.operators import (
+    Stage,
+    Unproved,
+    overdue,
+    progressing,
+)
+from functions.core.model.rule import Context, Said
 from functions.core.model.view import TolerantView
 from functions.core.operators import olm_messages, unpacking
 from functions.core.operators.allowances import MOMENT
 from functions.core.operators.olm_messages import Clash, Conflict
+from functions.core.operators.olm_v0 import OlmV0
+from functions.core.operators.recognised import reason_of
+from functions.core.operators.rule import operator_rule
 from functions.core.resources.catalogs import CATALOG_SOURCE
+from functions.core.resources.cluster import NODE
 from functions.core.resources.csvs import CSV
 from functions.core.resources.operator_groups import EXCLUDES_GLOBAL_CATALOGS
 from functions.core.resources.packages import PACKAGE_MANIFEST
+from functions.core.resources.pods import POD
 from functions.core.resources.subscriptions import SUBSCRIPTION, Subscription
 from functions.operator_stuck import catalog_health, resolution
-from functions.operator_stuck.checks import GETS, LISTS, operator_check
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
-from functions.operator_stuck.install import Install
 
 _BY_ITSELF = "OLM then goes on by itself."
 _MOST_LISTED = 12
@@ -58,13 +67,28 @@ _WORDS = {
         "more than one Subscription or CSV ({everyone}) is for the same package {about}",
         "Keep one; {name} is the newest. Deleting a Subscription leaves the operator running.",
     ),
-    Clash.OTHER: ("no set of versions meets its constraints", "Mend what OLM's message names."),
+    Clash.OTHER: ("no set of versions meets its constraints", "Fix what OLM's message names."),
+}
+_CODES = {
+    Clash.NO_PACKAGE: "no-package",
+    Clash.NO_CHANNEL: "no-channel",
+    Clash.NO_STARTING_CSV: "no-starting-csv",
+    Clash.NO_CANDIDATE: "no-candidate",
+    Clash.DEPRECATED: "deprecated",
+    Clash.DEPENDENCY: "missing-dependency",
+    Clash.ONE_API: "api-provided-twice",
+    Clash.ONE_PACKAGE: "package-subscribed-twice",
 }
 
 
+@dataclass(frozen=True)
+class ResolutionFacts(Facts):
+    conflict: Conflict | None  # None if OLM did not get as far as its solver
+
+
 def _with_what_is_offered(finding: Finding, view: TolerantView) -> Finding:
-    sub = finding.subject
-    conflict = olm_messages.conflict_in(sub.condition("ResolutionFailed"))
+    sub, facts = finding.subject, finding.facts
+    conflict = facts.conflict if isinstance(facts, ResolutionFacts) else None
     choices = (Clash.NO_PACKAGE, Clash.NO_CHANNEL, Clash.NO_STARTING_CSV, Clash.NO_CANDIDATE)
     if not isinstance(sub, Subscription) or not conflict or conflict.clash not in choices:
         return finding
@@ -72,83 +96,107 @@ def _with_what_is_offered(finding: Finding, view: TolerantView) -> Finding:
     return replace(finding, remedy=f"{finding.remedy} {offer}") if offer else finding
 
 
-@rule(
+@operator_rule(
     EXPLAIN_OPERATOR,
-    SUBSCRIPTION,
-    gets=GETS,
-    lists=(*LISTS, PACKAGE_MANIFEST),
-    explains=("unexplained-operator",),
+    Stage.RESOLUTION,
+    only=OlmV0,
+    gets=(*resolution.GETS, NODE),
+    lists=(*resolution.LISTS, CATALOG_SOURCE, PACKAGE_MANIFEST, POD),
     completes=_with_what_is_offered,
 )
-@operator_check
-def unresolvable_subscription(install: Install) -> Iterator[Finding]:
-    sub, conflict = install.subscription, resolution.standing_conflict(install)
-    if sub and resolution.lacks_its_catalog(install) and install.has_lasted(MOMENT, sub.created):
-        yield _without_catalog(install, sub)
-    if sub and (error := resolution.own_error(install)):
-        yield from _prevented(install, error)
+def unresolvable_subscription(operator: OlmV0, context: Context) -> Iterator[Said]:
+    sub, conflict = operator.subscription, resolution.standing_conflict(operator)
+    if sub and resolution.lacks_its_catalog(operator):
+        is_late = operator.has_lasted(MOMENT, sub.created)
+        yield _without_catalog(operator, sub) if is_late else _awaited(sub)
+    if sub and (error := resolution.own_error(operator)):
+        yield from _prevented(operator, error)
     if not sub or not conflict:
         return
-    named = resolution.involved(install, conflict)
+    named = resolution.involved(operator, conflict)
     if conflict.clash == Clash.NO_CATALOG:
-        for guilty in named:
-            catalog = install.view.get(guilty.catalog)
-            if install.has_lasted(MOMENT, guilty.created, catalog.created if catalog else None):
-                is_starting = catalog and catalog_health.is_starting(
-                    catalog, install.view, install.now
-                )
-                yield from () if is_starting else [_without_catalog(install, guilty)]
+        yield from [_no_operators(operator, each) for each in named] or [
+            overdue("resolution fails")
+        ]
     elif conflict.clash != Clash.DEPENDENCY and (
-        csv := resolution.unclaimed_csv(install, conflict)
+        csv := resolution.unclaimed_csv(operator, conflict)
     ):
         yield _on(
             named[-1] if named else csv,
-            install,
+            operator,
+            "unclaimed-csv",
             f"CSV {csv.name} is left from another install, and no Subscription names it",
             f"If {csv.name} is not needed, delete it; that stops its pods, and keeps its CRDs and "
             f"their objects. Never delete the CRDs. {_BY_ITSELF}",
             Link(csv.ref, "is not referenced by a Subscription"),
         )
     else:
-        yield from _clash(install, conflict, named, sub)
+        yield from _clash(operator, conflict, named, sub)
 
 
-def _on(guilty: Object, install: Install, says: str, remedy: str, *tail: Link) -> Finding:
+def _awaited(sub: Subscription) -> Unproved:
+    return progressing(f"it waits for catalog {sub.source}")
+
+
+def _no_operators(operator: OlmV0, sub: Subscription) -> Said:
+    """OLM says the same of a catalog that has yet to start."""
+    catalog = operator.view.get(sub.catalog)
+    is_starting = catalog and catalog_health.is_starting(catalog, operator.view, operator.now)
+    is_late = operator.has_lasted(MOMENT, sub.created, catalog.created if catalog else None)
+    return _without_catalog(operator, sub) if is_late and not is_starting else _awaited(sub)
+
+
+def _on(guilty: Object, operator: OlmV0, code: str, says: str, remedy: str, *tail: Link) -> Finding:
     # Only a blocked neighbour comes before the guilty one.
-    head = install.head if install.operator.ref != guilty.ref else ()
-    failure = resolution.failure(install)
+    head = operator.head if operator.ref != guilty.ref else ()
+    failure = resolution.failure(operator)
     return Finding(
         guilty,
         problem=f"OLM cannot resolve {guilty.kind.name} {guilty.name}, so nothing in namespace "
         f"{guilty.namespace} installs or upgrades.",
-        evidence=f"{says}; OLM says: {shortened(failure.message)}" if failure else says,
+        evidence=f"{says}; OLM reports {reason_of(failure, 'a failure')}" if failure else says,
         remedy=remedy,
+        code=code,
+        facts=ResolutionFacts(olm_messages.conflict_in(failure) if failure else None),
+        quote=shortened(failure.message) if failure else "",
         chain=(*head, Link(guilty.ref, says), *(each for each in tail if each.ref != guilty.ref)),
-        affects=install.everyone,
-        blocks=tuple(sorted(s.name for s in install.subscriptions if s.ref != guilty.ref)),
+        affects=operator.everyone,
+        blocks=tuple(sorted(s.name for s in operator.subscriptions if s.ref != guilty.ref)),
     )
 
 
-def _prevented(install: Install, error: str) -> Iterator[Finding]:
+def _prevented(operator: OlmV0, error: str) -> Iterator[Finding]:
     words = set(re.findall(r"[-\w.]*\w", error))
-    if csvs := [each for each in install.view.list(CSV, install.namespace) if each.name in words]:
-        remedy = "Mend what the message names, most often its properties annotation."
-        yield _on(csvs[0], install, f"OLM cannot read CSV {csvs[0].name}", f"{remedy} {_BY_ITSELF}")
+    if csvs := [each for each in operator.view.list(CSV, operator.namespace) if each.name in words]:
+        remedy = "Fix what the message names, most often its properties annotation."
+        yield _on(
+            csvs[0],
+            operator,
+            "unreadable-csv",
+            f"OLM cannot read CSV {csvs[0].name}",
+            f"{remedy} {_BY_ITSELF}",
+        )
     else:
-        suspect = unpacking.suspects(list(install.subscriptions), install.view)[0]
-        remedy = "Mend what the message names. OLM tries again within 15 minutes."
-        finding = _on(suspect, install, "an error that names no Subscription stops OLM", remedy)
+        suspect = unpacking.suspects(list(operator.subscriptions), operator.view)[0]
+        remedy = "Fix what the message names. OLM tries again within 15 minutes."
+        finding = _on(
+            suspect,
+            operator,
+            "unknown-error",
+            "an error that names no Subscription stops OLM",
+            remedy,
+        )
         yield replace(finding, grace=Grace.BEFORE_REPORT)
 
 
 def _clash(
-    install: Install, conflict: Conflict, named: list[Subscription], sub: Subscription
+    operator: OlmV0, conflict: Conflict, named: list[Subscription], sub: Subscription
 ) -> Iterator[Finding]:
     csvs = (conflict.needy_bundle, *conflict.installed_csvs)
-    owners = [each for each in install.subscriptions if each.installed_csv in filter(None, csvs)]
+    owners = [each for each in operator.subscriptions if each.installed_csv in filter(None, csvs)]
     needy = [each for each in named if conflict.needy_bundle.startswith(f"{each.package}.")]
-    guilty = (needy or named or owners or [min(install.subscriptions, key=lambda s: s.name)])[-1]
-    orphan = None if named or owners else sub.csv(conflict.needy_bundle, install.view)
+    guilty = (needy or named or owners or [min(operator.subscriptions, key=lambda s: s.name)])[-1]
+    orphan = None if named or owners else sub.csv(conflict.needy_bundle, operator.view)
     says, remedy = (
         each.format(
             about=conflict.about,
@@ -160,48 +208,57 @@ def _clash(
         )
         for each in _WORDS.get(conflict.clash, _WORDS[Clash.OTHER])
     )
-    left = resolution.unclaimed_csv(install, conflict)
+    code, left = (
+        _CODES.get(conflict.clash, "unsatisfiable"),
+        resolution.unclaimed_csv(operator, conflict),
+    )
     if left and left.name != conflict.needy_bundle:
+        code = "held-by-unclaimed-csv"
         says += f"; CSV {left.name}, which no Subscription names, is in the way"
         remedy = f"Make a Subscription that upgrades {left.name}, or delete it but not its CRDs."
-    yield _on(orphan or guilty, install, says, f"{remedy} {_BY_ITSELF}")
+    yield _on(orphan or guilty, operator, code, says, f"{remedy} {_BY_ITSELF}")
 
 
-def _without_catalog(install: Install, sub: Subscription) -> Finding:
-    view, ref = install.view, sub.catalog
+def _without_catalog(operator: OlmV0, sub: Subscription) -> Finding:
+    view, ref = operator.view, sub.catalog
     name, exists = f"{ref.namespace}/{ref.name}", bool(view.get(ref))
     said = olm_messages.missing_catalog(sub.condition("CatalogSourcesUnhealthy"))
-    excluding = [each.name for each in install.groups if each.global_catalogs_excluded == "true"]
+    excluding = [each.name for each in operator.groups if each.global_catalogs_excluded == "true"]
     if exists and excluding and ref.namespace != sub.namespace:
+        code = "global-catalogs-excluded"
         says = f"OperatorGroup {excluding[0]} shuts out global catalogs such as {name}"
         remedy = f"Remove its annotation {EXCLUDES_GLOBAL_CATALOGS}, or use a local catalog."
     elif exists and said:
+        code = "catalog-not-visible"
         says = f"catalog {name} is neither in namespace {sub.namespace} nor in the global one"
         remedy = "Move the CatalogSource to one of those two, and set spec.sourceNamespace to it."
     elif exists:
+        code = "empty-catalog"
         says = f"OLM finds no operators in catalog {name}"
         remedy = "Check that it is not empty, and that it is in this namespace or the global one."
     elif twins := [each for each in view.list(CATALOG_SOURCE) if each.name == ref.name]:
+        code = "wrong-catalog-namespace"
         says = f"there is no catalog {name}, but there is {twins[0].namespace}/{ref.name}"
         remedy = f"Set spec.sourceNamespace to {twins[0].namespace}."
     else:
         others = ", ".join(each.name for each in view.list(CATALOG_SOURCE, ref.namespace))
+        code = "no-catalog"
         says = f"OLM finds no catalog {name}" + (f"; that namespace has {others}" if others else "")
         remedy = "Correct spec.source and spec.sourceNamespace, or make the CatalogSource."
-    sharing = _all_without_catalog(install, sub) if view.is_gone(ref) else [sub]
+    sharing = _all_without_catalog(operator, sub) if view.is_gone(ref) else [sub]
     if sharing[1:]:
         says += f"; {len(sharing)} Subscriptions name it"
     first = sharing[0]
-    home = install if first.namespace == install.namespace else replace(install, operator=first)
-    finding = _on(first, home, says, f"{remedy} {_BY_ITSELF}")
+    home = operator if first.namespace == operator.namespace else replace(operator, root=first)
+    finding = _on(first, home, code, says, f"{remedy} {_BY_ITSELF}")
     if sharing[1:]:
-        finding = replace(finding, chain=(*install.head, Link(ref, "does not exist")))
-    return finding.affecting([*install.everyone, *(each.ref for each in sharing)])
+        finding = replace(finding, chain=(*operator.head, Link(ref, "does not exist")))
+    return finding.affecting([*operator.everyone, *(each.ref for each in sharing)])
 
 
-def _all_without_catalog(install: Install, sub: Subscription) -> list[Subscription]:
+def _all_without_catalog(operator: OlmV0, sub: Subscription) -> list[Subscription]:
     """One lost catalog is one fault. Those that have nothing installed come first."""
-    everyone = install.view.list(SUBSCRIPTION) or install.subscriptions
+    everyone = operator.view.list(SUBSCRIPTION) or operator.subscriptions
     same = [each for each in everyone if each.catalog == sub.catalog and not each.is_being_deleted]
     return sorted(same or [sub], key=lambda s: (bool(s.installed_csv), s.namespace, s.name))
 

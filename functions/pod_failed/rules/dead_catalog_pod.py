@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from functions.core.model.actions import Delete, Right
 from functions.core.model.findings import Finding, Grace, Link, Repair
 from functions.core.model.objects import shortened
+from functions.core.model.operators import Stage
 from functions.core.model.rule import Context, rule
 from functions.core.model.settings import Mode
 from functions.core.model.view import View
@@ -27,11 +28,11 @@ _TIME_TO_TAINT = timedelta(seconds=10)
 @rule(
     REPLACE_CATALOG_POD,
     CATALOG_PODS,
+    stage=Stage.CATALOG,
     default=Mode.REPAIR,
     gets=(CATALOG_SOURCE, NODE),
     writes=(Right("delete", POD),),
     recovery=CATALOG_SERVES,
-    explains=("unavailable-catalog",),
     lists=(*affected.CATALOG_LISTS,),
     completes=affected.through_catalog,
 )

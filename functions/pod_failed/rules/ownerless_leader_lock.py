@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from functions.core.model.actions import Right
 from functions.core.model.findings import Finding, Grace
+from functions.core.model.operators import Stage
 from functions.core.model.rule import Context, rule
 from functions.core.model.view import View
 from functions.core.operators import affected
@@ -17,6 +18,7 @@ from functions.pod_failed.recovery import ANOTHER_POD_LEADS
 @rule(
     RELEASE_LEADER_LOCK,
     CONFIG_MAP,
+    stage=Stage.LEADERSHIP,
     writes=(Right("delete", CONFIG_MAP),),
     recovery=ANOTHER_POD_LEADS,
     explains=("failing-operator-pod",),

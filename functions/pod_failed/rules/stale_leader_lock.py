@@ -4,6 +4,7 @@ from dataclasses import replace
 from functions.core.model.actions import Delete, Right
 from functions.core.model.findings import Finding, Grace, Repair
 from functions.core.model.objects import Ref, shortened
+from functions.core.model.operators import Stage
 from functions.core.model.rule import Context, rule
 from functions.core.model.settings import Mode
 from functions.core.model.view import View
@@ -22,6 +23,7 @@ PROBLEM = "A dead leader still holds this lock, so no other pod of the operator 
 @rule(
     RELEASE_LEADER_LOCK,
     CONFIG_MAP,
+    stage=Stage.LEADERSHIP,
     default=Mode.REPAIR,
     gets=(POD,),
     lists=(POD, NODE, *affected.WORKLOAD_LISTS),

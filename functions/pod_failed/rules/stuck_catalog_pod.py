@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from functions.core.model.actions import Delete, Right
 from functions.core.model.face import timestamp
 from functions.core.model.findings import Finding, Grace, Repair
+from functions.core.model.operators import Stage
 from functions.core.model.rule import Context, rule
 from functions.core.model.settings import Mode
 from functions.core.model.view import View
@@ -22,11 +23,12 @@ from functions.pod_failed.function import REPLACE_CATALOG_POD
 @rule(
     REPLACE_CATALOG_POD,
     CATALOG_PODS,
+    stage=Stage.CATALOG,
     default=Mode.REPAIR,
     gets=(NODE, CATALOG_SOURCE),
     writes=(Right("delete", POD),),
     recovery=CATALOG_SERVES,
-    explains=("dead-catalog-pod", "unavailable-catalog"),
+    explains=("dead-catalog-pod",),
     lists=(*affected.CATALOG_LISTS,),
     completes=affected.through_catalog,
 )

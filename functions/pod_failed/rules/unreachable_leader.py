@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from functions.core.model.findings import Finding
+from functions.core.model.operators import Stage
 from functions.core.model.rule import Context, rule
 from functions.core.model.view import View
 from functions.core.operators import affected
@@ -14,6 +15,7 @@ from functions.pod_failed.holders import has_successor
 @rule(
     RELEASE_LEADER_LOCK,
     CONFIG_MAP,
+    stage=Stage.LEADERSHIP,
     gets=(POD, NODE),
     explains=("failing-operator-pod",),
     lists=(

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from functions.core.model.findings import Finding
+from functions.core.model.operators import Stage
 from functions.core.model.rule import Context, rule
 from functions.core.model.view import View
 from functions.core.operators.subscription_checks import subscription_check
@@ -15,15 +16,10 @@ from functions.subscription_recreated.function import RESET_SUBSCRIPTION_STATUS
 @rule(
     RESET_SUBSCRIPTION_STATUS,
     SUBSCRIPTION,
+    stage=Stage.RESOLUTION,
     gets=(CATALOG_SOURCE,),
     lists=(CSV,),
-    explains=(
-        "wedged-subscription",
-        "missing-csv",
-        "unresolvable-subscription",
-        "blocked-upgrade",
-        "unexplained-operator",
-    ),
+    explains=("blocked-upgrade",),
 )
 @subscription_check
 def duplicate_csv(subscription: Subscription, view: View, context: Context) -> Iterator[Finding]:

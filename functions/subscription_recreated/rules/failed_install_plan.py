@@ -2,10 +2,12 @@ from collections.abc import Iterator
 
 from functions.core.model.findings import Finding, Link
 from functions.core.model.objects import Explained, shortened
+from functions.core.model.operators import Stage
 from functions.core.model.rule import Context, rule
 from functions.core.model.view import TolerantView, View
 from functions.core.operators.cluster_messages import called_service, tells_of_a_missing_service
 from functions.core.operators.olm_messages import PlanError, plan_error_in, tells_of_unpacking
+from functions.core.operators.recognised import with_recognised
 from functions.core.operators.subscription_checks import subscription_check
 from functions.core.operators.unpacking import failed_to_unpack
 from functions.core.resources.catalogs import (
@@ -43,13 +45,9 @@ _FIRST: dict[PlanError | None, str] = {
 @rule(
     RESET_SUBSCRIPTION_STATUS,
     SUBSCRIPTION,
+    stage=Stage.PLAN,
     gets=(INSTALL_PLAN, CATALOG_SOURCE, CSV),
-    explains=(
-        "wedged-subscription",
-        "unmet-requirement",
-        "blocked-upgrade",
-        "unexplained-operator",
-    ),
+    explains=("wedged-subscription",),
 )
 @subscription_check
 def failed_install_plan(
@@ -84,7 +82,9 @@ def failed_install_plan(
         culprit,
         code=code,
         problem="The operator's install plan failed, and OLM does not try it again.",
-        evidence=f"plan {ref.name} is Failed{f' ({cause})' if cause else ''}{where}",
+        evidence=with_recognised(
+            f"plan {ref.name} is Failed{f' ({cause})' if cause else ''}{where}", why
+        ),
         quote=why,
         remedy=f"{first}; deleting the plan only hides it. {_afterwards(culprit, view)} "
         "Never delete a CRD to get past it: that deletes all its objects.",

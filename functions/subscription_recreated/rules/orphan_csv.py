@@ -4,6 +4,7 @@ from functions.core.model.actions import Patch
 from functions.core.model.face import timestamp
 from functions.core.model.findings import Finding, Grace, Repair
 from functions.core.model.objects import Scope
+from functions.core.model.operators import Stage
 from functions.core.model.rule import Context, rule
 from functions.core.model.view import View
 from functions.core.operators.recoveries import OPERATOR_IS_INSTALLED
@@ -23,17 +24,12 @@ from functions.subscription_recreated.reset import (
 @rule(
     RESET_SUBSCRIPTION_STATUS,
     SUBSCRIPTION,
+    stage=Stage.RESOLUTION,
     gets=(INSTALL_PLAN, CSV, CATALOG_SOURCE),
     lists=(INSTALL_PLAN, CSV),
     writes=(PATCH_STATUS,),
     recovery=OPERATOR_IS_INSTALLED,
-    explains=(
-        "wedged-subscription",
-        "missing-csv",
-        "unresolvable-subscription",
-        "blocked-upgrade",
-        "unexplained-operator",
-    ),
+    explains=("blocked-upgrade",),
 )
 @subscription_check
 def orphan_csv(subscription: Subscription, view: View, context: Context) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from functions.core.model.findings import Finding, Grace
+from functions.core.model.operators import Stage
 from functions.core.model.rule import Context, rule
 from functions.core.model.settings import Mode
 from functions.core.model.view import View
@@ -25,12 +26,12 @@ from functions.subscription_recreated.reset import (
 @rule(
     RESET_SUBSCRIPTION_STATUS,
     SUBSCRIPTION,
+    stage=Stage.PLAN,
     default=Mode.REPAIR,
     gets=(INSTALL_PLAN, CSV, CATALOG_SOURCE),
     lists=(INSTALL_PLAN, CSV),
     writes=(PATCH_STATUS,),
     recovery=OPERATOR_IS_INSTALLED,
-    explains=("blocked-upgrade", "unexplained-operator"),
 )
 @subscription_check
 def wedged_subscription(

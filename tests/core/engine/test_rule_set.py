@@ -10,6 +10,7 @@ from functions.core.model.face import json_of, text
 from functions.core.model.findings import Finding, Link
 from functions.core.model.function import Function
 from functions.core.model.objects import Kind, Object
+from functions.core.model.operators import Stage
 from functions.core.model.rule import rule
 from functions.core.model.view import MemoryView
 from tests.support.table import NOW
@@ -29,27 +30,26 @@ def widget(name, phase, part=""):
     return WIDGET.parse({"metadata": {"name": name}, "spec": spec, "status": {"phase": phase}})
 
 
-@rule(ONE, WIDGET)
+@rule(ONE, WIDGET, stage=Stage.POD)
 def idle(obj, view, context):
     if obj.phase == "Idle":
         chain = (Link(obj.ref, "idle"), Link(WIDGET.ref("", obj.part), "is its part"))
         yield Finding(obj, "", "idle", "", chain=chain, affects=(obj.ref,))
 
 
-@rule(OTHER, WIDGET, explains=("idle",))
+@rule(OTHER, WIDGET, stage=Stage.WORK, explains=("idle",))
 def broken(obj, view, context):
     if obj.phase == "Broken":
         yield Finding(obj, "", "broken", "")
 
 
-@rule(ONE, WIDGET)
+@rule(ONE, WIDGET, stage=None)
 def careless(obj, view, context):
     yield Finding(obj, "", obj.password, "")
 
 
 def rule_set(*rules, explainers=(broken,)):
-    explained = {each.name: [] for each in (*rules, *explainers)} | {"idle": list(explainers)}
-    return RuleSet({each.name: each for each in rules}, {}, explained, {})
+    return RuleSet({each.name: each for each in rules}, {}, {*rules, *explainers}, {})
 
 
 def examine(rules, *objects):

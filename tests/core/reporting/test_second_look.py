@@ -47,7 +47,7 @@ def ending(view, name="a-rule"):
         return [FINDING] if TolerantView(view).get(CAUSE.ref) else []
 
     rule = replace(RULES["orphan-csv"], name=name, scans=(Scan(SUBSCRIPTION),), check=check)
-    rules = replace(load_rules(Settings()), rules={name: rule}, explainers={name: []})
+    rules = replace(load_rules(Settings()), rules={name: rule}, known=[rule])
     return how_it_ended(RECORD, rules, view)
 
 

@@ -1,40 +1,88 @@
-"""One operator's objects, from its Subscription to its Deployments. Each is read when needed."""
+"""An operator of OLM v0: a Subscription with its CSV, or a CSV that no Subscription names."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cached_property
+from typing import Self
 
 from functions.core.model.findings import Link
 from functions.core.model.objects import AnyRef, Object
+from functions.core.model.rule import Scan
 from functions.core.model.view import TolerantView, View
-from functions.core.operators.allowances import has_lasted
-from functions.core.resources.csvs import CSV, OWNER_LABEL, Csv
-from functions.core.resources.extensions import EXTENSION_LABEL, Extension
-from functions.core.resources.install_plans import InstallPlan
+from functions.core.operators.allowances import DEADLINE, START
+from functions.core.operators.operator import Operator, Setting
+from functions.core.resources.cluster import CRD
+from functions.core.resources.csvs import CSV, OWNER_LABEL, Csv, owning_csv
+from functions.core.resources.install_plans import INSTALL_PLAN, InstallPlan
 from functions.core.resources.operator_groups import OPERATOR_GROUP, OperatorGroup
-from functions.core.resources.services import API_SERVICE, ApiService
 from functions.core.resources.subscriptions import SUBSCRIPTION, Subscription
 from functions.core.resources.workloads import DEPLOYMENT, Deployment
 
+FALLS_OF_A_FLAP = 3
+
 
 @dataclass
-class Install:
-    operator: Subscription | Csv | Extension
-    view: TolerantView
-    now: datetime
+class OlmV0(Operator):
+    root: Subscription | Csv
+
+    scans = (Scan(SUBSCRIPTION), Scan(CSV, is_optional=True))
+    gets = (CSV, INSTALL_PLAN, DEPLOYMENT)
+    lists = (SUBSCRIPTION, CSV, OPERATOR_GROUP, DEPLOYMENT)
+
+    @classmethod
+    def find(cls, obj: Object, view: TolerantView, now: datetime) -> Self | None:
+        if isinstance(obj, Subscription) or (isinstance(obj, Csv) and _stands_alone(obj, view)):
+            return cls(obj, view, now)
+        return None
+
+    @property
+    def installer(self) -> str:
+        return "olm-v0"
+
+    @property
+    def package(self) -> str:
+        return self.root.package or ("" if self.subscription else self.root.name.partition(".")[0])
+
+    @property
+    def version(self) -> str:
+        return self.csv.version if self.csv else ""
+
+    @property
+    def workloads(self) -> list[Deployment]:
+        """Those of a broken version that does not step aside are not yet this one's."""
+        return [] if self.blocking_csv else self.deployments
+
+    @property
+    def crds(self) -> list[AnyRef]:
+        return [CRD.ref("", each.name) for each in (self.csv.owned_crds if self.csv else [])]
+
+    def owns(self, obj: Object) -> bool:
+        return bool(self.csv and owning_csv(obj) == self.csv.ref)
+
+    def how_to_change(self, setting: Setting) -> str:
+        where = "Set that in the Subscription's spec.config, since OLM undoes other edits. "
+        return (
+            f"{where if self.subscription and setting != Setting.OTHER else ''}OLM does not update "
+            "a Deployment that is down. Make the same change in the Deployment, or delete it, and "
+            "OLM recreates it with your change within 5 minutes."
+        )
+
+    @property
+    def is_installed(self) -> bool:
+        return bool(self.csv and self.csv.phase == "Succeeded" and not self.csv.is_being_deleted)
+
+    @property
+    def was_seen_down(self) -> bool:
+        """A pod in a crash loop can be Ready between its crashes, and its CSV Succeeded."""
+        history = self.csv.history if self.csv else []
+        falls = [each.time for each in history if each.reason == "ComponentUnhealthy"]
+        recent = [time for time in falls if not self.has_lasted(3 * DEADLINE, time)]
+        return len(recent) >= FALLS_OF_A_FLAP and not self.has_lasted(START, *recent)
 
     @property
     def subscription(self) -> Subscription | None:
-        return self.operator if isinstance(self.operator, Subscription) else None
-
-    @property
-    def extension(self) -> Extension | None:
-        return self.operator if isinstance(self.operator, Extension) else None
-
-    @cached_property
-    def namespace(self) -> str:
-        return self.extension.install_namespace if self.extension else self.operator.namespace
+        return self.root if isinstance(self.root, Subscription) else None
 
     @cached_property
     def subscriptions(self) -> Sequence[Subscription]:
@@ -45,13 +93,13 @@ class Install:
 
     @cached_property
     def groups(self) -> Sequence[OperatorGroup]:
-        return () if self.extension else self.view.list(OPERATOR_GROUP, self.namespace)
+        return self.view.list(OPERATOR_GROUP, self.namespace)
 
     @cached_property
     def csv(self) -> Csv | None:
         """The newest that exists."""
         if not (sub := self.subscription):
-            return self.operator if isinstance(self.operator, Csv) else None
+            return self.root if isinstance(self.root, Csv) else None
         csvs = (sub.csv(name, self.view) for name in (sub.current_csv, sub.installed_csv))
         csv = next((each for each in csvs if each and not each.is_copy), None)
         # The Subscription learns of a successor a little after OLM has made it.
@@ -67,13 +115,6 @@ class Install:
         """The old one, if it is broken: only a Succeeded CSV steps aside."""
         old = self.old_csv if self.csv and self.csv.phase == "Pending" else None
         return old if old and not old.is_leaving and old.phase != "Succeeded" else None
-
-    @cached_property
-    def silent_apis(self) -> list[ApiService]:
-        """The APIServices of its CSV that do not answer."""
-        owned = self.csv.owned_api_services if self.csv else []
-        apis = (self.view.get(API_SERVICE.ref("", f"{a.version}.{a.group}")) for a in owned)
-        return [each for each in apis if each and each.condition("Available").status == "False"]
 
     @cached_property
     def plan(self) -> InstallPlan | None:
@@ -94,13 +135,11 @@ class Install:
     @cached_property
     def deployments(self) -> list[Deployment]:
         """By label first, since a walk answers that for all operators from one list."""
-        if not self.extension and not self.csv:
+        if not self.csv:
             return []
-        label = EXTENSION_LABEL if self.extension else OWNER_LABEL
-        labelled = {each.name: each for each in self.view.list(DEPLOYMENT, self.namespace, label)}
+        labelled = {d.name: d for d in self.view.list(DEPLOYMENT, self.namespace, OWNER_LABEL)}
         if not self.deployment_names:
-            owner = self.csv or self.operator
-            return [each for each in labelled.values() if each.labels[label] == owner.name]
+            return [each for each in labelled.values() if each.labels[OWNER_LABEL] == self.csv.name]
         found = (
             labelled.get(name) or self.view.get(DEPLOYMENT.ref(self.namespace, name))
             for name in self.deployment_names
@@ -115,13 +154,10 @@ class Install:
     def waiting_for(self, plan: InstallPlan) -> list[Subscription]:
         return [each for each in self.subscriptions if each.current_csv in plan.csv_names]
 
-    def has_lasted(self, allowance: timedelta, *times: datetime | None) -> bool:
-        return has_lasted(allowance, self.now, *times)
-
     @property
     def head(self) -> tuple[Link, ...]:
         """The first link of each chain."""
-        return (Link(self.operator.ref, self.operator.describe()),)
+        return (Link(self.ref, self.root.describe()),)
 
     @property
     def chain_to_plan(self) -> tuple[Link, ...]:
@@ -129,8 +165,8 @@ class Install:
         return (*self.head, Link(plan.ref, plan.phase or "no status")) if plan else self.head
 
     @property
-    def chain_to_csv(self) -> tuple[Link, ...]:
-        if not self.csv or self.csv is self.operator:
+    def chain(self) -> tuple[Link, ...]:
+        if not self.csv or self.csv is self.root:
             return self.chain_to_plan
         return (*self.chain_to_plan, Link(self.csv.ref, self.csv.describe()))
 
@@ -139,23 +175,17 @@ def successor_of(csv: Csv, view: View) -> Csv | None:
     return next((each for each in view.list(CSV, csv.namespace) if each.replaces == csv.name), None)
 
 
-def install_of(obj: Object, view: View, now: datetime) -> Install | None:
-    """None if the object is no operator, or is a part of another."""
-    tolerant = TolerantView(view)
-    if isinstance(obj, Subscription | Extension):
-        return Install(obj, tolerant, now)
-    if not isinstance(obj, Csv) or not obj.has_label(CSV.selector):
-        return None
-    subscriptions = tolerant.list(SUBSCRIPTION, obj.namespace)
-    if any(obj.name in (each.installed_csv, each.current_csv) for each in subscriptions):
-        return None
-    if obj.is_copy or (obj.phase != "Succeeded" and successor_of(obj, tolerant)):
-        return None
+def _stands_alone(csv: Csv, view: View) -> bool:
+    if not csv.has_label(CSV.selector):
+        return False
+    subscriptions = view.list(SUBSCRIPTION, csv.namespace)
+    if any(csv.name in (each.installed_csv, each.current_csv) for each in subscriptions):
+        return False
+    if csv.is_copy or csv.phase == "Succeeded":
+        return not csv.is_copy
     # One that is on its way in or out belongs to the Subscription of its package.
-    if obj.phase != "Succeeded" and any(
-        (obj.is_leaving and each.package == obj.package)
-        or (obj.replaces and obj.replaces == each.installed_csv)
+    return not successor_of(csv, view) and not any(
+        (csv.is_leaving and each.package == csv.package)
+        or (csv.replaces and csv.replaces == each.installed_csv)
         for each in subscriptions
-    ):
-        return None
-    return Install(obj, tolerant, now)
+    )

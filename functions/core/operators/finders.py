@@ -1,0 +1,18 @@
+"""The one list of installers."""
+
+from datetime import datetime
+
+from functions.core.model.objects import AnyKind, Object
+from functions.core.model.view import TolerantView, View
+from functions.core.operators.olm_v0 import OlmV0
+from functions.core.operators.olm_v1 import OlmV1
+from functions.core.operators.operator import Operator
+
+FINDERS: tuple[type[Operator], ...] = (OlmV0, OlmV1)
+OPERATOR_KINDS: tuple[AnyKind, ...] = tuple(scan.kind for each in FINDERS for scan in each.scans)
+
+
+def find_operator(obj: Object, view: View, now: datetime) -> Operator | None:
+    """The first finder to know the object has it."""
+    found = (each.find(obj, TolerantView(view), now) for each in FINDERS)
+    return next(filter(None, found), None)

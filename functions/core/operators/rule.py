@@ -1,0 +1,85 @@
+"""A rule about operators. It is asked about each one, healthy or not."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from functions.core.model.findings import Finding, Link
+from functions.core.model.function import Function
+from functions.core.model.objects import AnyKind, Object
+from functions.core.model.operators import Stage, State, progressing
+from functions.core.model.rule import Check, Complete, Context, Rule, Said, Scan, rule
+from functions.core.model.view import TolerantView, View
+from functions.core.operators import cluster_messages
+from functions.core.operators.finders import FINDERS, find_operator
+from functions.core.operators.operator import Operator
+from functions.core.resources.cluster import NAMESPACE
+from functions.core.resources.services import WEBHOOK_KINDS
+
+AnyOperator = TypeVar("AnyOperator", bound=Operator)
+
+
+def operator_rule(
+    function: Function,
+    stage: Stage | None,
+    *,
+    only: type[Operator] = Operator,
+    gets: tuple[AnyKind, ...] = (),
+    lists: tuple[AnyKind, ...] = (),
+    explains: tuple[str, ...] = (),
+    completes: Complete | None = None,
+    also: dict[Scan, Check] | None = None,
+) -> Callable[[Callable[[AnyOperator, Context], Iterable[Said]]], Rule]:
+    """Like `rule`. `only` keeps it to one installer. `also` has its checks of other objects."""
+    finders, others = [each for each in FINDERS if issubclass(each, only)], also or {}
+
+    def declare(check: Callable[[Any, Context], Iterable[Said]]) -> Rule:
+        def check_object(obj: Object, view: View, context: Context) -> Iterator[Said]:
+            for scan in others:
+                yield from others[scan](obj, view, context) if scan.includes(obj) else ()
+            key = Operator, obj.ref
+            if key not in context.shared:
+                context.shared[key] = find_operator(obj, view, context.now)
+            operator = context.shared[key]
+            if isinstance(operator, only) and not (obj.is_being_deleted and stage in _INSTALLING):
+                yield from (_about(operator, each) for each in check(operator, context))
+
+        check_object.__name__ = check.__name__
+        declared = rule(
+            function,
+            *dict.fromkeys([*(scan for each in finders for scan in each.scans), *others]),
+            stage=stage,
+            gets=(*(kind for each in finders for kind in each.gets), NAMESPACE, *gets),
+            lists=(*(kind for each in finders for kind in each.lists), *WEBHOOK_KINDS, *lists),
+            explains=explains,
+            completes=completes,
+        )
+        return replace(declared(check_object), is_about_operators=True)
+
+    return declare
+
+
+# An operator that is being deleted need not pass these.
+_INSTALLING = [each for each in Stage if each != Stage.OLM]
+
+
+def _about(operator: Operator, said: Said) -> Said:
+    if not isinstance(said, Finding) and said.state != State.STUCK:
+        return said
+    # Asked last, so that a healthy operator costs no read of its namespace.
+    namespace = operator.view.get(NAMESPACE.ref("", operator.root.namespace))
+    if namespace and namespace.is_terminating:
+        return progressing("its namespace is being deleted")
+    if isinstance(said, Finding):
+        return with_webhook(said, operator.view).affecting([operator.ref])
+    return said
+
+
+def with_webhook(finding: Finding, view: TolerantView) -> Finding:
+    """If the API server says that it could not call a webhook, the chain goes on to that."""
+    if name := cluster_messages.unreachable_webhook(finding.quote):
+        for configuration in (each for kind in WEBHOOK_KINDS for each in view.list(kind)):
+            if any(each.name == name for each in configuration.webhooks):
+                link = Link(configuration.ref, f"webhook {name} does not answer")
+                return replace(finding, chain=(*finding.links, link))
+    return finding
