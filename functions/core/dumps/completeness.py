@@ -1,6 +1,9 @@
 """Where a dump shows that it has every object of a kind, so that one which is missing is gone.
 
 A scope here is a kind in one namespace or in EVERY_NAMESPACE, as a cluster-scoped kind always is.
+
+kubectl prints the same List for whole kinds, for a selector and for a few names. So a List is whole
+only if it holds something that the other two would not give.
 """
 
 from collections import defaultdict
@@ -9,8 +12,10 @@ from dataclasses import dataclass, field
 
 from functions.core.dumps.layout import EVERY_NAMESPACE, Place, Tool, namespace_listed
 from functions.core.dumps.notes import Notes
+from functions.core.dumps.origin import ROOT_CA
 from functions.core.model.objects import AnyKind, Object, Scope
 from functions.core.resources.cluster import NAMESPACE, NODE
+from functions.core.resources.config_maps import CONFIG_MAP
 from functions.core.resources.csvs import CSV
 from functions.core.resources.install_plans import INSTALL_PLAN
 from functions.core.resources.operator_groups import OPERATOR_GROUP
@@ -35,13 +40,22 @@ class Contents:
     place: Place | None
     objects: set[Scope] = field(default_factory=set)
     lists: set[Scope] = field(default_factory=set)
+    whole: set[Scope] = field(default_factory=set)  # though no typed list says so
 
-    def add_list(self, kind: AnyKind | None, items: Sequence[Object]) -> None:
+    def add_list(
+        self, kind: AnyKind | None, items: Sequence[Object], is_from_kubectl: bool
+    ) -> None:
         """`kind` is that of a typed list. A plain List does not say what was asked for."""
         if kind:
             where = self.place.namespace if self.place else namespace_listed(self.path, kind)
             self.lists.add(scope(kind, where))
+            self.whole.update(scope(obj.kind, obj.namespace) for obj in items)
+        self.add_selection(items, is_from_kubectl)
         self.lists.update(_asked_of_every_namespace(items))
+
+    def add_selection(self, items: Sequence[Object], is_from_kubectl: bool) -> None:
+        if _are_whole_kinds(items, is_from_kubectl):
+            self.whole.update(scope(obj.kind, obj.namespace) for obj in items)
 
 
 def complete_scopes(files: Collection[Contents], notes: Notes) -> set[Scope]:
@@ -49,9 +63,10 @@ def complete_scopes(files: Collection[Contents], notes: Notes) -> set[Scope]:
     complete: set[Scope] = set()
     for file in files:
         complete |= file.lists
-        if not (file.place and file.place.name):
-            complete |= file.objects  # the manual asks for whole kinds
-        if file.place:
+        if not file.place:
+            complete |= file.whole
+        else:
+            complete |= set() if file.place.name else file.objects
             trees[file.place.tool, file.place.root].append(file)
     for (tool, root), tree in trees.items():
         complete.update(_SHOWN_BY_TREE[tool](root, tree, notes))
@@ -99,31 +114,48 @@ _SHOWN_BY_TREE = {
 }
 
 
+def _are_whole_kinds(items: Sequence[Object], is_from_kubectl: bool) -> bool:
+    if len(items) < 2 or _may_be_selected(items):
+        return False
+    kinds = {obj.kind for obj in items}
+    if (
+        len({obj.namespace for obj in items} - {""}) > 1  # kubectl takes no names with -A
+        or any((obj.kind, obj.name) == (CONFIG_MAP, ROOT_CA) for obj in items)
+        or (NAMESPACE in kinds and len(kinds) > 1)
+    ):
+        return True
+    # A script has saved a state: one that takes in the surroundings is not about a few names.
+    return not is_from_kubectl and (
+        (NODE in kinds and len(kinds) > 1) or sum(kind.group in _OLM_GROUPS for kind in kinds) > 2
+    )
+
+
 def _asked_of_every_namespace(items: Sequence[Object]) -> Iterator[Scope]:
     """kubectl takes one namespace or all, so a list with two of them came from `-A`."""
     namespaces: dict[AnyKind, set[str]] = defaultdict(set)
     for obj in items:
         if obj.kind.namespaced:
             namespaces[obj.kind].add(obj.namespace)
-    if len(set().union(*namespaces.values()) - {""}) < 2 or _share_a_label(items):
+    if len(set().union(*namespaces.values()) - {""}) < 2 or _may_be_selected(items):
         return
     # Without the Namespaces, it may as well be a few objects that someone has put together.
     is_snapshot = any(obj.kind == NAMESPACE for obj in items)
     for kind, found_in in namespaces.items():
-        if (is_snapshot or len(found_in) > 1) and (kind != POD or _has_running_pod(items)):
+        if is_snapshot or len(found_in) > 1:
             yield kind, EVERY_NAMESPACE
     if is_snapshot:
         yield from ((OPERATOR_GROUP, name) for name in _showing_no_operator_group(items))
 
 
-def _share_a_label(items: Sequence[Object]) -> bool:
-    """As after `-l`."""
-    return any(all(key in obj.labels for obj in items) for key in items[0].labels)
-
-
-def _has_running_pod(items: Sequence[Object]) -> bool:
-    """Not so after `--field-selector status.phase!=Running`, which leaves out every live leader."""
-    return any(isinstance(obj, Pod) and obj.phase == "Running" for obj in items)
+def _may_be_selected(items: Sequence[Object]) -> bool:
+    """By `-l`, or by `--field-selector` with a name, or with a phase or a node for Pods."""
+    if any(all(key in obj.labels for obj in items) for key in items[0].labels):
+        return True
+    pods = [obj for obj in items if isinstance(obj, Pod)]
+    if len(pods) == len(items):  # no other kind has those fields
+        phases, nodes = {pod.phase for pod in pods}, {pod.node_name for pod in pods}
+        return len(nodes) == 1 or len(phases) == 1 or "Running" not in phases
+    return len({obj.name for obj in items}) == 1
 
 
 def _showing_no_operator_group(items: Sequence[Object]) -> set[str]:

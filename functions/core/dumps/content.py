@@ -3,7 +3,7 @@
 import itertools
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
 
 from functions.core.dumps.json_parts import json_parts
@@ -31,6 +31,7 @@ class Found(NamedTuple):
     raw: dict[str, Any] | None
     line: int
     is_item: bool = False
+    is_from_kubectl: bool = False  # of a list: kubectl gives each some `metadata`
 
 
 def looks_like_objects(head: str) -> bool:
@@ -47,7 +48,9 @@ def looks_like_a_printout(head: str) -> bool:
     return not looks_like_objects(head) and bool(_DESCRIBE.search(head) or _TABLE.search(head))
 
 
-def objects_in(head: str, rest: Iterator[str], implied: AnyKind | None = None) -> Iterator[Found]:
+def objects_in(
+    head: str, rest: Iterator[str], implied: AnyKind | None, on_part: Callable[[], None]
+) -> Iterator[Found]:
     """`implied` is the kind of what names none, as the file's path tells it."""
     parse = json_parts if _JSON.match(head) else yaml_parts
     # A typed list's items name no kind, and in YAML the list's own comes after them.
@@ -55,6 +58,7 @@ def objects_in(head: str, rest: Iterator[str], implied: AnyKind | None = None) -
     waiting: list[tuple[str, int]] = []
     has_items = False
     for part in parse(itertools.chain([head], rest)):
+        on_part()
         if not isinstance(part.value, dict):
             continue
         if has_items and not part.is_item:
@@ -98,10 +102,10 @@ def _found(raw: dict[str, Any], line: int, is_item: bool) -> Iterator[Found]:
     items = raw.get("items")
     if isinstance(items, list):  # a list inside a list, which the parsers leave whole
         yield from _typed_items(raw, (Part(item, line, is_item=True) for item in items))
-    metadata = raw.get("metadata")
-    is_whole = not (isinstance(metadata, dict) and metadata.get("continue"))
-    if is_whole:
-        yield Found(api_version, kind.removesuffix("List") or PLAIN_LIST, None, line)
+    metadata = Fields(raw).mapping("metadata")
+    if not (metadata.get("continue") or metadata.get("remainingItemCount")):
+        of_items = kind.removesuffix("List") or PLAIN_LIST
+        yield Found(api_version, of_items, None, line, is_from_kubectl="metadata" in raw)
 
 
 def _typed_items(listing: dict[str, Any], items: Iterator[Part]) -> Iterator[Found]:

@@ -77,7 +77,7 @@ class Doubts:
                 if dump.holds(kind, namespace) and not dump.holds(kind, name):
                     yield f"{kind.plural_name} of {name}", "the input has none there"
                 elif dump.holds(kind, name) and not dump.has_all(kind, name):
-                    yield f"{kind.plural_name} of {name}", "the input has only some"
+                    yield f"{kind.plural_name} of {name}", "the input may have only some"
 
     def _needed(self) -> list[AnyKind]:
         dump, namespace = self._dump, self._dump.namespace

@@ -33,6 +33,7 @@ class Dump(MemoryView):
     namespace: str = ""  # the one to scan, if not all
     taken_at: datetime | None = None  # the newest time in it that records a past happening
     cluster: str = ""  # its name, if `opmedic collect` has noted it
+    is_a_sample: bool = False  # an Insights archive, which has only what its tool chose to send
 
     def __post_init__(self, objects: Iterable[Object]) -> None:
         objects = tuple(objects)

@@ -21,6 +21,7 @@ def json_parts(pieces: Iterator[str]) -> Iterator[Part]:
     while first := text.peek():
         line, fields = text.line, {}
         if text.take("---"):
+            yield Part(None, line, is_item=False)
             continue
         if first == "[":
             yield from _items(text)

@@ -11,12 +11,16 @@ MAX_FILE_BYTES = 2 * GIB
 MAX_OBJECT_SIZE = 16 * MIB  # etcd stores at most 1.5 MiB
 MAX_ALIAS_EXPANSION = 16 * MIB
 MAX_DEPTH = 200
+# Files, documents and list items. However well a real one is packed, its name or uid takes more.
+FREE_PARTS = 20_000
+BYTES_PER_PART = 8
 
 ARCHIVE_TOO_LARGE = f"unpacks to more than the limit of {MAX_ARCHIVE_BYTES // GIB} GiB"
 ARCHIVES_TOO_DEEP = f"archives are nested deeper than the limit of {MAX_ARCHIVE_DEPTH}"
 FILE_TOO_LARGE = f"larger than the limit of {MAX_FILE_BYTES // GIB} GiB for one file"
 OBJECT_TOO_LARGE = f"one object is larger than the limit of {MAX_OBJECT_SIZE // MIB} MiB"
 TOO_MANY_ALIASES = f"YAML aliases expand past the limit of {MAX_ALIAS_EXPANSION // MIB} MiB"
+TOO_MANY_PARTS = f"has more than the limit of {FREE_PARTS} empty or repeated files and documents"
 TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from functions.core.dumps.clock import in_utc
 from functions.core.dumps.limits import MIB, BadContent
+from functions.core.dumps.origin import Origin
 from functions.core.dumps.sources import Source
 from functions.core.model.face import timestamp
 from functions.core.model.fields import Fields, parse_json
@@ -17,7 +18,7 @@ from functions.core.model.objects import AnyKind
 MANIFEST = "opmedic-dump.json"
 _FORMAT = 1
 _BUNDLE_ERRORS = "cluster-resources/custom-resources/custom-resources-errors.json"
-_NOTE = re.compile(rf"(.*/)(version|timestamp|{MANIFEST}|{_BUNDLE_ERRORS})", re.DOTALL)
+_NOTE = re.compile(rf"(.*/)(version|timestamp|config/id|{MANIFEST}|{_BUNDLE_ERRORS})", re.DOTALL)
 _GO_TIME = re.compile(r"([\d-]+ [\d:]+)(?:\.\d+)? ([+-]\d{4})")
 
 
@@ -48,6 +49,7 @@ class Notes:
     omissions: list[Omission] = field(default_factory=list)
     must_gathers: set[str] = field(default_factory=set)  # the roots of OpenShift's own
     bundle_errors: dict[str, str] = field(default_factory=dict)  # by root
+    origin: Origin = field(default_factory=Origin)
 
     def take(self, source: Source) -> bool:
         """Whether the file is such a note."""
@@ -57,7 +59,9 @@ class Notes:
         with source.open() as stream:
             text = stream.read(MIB).decode(errors="replace")
         if name == MANIFEST:
-            self._take_manifest(parse_json(text))
+            self._take_manifest(parse_json(text), source.name)
+        elif name == "config/id":
+            self.origin.take_id(text.strip(), source.name)
         elif name == _BUNDLE_ERRORS:
             self.bundle_errors[root] = text
         elif name == "version" and text.startswith("openshift/must-gather"):
@@ -67,11 +71,12 @@ class Notes:
             self.roots.add(root)
         return True
 
-    def _take_manifest(self, about: Fields) -> None:
+    def _take_manifest(self, about: Fields, file: str) -> None:
         if about.at("format") != _FORMAT:
             raise BadContent("it is damaged, or a later opmedic wrote it")
         self.times += filter(None, [in_utc(about.at("time"))])
         self.cluster = about.text("cluster")
+        self.origin.take_collection(self.cluster, in_utc(about.at("time")), file)
         self.omissions += [
             Omission(kind, each.text("namespace"), each.text("cause"), each.text("reason"))
             for each in about.each("omitted")

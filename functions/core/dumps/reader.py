@@ -19,7 +19,7 @@ from functions.core.dumps.sources import Source, naming_failures, sources, unpac
 from functions.core.dumps.text import pieces, without_schemas
 from functions.core.model.fields import Fields
 from functions.core.model.objects import AnyKind, AnyRef, Object, Scope
-from functions.core.resources.cluster import CRD
+from functions.core.resources.cluster import CRD, NODE
 from functions.core.resources.packages import PackageManifest
 from functions.core.resources.subscriptions import SUBSCRIPTION
 
@@ -51,6 +51,10 @@ class _File:
     starts_as_manifest: bool = False  # of a kind that rules read
     problem: str = ""
     redaction: Redaction = field(default_factory=Redaction)
+
+    @property
+    def is_from_insights(self) -> bool:
+        return bool(self.contents.place and self.contents.place.tool == Tool.INSIGHTS)
 
     def is_incidental(self, roots: Collection[str]) -> bool:
         """In a tool's tree, but not where it keeps objects: a node's files, a script's output."""
@@ -97,6 +101,7 @@ class _Reading:
         if not read:
             problem = broken[0].problem if broken else "the input holds no Kubernetes object"
             raise BadInput(problem, WHAT_TO_RUN)
+        self._notes.origin.require_one_cluster()
         return Dump(
             self._objects.values(),
             complete_scopes([file.contents for file in files], self._notes),
@@ -110,6 +115,7 @@ class _Reading:
             namespace=namespace,
             taken_at=max(filter(None, [self._newest, *self._notes.times]), default=None),
             cluster=self._notes.cluster,
+            is_a_sample=all(file.is_from_insights for file in files),
         )
 
     def _add_packed(self, source: Source) -> None:
@@ -155,18 +161,23 @@ class _Reading:
     def _read(self, source: Source, file: _File) -> None:
         place = file.contents.place
         items: list[Object] = []
+        loose: list[Object] = []
         for found in self._found_in(source, file):
             file.has_objects = file.has_objects or found.kind != content.PLAIN_LIST
             kind = self._kind_of(found)
             if found.raw is None:
-                file.contents.add_list(kind, items)
+                file.contents.add_list(kind, items, found.is_from_kubectl)
+                if kind == NODE:
+                    self._notes.origin.take_all_nodes(items, source.name)
                 items = []
             elif kind and _is_usable(Fields(found.raw), kind, place, found.line):
                 obj = kind.parse(normalize(found.raw, kind, found.line))
                 self._keep(obj, newest_time(found.raw))
-                items += [obj] if found.is_item else []
+                self._notes.origin.take_object(obj, Fields(found.raw), source.name)
+                (items if found.is_item else loose).append(obj)
                 file.contents.objects.add(scope(kind, obj.ref.namespace))
                 file.redaction = file.redaction.with_signs_in(obj.ref, Fields(found.raw))
+        file.contents.add_selection([*items, *loose], is_from_kubectl=False)
 
     def _keep(self, obj: Object, time: datetime | None) -> None:
         key = obj.ref, obj.catalog_name if isinstance(obj, PackageManifest) else ""
@@ -206,7 +217,7 @@ class _Reading:
                 raise BadContent(limits.FILE_TOO_LARGE)
             implied = place.kind if place and place.tool != Tool.INSPECT else None
             try:
-                yield from content.objects_in(head, text, implied)
+                yield from content.objects_in(head, text, implied, source.allowance.spend_part)
             except BadContent as error:
                 problem = f"{error}{likely_cause(head, error.line)}"
                 raise BadContent(problem, error.line, "" if is_manifest else WHAT_TO_RUN) from None

@@ -35,13 +35,25 @@ _DAMAGE = (
 
 
 class _Allowance:
-    """What the archives of one `-f` may still unpack to, those inside them included."""
+    """What one `-f` may still unpack to, with the archives inside it, and in how many parts."""
 
     def __init__(self) -> None:
         self._bytes = limits.MAX_ARCHIVE_BYTES
+        self._parts: float = limits.FREE_PARTS
+
+    def earn(self, size: int) -> None:
+        """For bytes of the input as it was given. Once refused, it stays refused."""
+        if self._parts >= 0:
+            self._parts += size / limits.BYTES_PER_PART
+
+    def spend_part(self) -> None:
+        self._parts -= 1
+        if self._parts < 0:
+            raise BadContent(limits.TOO_MANY_PARTS)
 
     def spend(self, size: int) -> None:
-        self._bytes -= size + tarfile.BLOCKSIZE  # so that empty files count too
+        self.spend_part()
+        self._bytes -= size
         if self._bytes < 0:
             raise BadContent(limits.ARCHIVE_TOO_LARGE)
 
@@ -77,7 +89,7 @@ def sources(argument: str) -> Iterator[Source]:
 def unpacked(source: Source) -> Iterator[Source]:
     """An archive's files, or else the file itself, decompressed."""
     with source.open() as file:
-        stream = _peekable(file)
+        stream = _peekable(file, source.allowance.earn if source.named else None)
         for magic, decompress in _DECOMPRESSORS.items():
             if stream.peek().startswith(magic):
                 stream, source = _peekable(decompress(stream)), replace(source, size=0)
@@ -93,6 +105,7 @@ def unpacked(source: Source) -> Iterator[Source]:
         elif not is_zip:
             yield from _tar(source, stream)
         elif source.size and not source.depth:  # a plain file on disk
+            source.allowance.earn(source.size)
             yield from _zip(source, file)
         else:
             with _seekable_copy(stream) as copy:
@@ -126,7 +139,9 @@ def _folder(root: Path) -> Iterator[Source]:
         subfolders.sort()
         for path in (Path(folder, name) for name in sorted(names)):
             if path.is_file():  # a pipe would never end
-                yield replace(_file(path), allowance=allowance)
+                source = replace(_file(path), allowance=allowance)
+                allowance.earn(source.size + len(path.name))
+                yield source
 
 
 def _tar(source: Source, stream: io.BufferedReader) -> Iterator[Source]:
@@ -148,7 +163,8 @@ def _zip(source: Source, file: Any) -> Iterator[Source]:
         archive = zipfile.ZipFile(file)
     with archive:
         members = archive.infolist()
-        source.allowance.spend(sum(each.file_size + tarfile.BLOCKSIZE for each in members))
+        for member in members:
+            source.allowance.spend(member.file_size)
         if any(each.flag_bits & 1 for each in members):
             raise BadContent("this zip archive has a password: unzip it, and pass the folder")
         for member in members:
@@ -184,8 +200,8 @@ def _seekable_copy(stream: io.BufferedReader) -> Iterator[Any]:
         yield copy
 
 
-def _peekable(file: Any) -> io.BufferedReader:
-    return io.BufferedReader(_FullReads(file))
+def _peekable(file: Any, on_read: Callable[[int], None] | None = None) -> io.BufferedReader:
+    return io.BufferedReader(_FullReads(file, on_read))
 
 
 class _StrictHeader(tarfile.TarInfo):
@@ -209,11 +225,15 @@ class _StrictHeader(tarfile.TarInfo):
 class _FullReads(io.RawIOBase):
     """Makes `peek` see a whole block even from a slow pipe, and leaves the file open."""
 
-    def __init__(self, file: Any) -> None:
+    def __init__(self, file: Any, on_read: Callable[[int], None] | None) -> None:
         self._file = file
+        self._on_read = on_read
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        return int(self._file.readinto(buffer))
+        size = int(self._file.readinto(buffer))
+        if self._on_read:
+            self._on_read(size)
+        return size
