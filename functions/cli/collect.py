@@ -11,6 +11,7 @@ import click
 from functions.cli import terminal
 from functions.cli.options import cluster_options, namespace_name, where_of
 from functions.core.dumps.notes import Omission, manifest
+from functions.core.dumps.quotable import in_order
 from functions.core.dumps.writer import Writer, writing
 from functions.core.kube.api import Api, Query
 from functions.core.kube.live import objects
@@ -37,7 +38,7 @@ def _archive_name(_context: click.Context, _argument: click.Parameter, path: Pat
     return path
 
 
-@click.command(short_help="Save what a diagnosis needs, and nothing secret.", epilog=_EXAMPLES)
+@click.command(short_help="Save what a diagnosis needs to a file.", epilog=_EXAMPLES)
 @click.argument(
     "file",
     metavar="FILE.tar.gz",
@@ -64,7 +65,8 @@ def collect(
 ) -> None:
     """Save the fields that the rules read, for `opmedic diagnose -f`. It only reads the cluster.
 
-    The file holds no Secret, no environment value and no content of a ConfigMap.
+    The file holds no Secret, no environment value and no content of a ConfigMap. It holds the
+    messages of operators and of OLM, with known forms of credentials masked.
     """
     where = where_of(namespace, all_namespaces, kubeconfig, context, as_user, as_groups)
     with terminal.exit_on_error(), terminal.progress() as show, writing(file) as writer:
@@ -94,7 +96,7 @@ class _Collection:
 
     def save(self, kinds: list[AnyKind], namespace: str) -> None:
         namespaces = sorted({namespace, *self._of_catalogs(namespace)}) if namespace else [""]
-        for kind in kinds:
+        for kind in in_order(kinds):
             for each in namespaces if kind.namespaced else [""]:
                 self._save_list(kind, each)
         if not self.lists:

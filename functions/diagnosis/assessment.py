@@ -14,7 +14,7 @@ from functions.core.model.objects import AnyRef, Scope
 from functions.core.model.results import Outcome
 from functions.core.model.settings import Settings
 from functions.core.model.view import View
-from functions.diagnosis import kubectl
+from functions.diagnosis import absences, kubectl
 from functions.diagnosis.installed import Installation
 
 WouldRepair = Literal["now", "after-grace", "no", "unknown"]
@@ -115,13 +115,15 @@ def of_live(finding: Finding, gates: Gates, view: View, cluster_flags: list[str]
     command = kubectl.repairing(finding.actions, cluster_flags)
     if not finding.actions:
         command = kubectl.suggested(finding, cluster_flags)
+    command = kubectl.after(absences.checks(finding, view), command, cluster_flags)
     return Assessment(finding, *would_repair(finding, gates, view), command)
 
 
 def of_saved(finding: Finding, gates: Gates, dump: Dump, doubts: Doubts) -> Assessment | None:
     """None if the finding rests on nothing but what the input leaves out."""
     unseen = [scope for scope in finding.assumes_missing if not dump.covers(*scope)]
-    if unseen and not (dump.proves_absence or finding.shown_by_status):
+    is_a_selection = dump.is_a_sample or not dump.proves_absence
+    if unseen and is_a_selection and not finding.shown_by_status:
         return None
     if reason := doubts.about(finding.subject.ref):
         finding = replace(finding, remedy=_CONFIRM_UNREDACTED)
@@ -158,5 +160,21 @@ def _unconfirmed(finding: Finding, unseen: list[Scope], dump: Dump) -> Assessmen
         remedy = "Confirm it first: mend or remove the broken files, and diagnose again."
     else:
         reason, command = f"the input lacks the {lacking}", kubectl.collecting(unseen)
+        if all(dump.holds(*scope) for scope in unseen):
+            reason = f"the input may have only some of the {lacking}"
         remedy = "Confirm it first: collect the rest, and diagnose again with those files too."
+    if not finding.shown_by_status:
+        finding = _as_a_guess(finding)
     return Assessment(replace(finding, remedy=remedy), "unknown", reason, command, False)
+
+
+def _as_a_guess(finding: Finding) -> Finding:
+    """A rule states as fact what follows from an absence."""
+    guess = "if nothing is missing from the input, {}".format
+    cause = [replace(link, says=guess(link.says)) for link in finding.chain[-1:]]
+    return replace(
+        finding,
+        problem="This may be a fault, or the input may only lack an object that would clear it.",
+        evidence=guess(finding.evidence),
+        chain=(*finding.chain[:-1], *cause),
+    )

@@ -64,6 +64,14 @@ def suggested(finding: Finding, cluster_flags: Sequence[str]) -> Script:
     return Script(tuple(_words("kubectl", *cluster_flags, *each) for each in finding.commands))
 
 
+def after(checks: Iterable[Sequence[str]], script: Script, cluster_flags: Sequence[str]) -> Script:
+    """The script, which then runs only if each of those kubectl commands succeeds."""
+    checks = list(checks)
+    if not script or not all(argument.isprintable() for each in checks for argument in each):
+        return Script()
+    return Script((*(_words("kubectl", *each, *cluster_flags) for each in checks), *script.steps))
+
+
 def collecting(scopes: Iterable[Scope]) -> Script:
     """With --raw, since only then does an empty list say of which kind it is."""
     steps = []

@@ -1,5 +1,6 @@
 import json
 import re
+import stat
 import tarfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -7,7 +8,10 @@ from pathlib import Path
 import pytest
 
 import functions
+from functions.core.dumps.dump import Dump
+from functions.core.dumps.quotable import Quotable, in_order
 from functions.core.dumps.reader import read_dump
+from functions.core.dumps.shareable import shareable
 from functions.core.dumps.writer import writing
 from functions.core.model.errors import Unavailable
 from functions.core.resources.catalogs import CATALOG_SOURCE, LAST_APPLIED
@@ -15,9 +19,10 @@ from functions.core.resources.cluster import NAMESPACE, NODE
 from functions.core.resources.pods import POD
 from functions.sandbox import objects
 from tests.cli.support import dead_catalog, identities, lock_of_a_vanished_pod, may
-from tests.support.cases import EXPECTED, case_objects
+from tests.support.cases import EXPECTED, FIXTURES, case_objects
 from tests.support.dumps import save
-from tests.support.table import KINDS
+from tests.support.table import ALL_RULES, KINDS
+from tests.support.views import walked
 
 SECRET = "hunter2"
 
@@ -99,6 +104,59 @@ def test_nothing_secret_is_saved(cluster, opmedic, file):
     assert not [request for request in cluster.requests() if request.resource == "secrets"]
     (catalog,) = read(file).list(CATALOG_SOURCE)
     assert catalog.last_applied.raw == {"spec": {"grpcPodConfig": placement}}
+
+
+def test_only_an_operators_messages_are_saved_and_those_masked(cluster, opmedic, file):
+    def event(name, message):
+        about = {"kind": "Pod", "name": name, "namespace": objects.NAMESPACE}
+        return objects.build(
+            "v1", "Event", name, objects.NAMESPACE, involvedObject=about, message=message
+        )
+
+    image = {"containers": [{"name": "a", "image": f"me:{SECRET}@example.com/shop"}]}
+    cluster.load(
+        *dead_catalog(status={"message": f"DB_PASS={SECRET} is wrong"}),
+        objects.pod("shop", spec=image, status={"message": "private words"}),
+        event("catalog-1", f"probe of pg://me:{SECRET}@db failed"),
+        event("shop", "private words"),
+    )
+    opmedic("collect", file)
+    saved = text_in(file)
+    assert [each for each in (SECRET, "private words") if each in saved] == []
+    for each in ("DB_PASS=*** is wrong", "probe of pg://***@db failed", "***@example.com/shop"):
+        assert each in saved
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+
+
+def test_it_saves_every_message_that_a_rule_quotes():
+    outages = FIXTURES / "outages"
+    for name, case in json.loads((outages / "index.json").read_bytes()).items():
+        whole, now = read(outages / name), datetime.fromisoformat(case["at"])
+        quotable = Quotable()
+        kept = [
+            kind.parse(shareable(obj, quotable.includes(obj)))
+            for kind in in_order(KINDS.values())
+            for obj in whole.list(kind)
+        ]
+        before, after = (
+            sorted(str(each.quoted().summary()) for each in walked(dump, ALL_RULES, now))
+            for dump in (whole, Dump(kept, whole.complete))
+        )
+        assert after == before, name
+
+
+def test_an_archive_of_the_first_format_opens_whole(offline):
+    archive = FIXTURES / "collected-format-1.tar.gz"
+    dump = read(archive)
+    assert (dump.cluster, dump.taken_at.year, dump.unreadable) == ("prod", 2026, ())
+    assert sum(len(dump.list(kind)) for kind in dump.kinds) == 50
+    findings = offline.json("diagnose", "-f", archive)["findings"]
+    assert identities(findings) == [
+        ("dead-catalog-pod", "Pod", "evicted-hf8jw"),
+        ("failed-install-plan", "Subscription", "bad"),
+        ("stale-leader-lock", "ConfigMap", "db-operator-lock"),
+    ]
+    assert not any(each["unconfirmed"] for each in findings)
 
 
 def test_rules_read_an_annotations_value_only_through_a_declared_field():

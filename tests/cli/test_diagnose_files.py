@@ -6,7 +6,7 @@ import pytest
 from functions.sandbox import objects
 from tests.cli.support import Terminal, dead_catalog, identities, lock_of_a_vanished_pod
 from tests.support.cases import CASES, EXPECTED, case_objects
-from tests.support.dumps import as_list, as_yaml, save, typed_list
+from tests.support.dumps import as_list, as_yaml, save, save_tree, typed_list
 from tests.support.table import KINDS
 
 EVERY_KIND = [objects.node(), *(typed_list(k.name, [], k.api_version) for k in KINDS.values())]
@@ -67,9 +67,10 @@ def test_a_namespace_whose_pods_were_not_collected_is_not_called_healthy(offline
         ([], []),
         ([objects.node()], [True]),
         ([objects.pod("other", "elsewhere")], [True]),
-        ([objects.pod("other")], [False]),
+        ([objects.pod("other")], [True]),
+        ([objects.pod("other"), objects.node()], [False]),
     ],
-    ids=["one kind", "no pods", "pods of another namespace", "pods of its namespace"],
+    ids=["one kind", "no pods", "pods of another namespace", "two by name", "a saved state"],
 )
 def test_an_absence_counts_only_where_the_kind_was_collected(offline, file_of, others, unconfirmed):
     findings = offline.json("diagnose", "-f", file_of(lock_of_a_vanished_pod(), *others))[
@@ -197,3 +198,24 @@ def test_a_terminal_gets_progress_and_color_unless_refused(no_color):
 @pytest.mark.parametrize("command", ["diagnose", "repair"])
 def test_the_help_has_examples(offline, command):
     assert f"Examples: opmedic {command}" in offline(command, "--help").words
+
+
+def test_a_webhook_is_not_called_orphaned_by_input_without_services(offline, file_of, tmp_path):
+    service = {"service": {"name": "db", "namespace": "db"}}
+    webhook = objects.build(
+        "admissionregistration.k8s.io/v1",
+        "ValidatingWebhookConfiguration",
+        "db",
+        None,
+        webhooks=[{"name": "db.example.com", "failurePolicy": "Fail", "clientConfig": service}],
+    )
+    (finding,) = offline.json("diagnose", "-f", file_of(webhook, objects.node()))["findings"]
+    assert finding["problem"].startswith("This may be")
+    assert finding["evidence"].startswith("if nothing is missing")
+    insights = {
+        "config/node/worker-1.json": objects.node(),
+        "config/validatingwebhookconfigurations/db.json": webhook,
+    }
+    report = offline.json("diagnose", "-f", save_tree(tmp_path / "insights", insights))
+    assert report["findings"] == []
+    assert "Services" in [each["what"] for each in report["unchecked"]]

@@ -7,7 +7,11 @@ import shutil
 import pytest
 
 from functions.core.model.actions import Patch
+from functions.core.model.findings import Finding
+from functions.core.model.view import MemoryView
+from functions.core.resources.cluster import NODE
 from functions.core.resources.pods import POD
+from functions.diagnosis import absences
 from functions.diagnosis.kubectl import repairing
 from functions.registry import RULES
 from functions.sandbox import objects
@@ -62,6 +66,42 @@ def test_an_old_command_spares_a_new_leaders_lock(cluster, opmedic, shell):
     cluster.load(leader, objects.lock(leader))
     assert "Conflict" in shell(finding["command"]).stderr
     assert cluster.find("ConfigMap", "db-operator-lock", objects.NAMESPACE)
+
+
+def test_a_command_from_a_dump_checks_that_the_holder_is_gone(cluster, offline, shell, tmp_path):
+    leader = objects.replica("leader")
+    cluster.load(leader, objects.replica("waiting"), objects.lock(leader))
+
+    def finding_in(*arguments):
+        saved = cluster.kubectl("get", "-n", objects.NAMESPACE, *arguments).stdout
+        lock = cluster.get("ConfigMap", "db-operator-lock", objects.NAMESPACE)
+        files = [save(tmp_path / "pods", saved), save(tmp_path / "lock", lock)]
+        (finding,) = offline.json("diagnose", "-f", files[0], "-f", files[1])["findings"]
+        return finding
+
+    by_name = finding_in("cm/db-operator-lock", "pod/waiting", "-o", "yaml")
+    assert by_name["unconfirmed"]
+    assert "delete" not in by_name["command"]
+    # Nothing in this list shows that a selector made it.
+    path = f"/api/v1/namespaces/{objects.NAMESPACE}/pods?fieldSelector=metadata.name=waiting"
+    command = finding_in("--raw", path)["command"]
+    assert "pods/leader" in shell(command, cluster.kubeconfig).stderr
+    assert cluster.find("ConfigMap", "db-operator-lock", objects.NAMESPACE)
+
+
+@pytest.mark.parametrize(("seen", "passes"), [("", False), ("a", False), ("ab", True)])
+def test_with_no_one_object_missing_any_new_one_stops_the_delete(cluster, shell, seen, passes):
+    pods = {name: POD.parse(cluster.load(objects.pod(name))[0]) for name in "ab"}
+    finding = Finding(
+        NODE.parse(objects.node()),
+        "a problem",
+        "its evidence",
+        "a remedy",
+        commands=(("delete",),),
+        assumes_missing=((POD, objects.NAMESPACE),),
+    )
+    (check,) = absences.checks(finding, MemoryView(pods[name] for name in seen))
+    assert (cluster.kubectl(*check, check=False).returncode == 0) == passes
 
 
 def test_an_old_command_spares_a_subscription_that_has_moved_on(cluster, opmedic, shell):

@@ -49,13 +49,17 @@ class Contents:
         if kind:
             where = self.place.namespace if self.place else namespace_listed(self.path, kind)
             self.lists.add(scope(kind, where))
+        elif _may_be_selected(items):
+            return
+        # kubectl takes no names with -A.
+        if kind or _spans_namespaces(items) or _shows_whole_kinds(items, is_from_kubectl):
             self.whole.update(scope(obj.kind, obj.namespace) for obj in items)
-        self.add_selection(items, is_from_kubectl)
         self.lists.update(_asked_of_every_namespace(items))
 
-    def add_selection(self, items: Sequence[Object], is_from_kubectl: bool) -> None:
-        if _are_whole_kinds(items, is_from_kubectl):
-            self.whole.update(scope(obj.kind, obj.namespace) for obj in items)
+    def add_loose(self, objects: Sequence[Object]) -> None:
+        """Those that are in no List."""
+        if not _may_be_selected(objects) and _shows_whole_kinds(objects, is_from_kubectl=False):
+            self.whole.update(scope(obj.kind, obj.namespace) for obj in objects)
 
 
 def complete_scopes(files: Collection[Contents], notes: Notes) -> set[Scope]:
@@ -114,20 +118,18 @@ _SHOWN_BY_TREE = {
 }
 
 
-def _are_whole_kinds(items: Sequence[Object], is_from_kubectl: bool) -> bool:
-    if len(items) < 2 or _may_be_selected(items):
-        return False
+def _shows_whole_kinds(items: Sequence[Object], is_from_kubectl: bool) -> bool:
     kinds = {obj.kind for obj in items}
-    if (
-        len({obj.namespace for obj in items} - {""}) > 1  # kubectl takes no names with -A
-        or any((obj.kind, obj.name) == (CONFIG_MAP, ROOT_CA) for obj in items)
-        or (NAMESPACE in kinds and len(kinds) > 1)
-    ):
+    if any((obj.kind, obj.name) == (CONFIG_MAP, ROOT_CA) for obj in items):
         return True
-    # A script has saved a state: one that takes in the surroundings is not about a few names.
-    return not is_from_kubectl and (
-        (NODE in kinds and len(kinds) > 1) or sum(kind.group in _OLM_GROUPS for kind in kinds) > 2
-    )
+    # A state that a script has saved with its surroundings is not about a few names.
+    surroundings = {NAMESPACE} if is_from_kubectl else {NAMESPACE, NODE}
+    has_an_install = not is_from_kubectl and sum(k.group in _OLM_GROUPS for k in kinds) > 2
+    return has_an_install or (len(kinds) > 1 and not kinds.isdisjoint(surroundings))
+
+
+def _spans_namespaces(items: Sequence[Object]) -> bool:
+    return len({obj.namespace for obj in items if obj.kind.namespaced} - {""}) > 1
 
 
 def _asked_of_every_namespace(items: Sequence[Object]) -> Iterator[Scope]:
@@ -136,7 +138,7 @@ def _asked_of_every_namespace(items: Sequence[Object]) -> Iterator[Scope]:
     for obj in items:
         if obj.kind.namespaced:
             namespaces[obj.kind].add(obj.namespace)
-    if len(set().union(*namespaces.values()) - {""}) < 2 or _may_be_selected(items):
+    if not _spans_namespaces(items):
         return
     # Without the Namespaces, it may as well be a few objects that someone has put together.
     is_snapshot = any(obj.kind == NAMESPACE for obj in items)
@@ -149,7 +151,7 @@ def _asked_of_every_namespace(items: Sequence[Object]) -> Iterator[Scope]:
 
 def _may_be_selected(items: Sequence[Object]) -> bool:
     """By `-l`, or by `--field-selector` with a name, or with a phase or a node for Pods."""
-    if any(all(key in obj.labels for obj in items) for key in items[0].labels):
+    if len(items) < 2 or any(all(key in obj.labels for obj in items) for key in items[0].labels):
         return True
     pods = [obj for obj in items if isinstance(obj, Pod)]
     if len(pods) == len(items):  # no other kind has those fields

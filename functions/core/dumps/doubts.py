@@ -25,6 +25,7 @@ _NEEDED_BY_OPERATORS = (
 )
 _NEEDED_BY_OLM_V1 = ("ClusterExtension", "ClusterCatalog", "Deployment")
 _NEEDED_BY_UNINSTALLS = ("APIService",)
+_BACKED_BY_SERVICES = ("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")
 _OLM_V1 = "olm.operatorframework.io"
 
 
@@ -90,6 +91,8 @@ class Doubts:
             names += _NEEDED_BY_OLM_V1
         if any(each.is_terminating for each in dump.list(NAMESPACE)):
             names += _NEEDED_BY_UNINSTALLS
+        if any(dump.list(kind) for kind in dump.kinds if kind.name in _BACKED_BY_SERVICES):
+            names.append("Service")
         return [*_NEEDED, *(kind for kind in dump.sought if kind.name in names)]
 
     @cached_property

@@ -177,7 +177,7 @@ class _Reading:
                 (items if found.is_item else loose).append(obj)
                 file.contents.objects.add(scope(kind, obj.ref.namespace))
                 file.redaction = file.redaction.with_signs_in(obj.ref, Fields(found.raw))
-        file.contents.add_selection([*items, *loose], is_from_kubectl=False)
+        file.contents.add_loose([*items, *loose])
 
     def _keep(self, obj: Object, time: datetime | None) -> None:
         key = obj.ref, obj.catalog_name if isinstance(obj, PackageManifest) else ""

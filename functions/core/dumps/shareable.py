@@ -3,8 +3,9 @@
 import json
 from typing import Any
 
-from functions.core.model.face import Json, Kept, json_of
+from functions.core.model.face import FREE_TEXT, Json, Kept, json_of
 from functions.core.model.fields import parse_json
+from functions.core.model.masking import masked
 from functions.core.model.objects import Object
 from functions.core.resources.catalogs import CATALOG_SOURCE, LAST_APPLIED
 
@@ -12,11 +13,16 @@ from functions.core.resources.catalogs import CATALOG_SOURCE, LAST_APPLIED
 _NEVER_SAVED = frozenset({"args", "command", "manifest"})
 # Their keys are the user's, and may be any of those words.
 _LABEL_MAPS = frozenset({"labels", "matchLabels", "nodeSelector", "selector"})
+# opmedic's own, which no diagnosis of files reads. Older releases put whole messages there.
+_RECORD = "opmedic/record"
 
 
-def shareable(obj: Object) -> Json:
-    saved: Json = _cleaned(dict(json_of(obj)), obj.kind.face.kept())
+def shareable(obj: Object, with_messages: bool) -> Json:
+    left_out = _NEVER_SAVED if with_messages else _NEVER_SAVED | {"message"}
+    saved: Json = _cleaned(dict(json_of(obj)), obj.kind.face.kept(), left_out)
     annotations = saved.get("metadata", {}).get("annotations") or {}
+    if _RECORD in annotations:
+        annotations[_RECORD] = ""
     if applied := annotations.get(LAST_APPLIED):
         # It is a copy of the whole object. Rules ask it only who has set a catalog's placement.
         placement = {"grpcPodConfig": parse_json(applied).at("spec", "grpcPodConfig")}
@@ -25,9 +31,9 @@ def shareable(obj: Object) -> Json:
     return saved
 
 
-def _cleaned(value: Any, kept: Kept) -> Any:
+def _cleaned(value: Any, kept: Kept, left_out: frozenset[str]) -> Any:
     if isinstance(value, list):
-        return [_cleaned(item, kept) for item in value]
+        return [_cleaned(item, kept, left_out) for item in value]
     if not isinstance(value, dict):
         return value
     cleaned: Json = {}
@@ -39,8 +45,9 @@ def _cleaned(value: Any, kept: Kept) -> Any:
             cleaned[key] = [{"name": each.get("name")} for each in child if isinstance(each, dict)]
         elif key in _LABEL_MAPS:
             cleaned[key] = child
-        elif key not in _NEVER_SAVED:
-            cleaned[key] = _cleaned(child, declared)
+        elif key not in left_out:
+            is_free = key in FREE_TEXT and isinstance(child, str)
+            cleaned[key] = masked(child) if is_free else _cleaned(child, declared, left_out)
     return cleaned
 
 

@@ -1,21 +1,26 @@
 """What kubectl's lists show to be complete, what they are said to lack, and their time."""
 
+import contextlib
 from datetime import UTC, datetime
 
 import pytest
 
 from functions.core.dumps.doubts import Doubts
+from functions.core.dumps.limits import BadInput
 from functions.core.dumps.reader import read_dump
 from functions.core.resources.cluster import NAMESPACE
 from functions.core.resources.csvs import CSV
 from functions.core.resources.pods import POD
 from functions.sandbox import objects
-from tests.support.dumps import as_list, save, typed_list
+from tests.support.dumps import as_list, as_yaml, save, save_tree, typed_list
 from tests.support.table import KINDS
 
 HERE = objects.namespace(objects.NAMESPACE)
 CATALOG = objects.catalog_source("a", "olm")
 SEEN = objects.subscription(status={"lastUpdated": objects.LONG_AGO})
+
+DONE = objects.pod("b", "b", phase="Succeeded", spec={"nodeName": "other"})
+RUNNING = objects.pod("b", "b", spec={"nodeName": "other"})
 
 
 @pytest.fixture
@@ -34,7 +39,9 @@ def pods(*namespaces, **overrides):
 @pytest.mark.parametrize(
     ("documents", "is_covered"),
     [
-        pytest.param([as_list(pods("a", "b"))], True, id="pods of two namespaces"),
+        pytest.param([as_list([*pods("a", "b"), DONE])], True, id="pods of two namespaces"),
+        pytest.param([as_list([*pods("a", "b"), RUNNING])], False, id="the running ones"),
+        pytest.param([as_list([*pods("a"), *pods("b", phase="Failed")])], False, id="by node"),
         pytest.param([typed_list("Pod", pods("a", "b"))], True, id="the same from --raw"),
         pytest.param([as_list([HERE, CATALOG, *pods("a")])], True, id="many kinds with -A"),
         pytest.param([as_list([HERE, *pods("a")])], False, id="many kinds with -n"),
@@ -49,6 +56,63 @@ def pods(*namespaces, **overrides):
 )
 def test_pods_of_other_namespaces(read, documents, is_covered):
     assert read(objects.node(), *documents).covers(POD, objects.NAMESPACE) == is_covered
+
+
+def from_kubectl(*items):
+    return as_list(items) | {"metadata": {"resourceVersion": ""}}
+
+
+def root_ca(ca="one", **metadata):
+    name, data = "kube-root-ca.crt", {"ca.crt": ca}
+    return objects.build("v1", "ConfigMap", name, objects.NAMESPACE, data=data, metadata=metadata)
+
+
+WAITING, LOCK = objects.pod("waiting"), objects.lock(objects.pod())
+
+
+@pytest.mark.parametrize(
+    ("documents", "is_covered"),
+    [
+        pytest.param([from_kubectl(LOCK, WAITING)], False, id="by name"),
+        pytest.param([from_kubectl(LOCK, WAITING, objects.node())], False, id="with the node"),
+        pytest.param([LOCK, WAITING], False, id="one by one"),
+        pytest.param([as_yaml(LOCK) + as_yaml(WAITING) + as_yaml(CATALOG)], False, id="joined"),
+        pytest.param([from_kubectl(LOCK, root_ca()), from_kubectl(WAITING)], False, id="by label"),
+        pytest.param([from_kubectl(WAITING, LOCK, root_ca())], True, id="whole kinds"),
+        pytest.param([LOCK, typed_list("Pod", [WAITING])], True, id="from --raw"),
+    ],
+)
+def test_pods_of_the_same_namespace(read, documents, is_covered):
+    assert read(*documents).covers(POD, objects.NAMESPACE) == is_covered
+
+
+def collected(root, cluster="a", time="2030-01-01T00:00:00Z", uid=None):
+    about = {"format": 1, "cluster": cluster, "time": time}
+    namespace = objects.build("v1", "Namespace", "kube-system", None, metadata={"uid": uid})
+    return str(save_tree(root, {"opmedic-dump.json": about, "namespace.json": namespace}))
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "refusal"),
+    [
+        ({"uid": "1"}, {"uid": "2"}, "different clusters: the uid of namespace kube-system"),
+        ({}, {"cluster": "b"}, "different clusters: the cluster's name"),
+        ({}, {"time": "2030-01-02T00:00:00Z"}, "more than an hour apart"),
+        ({"uid": "1"}, {"uid": "1", "cluster": "b", "time": "2030-01-01T00:10:00Z"}, None),
+    ],
+)
+def test_two_collected_dumps_must_be_of_one_state(tmp_path, one, other, refusal):
+    paths = [collected(tmp_path / "a", **one), collected(tmp_path / "b", **other)]
+    with pytest.raises(BadInput, match=refusal) if refusal else contextlib.nullcontext():
+        assert read_dump(paths, KINDS.values()).files_read == 2
+
+
+def test_kubectls_output_of_two_clusters_is_refused(read):
+    with pytest.raises(BadInput, match=r"0\.yaml and .*1\.yaml are .* certificate authority"):
+        read(root_ca(uid="1"), root_ca("other", uid="2"))
+    with pytest.raises(BadInput, match="every Node"):
+        read(typed_list("Node", [objects.node()]), typed_list("Node", [objects.node()]))
+    assert read(root_ca(uid="1"), root_ca("rotated", uid="1"), root_ca(uid="2")).files_read == 3
 
 
 LABELLED = objects.merge(HERE, {"metadata": {"labels": {"olm.operatorgroup.uid/1": ""}}})
