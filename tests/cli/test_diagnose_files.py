@@ -80,6 +80,8 @@ def test_an_absence_counts_only_where_the_kind_was_collected(offline, file_of, o
     for finding in findings:
         assert ("delete" in json.dumps(finding).lower()) != finding["unconfirmed"]
         assert finding["command"].startswith("kubectl get") == finding["unconfirmed"]
+        assert finding["problem"].startswith("This may be") == finding["unconfirmed"]
+        assert finding["evidence"].startswith("if nothing is missing") == finding["unconfirmed"]
 
 
 @pytest.mark.parametrize("case", [name for name in EXPECTED if name.startswith("healthy")])
@@ -200,7 +202,7 @@ def test_the_help_has_examples(offline, command):
     assert f"Examples: opmedic {command}" in offline(command, "--help").words
 
 
-def test_a_webhook_is_not_called_orphaned_by_input_without_services(offline, file_of, tmp_path):
+def test_a_webhook_is_not_called_orphaned_by_input_without_services(offline, tmp_path):
     service = {"service": {"name": "db", "namespace": "db"}}
     webhook = objects.build(
         "admissionregistration.k8s.io/v1",
@@ -209,9 +211,6 @@ def test_a_webhook_is_not_called_orphaned_by_input_without_services(offline, fil
         None,
         webhooks=[{"name": "db.example.com", "failurePolicy": "Fail", "clientConfig": service}],
     )
-    (finding,) = offline.json("diagnose", "-f", file_of(webhook, objects.node()))["findings"]
-    assert finding["problem"].startswith("This may be")
-    assert finding["evidence"].startswith("if nothing is missing")
     insights = {
         "config/node/worker-1.json": objects.node(),
         "config/validatingwebhookconfigurations/db.json": webhook,
