@@ -4,6 +4,7 @@ Each function returns once the pod is dead and nothing stands in the way of a ne
 node strike several `Tenant`s at once, and return a fault for each.
 """
 
+import time
 from dataclasses import dataclass
 
 from tests.real.cluster import condition
@@ -19,6 +20,7 @@ class CatalogFault:
     rule: str
     pod: dict
     olm_repairs_it: bool
+    most_repairs: int = 1
     writes = ("delete pods",)
 
     def wait_until_repaired(self, tenant):
@@ -54,6 +56,22 @@ def node_shut_down(tenants, node):
     return _disrupted("dead-catalog-pod", pods)
 
 
+def disk_full(tenants, node):
+    """The node's taint comes a moment after the first eviction, so the next pod may go back there
+    and be rejected."""
+    pods = _serve_from(node, tenants)
+    node.fill_disk()
+
+    def wait_until_ended(tenant):
+        name = pods[tenant]["metadata"]["name"]
+        tenant.wait(lambda: tenant.status("Pod", name).get("phase") != "Running", "the eviction")
+
+    for_each(wait_until_ended, tenants)
+    time.sleep(20)  # for a loop of deletions, if there is to be one
+    node.free_disk()
+    return _disrupted("dead-catalog-pod", pods, most_repairs=2)
+
+
 def node_lost(tenants, node):
     """The node stays off, and the first node takes its place."""
     pods = _serve_from(node, tenants)
@@ -71,10 +89,13 @@ def node_lost(tenants, node):
     return _disrupted("stuck-catalog-pod", pods)
 
 
-def _disrupted(rule, pods):
+def _disrupted(rule, pods, most_repairs=1):
     """These pods get the condition DisruptionTarget, which current OLM heeds."""
     olm_repairs_it = not supplied.is_old()
-    return {tenant: CatalogFault(rule, pod, olm_repairs_it) for tenant, pod in pods.items()}
+    return {
+        tenant: CatalogFault(rule, pod, olm_repairs_it, most_repairs)
+        for tenant, pod in pods.items()
+    }
 
 
 def _serve_from(node, tenants):

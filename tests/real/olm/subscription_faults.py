@@ -23,6 +23,7 @@ class SubscriptionFault:
     recovers_to: Bundle
     writes: tuple[str, ...] = ("patch subscriptions/status",)
     olm_repairs_it = False
+    most_repairs = 1
 
     def wait_until_repaired(self, tenant):
         tenant.wait_installed(self.recovers_to)
@@ -99,12 +100,14 @@ def csv_deleted(tenant):
 def unpack_failed(tenant):
     """The bundle's image is pushed only after its Job has failed."""
     bundle = Bundle(tenant.namespace)
-    tenant.add_group()
+    in_a_minute = {
+        "metadata": {"annotations": {"operatorframework.io/bundle-unpack-timeout": "1m"}}
+    }
+    tenant.client.patch(tenant.add_group(), in_a_minute)
     tenant.publish(bundle, unpushed=[bundle])
     tenant.subscribe(bundle.package, annotations=HELD)
-    tenant.wait_for_pod_to_show("ImagePull", selector="job-name")
-    (job,) = tenant.list("Job")
-    tenant.client.patch(job, {"spec": {"activeDeadlineSeconds": 1}})  # in place of ten minutes
+    if supplied.is_old():  # it reads that from the plan
+        tenant.client.patch(tenant.wait_for_plan(bundle, "Installing"), in_a_minute)
     tenant.wait(lambda: "DeadlineExceeded" in str(tenant.list("Subscription")), "OLM to give up")
     tenant.olm.push_bundle(bundle)
     retry = "delete installplans" if supplied.is_old() else "patch subscriptions"

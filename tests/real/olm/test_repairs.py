@@ -1,5 +1,7 @@
 """Each repair of OLM's objects, from a fault that the real programs made to a working operator."""
 
+import threading
+
 import pytest
 
 from tests.real.olm import catalog_faults, subscription_faults, supplied
@@ -11,6 +13,7 @@ OPMEDIC_VALUES = {
     "olm": "v0",
     "settings": {"graceSeconds": 10, "rules": {"orphan-csv": "repair", "missing-csv": "repair"}},
 }
+ONE_AT_A_TIME = threading.Lock()  # for the cases that share a node
 
 
 def trial_of(fault):
@@ -23,7 +26,14 @@ def trial_of(fault):
 
 def node_shut_down(olm, opmedic, nodes):
     trial = Trial(olm, opmedic, "node-shut-down")
-    trial.stage_together(catalog_faults.node_shut_down, nodes[0]).check()
+    with ONE_AT_A_TIME:
+        trial.stage_together(catalog_faults.node_shut_down, nodes[0]).check()
+
+
+def disk_full(olm, opmedic, nodes):
+    trial = Trial(olm, opmedic, "disk-full")
+    with ONE_AT_A_TIME:
+        trial.stage_together(catalog_faults.disk_full, nodes[0]).check()
 
 
 def node_lost(olm, opmedic, nodes):
@@ -57,6 +67,7 @@ def no_downgrade(olm, opmedic, nodes):
 CASES = [
     trial_of(catalog_faults.evicted),
     node_shut_down,
+    disk_full,
     node_lost,
     trial_of(subscription_faults.wedged),
     no_downgrade,

@@ -29,12 +29,12 @@ class Trial:
         fault.wait_until_repaired(self.treated)
         if fault.olm_repairs_it:  # opmedic may be the quicker
             self.faults[self.control].wait_until_repaired(self.control)
-            assert changes(self._opmedic, self.treated) in ([], list(fault.writes))
         else:
             self._opmedic.wait_for_sweep()
             assert self.faults[self.control].stands(self.control)
-            assert changes(self._opmedic, self.treated) == list(fault.writes)
             self._check_that_it_is_told(fault.rule)
+        counts = range(0 if fault.olm_repairs_it else 1, fault.most_repairs + 1)
+        assert changes(self._opmedic, self.treated) in [list(fault.writes) * n for n in counts]
         assert changes(self._opmedic, self.control) == []
 
     def _check_that_it_is_told(self, rule):
@@ -44,7 +44,7 @@ class Trial:
             return [event["reason"] for event in self._opmedic.events(namespace)]
 
         self.treated.wait(lambda: "Recovered" in events(), "a Recovered Event")
-        (repair,) = self._opmedic.cli("history", "-n", namespace)["repairs"]
+        *_, repair = self._opmedic.cli("history", "-n", namespace)["repairs"]
         assert (repair["rule"], repair["recovery"]) == (rule, "recovered")
         self.treated.wait(lambda: self._opmedic.messages(namespace), "a chat message")
 
