@@ -25,12 +25,18 @@ def real(tmp_path_factory):
             yield cluster
 
 
+@pytest.fixture(scope="module", params=["standalone"])
+def host(request):
+    """The chart's `host`. Each test that uses `opmedic` runs on each of these."""
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def opmedic(real, request):
+def opmedic(real, host, request):
     """Installed from the chart, with the module's OPMEDIC_VALUES if it has any."""
     opmedic = Opmedic(real)
     try:
-        yield opmedic.install(getattr(request.module, "OPMEDIC_VALUES", {}))
+        yield opmedic.install({"host": host, **getattr(request.module, "OPMEDIC_VALUES", {})})
     finally:
         opmedic.uninstall()
 

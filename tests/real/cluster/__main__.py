@@ -10,12 +10,15 @@ import click
 from functions.sandbox.binaries import helm_program
 from functions.sandbox.child import exit_on_termination
 from functions.sandbox.errors import SandboxError
-from tests.real.cluster import Cluster, programs
+from tests.real.cluster import Cluster, machine, programs
 
 
 @click.command()
 @click.option("--nodes", type=click.IntRange(1, 20), default=2, show_default=True)
-def main(nodes):
+@click.option("--check", is_flag=True, help="Only say whether this machine can run one.")
+def main(nodes, check):
+    if check:
+        sys.exit(machine.obstacle())
     try:
         with (
             exit_on_termination(),
