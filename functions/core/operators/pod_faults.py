@@ -10,13 +10,15 @@ from functions.core.model.view import View
 from functions.core.operators import cluster_messages
 from functions.core.operators.allowances import DEADLINE, MOMENT, START, has_lasted
 from functions.core.operators.recognised import reason_of, with_recognised
-from functions.core.resources.pods import ContainerStatus, Pod
+from functions.core.resources.pods import ContainerStatus, Pod, Termination
 from functions.core.resources.records import warnings_about
 
 _CRASHES_OF_A_LOOP = 3
 _CRASHES_OF_A_READY_POD = 5  # fewer are common while it waits for a certificate or a CRD
 _BAD_IMAGE = ("InvalidImageName", "ErrImageNeverPull", "SignatureValidationFailed")
 _NOT_PULLED = ("ErrImagePull", "ImagePullBackOff", "RegistryUnavailable", *_BAD_IMAGE)
+_NEVER_RAN = ("StartError", "ContainerCannotRun")
+_SIGKILL = 137
 _STARTING = ("", "ContainerCreating", "PodInitializing", "CrashLoopBackOff")
 
 
@@ -60,6 +62,16 @@ CAUSES = {
         Trouble.CRASHING,
         "A failed probe makes the kubelet kill it. If its logs show that it is only slow, give it "
         "more CPU or the probe more time.",
+    ),
+    "killed": (
+        Trouble.CRASHING,
+        "It is killed from outside, most often for lack of memory, which a runtime may fail to "
+        "report. If its node's kernel log names it, give it more memory.",
+    ),
+    "container-cannot-run": (
+        Trouble.NOT_STARTED,
+        "It never ran, so it has no log. Fix what the runtime's error names, such as a command "
+        "that is not in the image.",
     ),
     "container-not-started": (
         Trouble.NOT_STARTED,
@@ -194,7 +206,8 @@ def _crash(
 ) -> PodFault | None:
     end, restarts = container.terminated or container.last_terminated, container.restarts or 0
     # The count covers the pod's whole life, so after a long run it shows no loop.
-    ran_long = bool(end.finished) and has_lasted(DEADLINE, end.finished or now, end.started)
+    never_ran = end.reason in _NEVER_RAN  # its start is then dated 1970
+    ran_long = not never_ran and end.finished and has_lasted(DEADLINE, end.finished, end.started)
     is_looping = restarts >= _CRASHES_OF_A_LOOP and not ran_long
     if container.is_running and container.is_ready:
         is_down = _is_between_crashes(container, now)
@@ -207,19 +220,29 @@ def _crash(
         return None
     name, is_lasting = container.name, is_looping or is_late
     tally = f"{restarts} restart{'' if restarts == 1 else 's'}"
+    limit = pod.spec_of(container).memory_limit
     if end.reason == "OOMKilled":
-        limit = pod.spec_of(container).memory_limit
         where = f"at its {limit} memory limit" if limit else "when its node ran out of memory"
         says = f"container {name} was killed {where} (OOMKilled), {tally}"
         return PodFault(pod, "out-of-memory", says, is_lasting, name)
     probes = [e.message for e in warnings_about(pod, view, "Unhealthy") if "Readi" not in e.message]
-    code = "killed-by-probe" if probes else "crashing"
-    if cluster_messages.tells_of_a_foreign_binary(end.message):
-        code = "wrong-architecture"
+    code = _crash_code(end, has_failed_a_probe=bool(probes))
     quote = "; ".join(filter(None, [shortened(end.message, 600), *map(shortened, probes[:1])]))
     exit_code = "" if end.exit_code is None else f" with code {end.exit_code}"
     says = f"container {name} exits{exit_code} ({container.waiting.reason or end.reason}), {tally}"
+    if code == "killed" and limit:
+        says += f"; its memory limit is {limit}"
     return PodFault(pod, code, with_recognised(says, quote), is_lasting, name, quote)
+
+
+def _crash_code(end: Termination, has_failed_a_probe: bool) -> str:
+    if cluster_messages.tells_of_a_foreign_binary(end.message):
+        return "wrong-architecture"
+    if end.reason in _NEVER_RAN:
+        return "container-cannot-run"
+    if has_failed_a_probe:
+        return "killed-by-probe"
+    return "killed" if end.exit_code == _SIGKILL else "crashing"
 
 
 def _silent_fault(pod: Pod, view: View, is_late: bool) -> PodFault:

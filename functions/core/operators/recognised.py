@@ -37,7 +37,7 @@ _FORMS = {
     r"probe failed with statuscode: (\d{3})": r"HTTP status \1",
     "Multi-Attach error": "the volume is attached to another node",
     "(?i)exec format error": "its binary is for another architecture",
-    "executable file not found": "its command does not exist",
+    r'executable file not found|exec: "[^"]*": stat ': "its command does not exist",
     # Registries and the network
     "no match for platform|no image found in (?:manifest list|image index)": (
         "the image is not built for this platform"

@@ -18,11 +18,11 @@ from tests.real.olm.tenant import CATALOG, GROUP
 @dataclass(frozen=True)
 class Outage:
     rule: str
+    code: str
     on: list[dict]  # the finding must be on one of these
     mentions: str  # a name or a value that the reader needs
     by_hand: Callable[[], object] | None  # what the remedy says in words; its command follows
     recovers_to: Bundle | None  # None if only a new version of the operator would help
-    code: str = ""
     normal_at_first: bool = False  # a healthy operator looks the same for some minutes
 
 
@@ -40,7 +40,9 @@ def no_group(tenant):
     tenant.publish(bundle)
     subscription = tenant.subscribe("ledger")
     _wait_until_passed_over(tenant, "ledger")
-    return Outage("operator-group", [subscription], "OperatorGroup", tenant.add_group, bundle)
+    return Outage(
+        "operator-group", "no-group", [subscription], "OperatorGroup", tenant.add_group, bundle
+    )
 
 
 @outage
@@ -52,7 +54,12 @@ def two_groups(tenant):
     tenant.wait_for_condition(groups[1], "MultipleOperatorGroup")
     _wait_until_passed_over(tenant, "courier")
     return Outage(
-        "operator-group", groups, "second", lambda: tenant.client.delete(groups[1]), bundle
+        "operator-group",
+        "several-groups",
+        groups,
+        "second",
+        lambda: tenant.client.delete(groups[1]),
+        bundle,
     )
 
 
@@ -78,7 +85,7 @@ def group_account_missing(tenant):
     def cure():
         tenant.create("v1", "ServiceAccount", account)
 
-    return Outage("operator-group", [group], account, cure, bundle)
+    return Outage("operator-group", "no-service-account", [group], account, cure, bundle)
 
 
 @outage
@@ -92,7 +99,9 @@ def wrong_install_mode(tenant):
     def cure():
         tenant.client.patch(group, {"spec": {"targetNamespaces": [tenant.namespace]}})
 
-    return Outage("operator-group", [group], "MultiNamespace", cure, bundle)
+    return Outage(
+        "operator-group", "unsupported-install-mode", [group], "MultiNamespace", cure, bundle
+    )
 
 
 @outage
@@ -107,7 +116,7 @@ def group_selects_nothing(tenant):
         namespace = tenant.client.get("Namespace", tenant.namespace)
         tenant.client.patch(namespace, {"metadata": {"labels": labels}})
 
-    return Outage("operator-group", [group], "team", cure, bundle)
+    return Outage("operator-group", "no-targets", [group], "team", cure, bundle)
 
 
 @outage
@@ -120,7 +129,9 @@ def wrong_catalog(tenant):
     def cure():
         tenant.change_subscription("beacon", source=CATALOG)
 
-    return Outage("unresolvable-subscription", [subscription], "katalog", cure, bundle)
+    return Outage(
+        "unresolvable-subscription", "no-catalog", [subscription], "katalog", cure, bundle
+    )
 
 
 @outage
@@ -133,7 +144,9 @@ def wrong_starting_csv(tenant):
     def cure():
         tenant.change_subscription("dynamo", startingCSV=None)
 
-    return Outage("unresolvable-subscription", [subscription], "startingCSV", cure, bundle)
+    return Outage(
+        "unresolvable-subscription", "no-starting-csv", [subscription], "startingCSV", cure, bundle
+    )
 
 
 @outage
@@ -146,7 +159,7 @@ def wrong_channel(tenant):
     def cure():
         tenant.change_subscription("compass", channel=bundle.channel)
 
-    return Outage("unresolvable-subscription", [subscription], "stabel", cure, bundle)
+    return Outage("unresolvable-subscription", "no-channel", [subscription], "stabel", cure, bundle)
 
 
 @outage
@@ -159,7 +172,9 @@ def wrong_package(tenant):
     def cure():
         tenant.change_subscription("abacus", name="abacus")
 
-    return Outage("unresolvable-subscription", [subscription], "abacus-operator", cure, bundle)
+    return Outage(
+        "unresolvable-subscription", "no-package", [subscription], "abacus-operator", cure, bundle
+    )
 
 
 @outage
@@ -175,7 +190,9 @@ def two_subscriptions(tenant):
     def cure():
         tenant.client.delete(second)
 
-    return Outage("unresolvable-subscription", [second], "keel", cure, stable)
+    return Outage(
+        "unresolvable-subscription", "package-subscribed-twice", [second], "keel", cure, stable
+    )
 
 
 @outage
@@ -188,7 +205,9 @@ def missing_dependency(tenant):
     def cure():
         tenant.publish(bundle, Bundle("tessera"))
 
-    return Outage("unresolvable-subscription", [subscription], "tessera", cure, bundle)
+    return Outage(
+        "unresolvable-subscription", "missing-dependency", [subscription], "tessera", cure, bundle
+    )
 
 
 @outage
@@ -203,7 +222,9 @@ def catalog_image_missing(tenant):
         tenant.olm.push_bundle(bundle)
         tenant.olm.push_catalog(source["spec"]["image"], [bundle])
 
-    return Outage("unavailable-catalog", [source], source["spec"]["image"], cure, bundle)
+    return Outage(
+        "unavailable-catalog", "image-not-found", [source], source["spec"]["image"], cure, bundle
+    )
 
 
 @outage
@@ -217,7 +238,9 @@ def bundle_image_missing(tenant):
     def cure():
         tenant.olm.push_bundle(bundle)
 
-    return Outage("blocked-unpack", tenant.list("Job"), bundle.image, cure, bundle)
+    return Outage(
+        "blocked-unpack", "image-not-found", tenant.list("Job"), bundle.image, cure, bundle
+    )
 
 
 @outage
@@ -233,7 +256,9 @@ def required_crd_missing(tenant):
     def cure():
         install_crds(tenant.client, [needed])
 
-    return Outage("unmet-requirement", [csv], name, cure, bundle, normal_at_first=True)
+    return Outage(
+        "unmet-requirement", "requirement-missing", [csv], name, cure, bundle, normal_at_first=True
+    )
 
 
 @outage
@@ -246,7 +271,9 @@ def automatic_held_by_manual(tenant):
     held = tenant.subscribe("gantry", installPlanApproval="Automatic")
     tenant.wait_for_condition(held, "InstallPlanPending")
     tenant.wait_for_plan(automatic, "RequiresApproval")
-    return Outage("inherited-approval", [subscription], "gantry", None, automatic)
+    return Outage(
+        "inherited-approval", "manual-neighbour", [subscription], "gantry", None, automatic
+    )
 
 
 @outage
@@ -267,6 +294,7 @@ def not_upgradeable(tenant):
     tenant.wait_for_csv(new, phase="Pending", reason="OperatorConditionNotUpgradeable")
     return Outage(
         "blocked-upgrade",
+        "not-upgradeable",
         tenant.list("ClusterServiceVersion"),
         "data migration",
         lambda: operator_says("True", "Migrated", "the data migration is done"),
@@ -288,7 +316,9 @@ def quota_used_up(tenant):
     def cure():
         tenant.client.patch(quota, {"spec": {"hard": {"pods": "5"}}})
 
-    return Outage("failing-operator-pod", tenant.list("Deployment"), "no-pods", cure, bundle)
+    return Outage(
+        "failing-operator-pod", "over-quota", tenant.list("Deployment"), "no-pods", cure, bundle
+    )
 
 
 def _wait_until_passed_over(tenant, name):

@@ -25,7 +25,7 @@ def out_of_memory(tenant):
         tenant.change_subscription("glacier", config={"resources": {"limits": {"memory": "256Mi"}}})
         tenant.restart_from_csv(bundle)
 
-    return Outage(RULE, culprits, "32Mi", cure, bundle)
+    return Outage(RULE, "out-of-memory", culprits, "32Mi", cure, bundle)
 
 
 @pod_fault
@@ -37,20 +37,24 @@ def crash_loop(tenant):
         tenant.change_subscription("tumbler", config={"env": [{"name": "REGION", "value": "west"}]})
         tenant.restart_from_csv(bundle)
 
-    return Outage(RULE, culprits, "code 2", cure, bundle)
+    return Outage(RULE, "crashing", culprits, "code 2", cure, bundle)
 
 
 @pod_fault
 def command_not_found(tenant):
     bundle = Bundle("phantom", container={"command": ["/manager"]})
-    return Outage(RULE, _install_until_looping(tenant, bundle), "/manager", None, None)
+    return Outage(
+        RULE, "container-cannot-run", _install_until_looping(tenant, bundle), "/manager", None, None
+    )
 
 
 @pod_fault
 def startup_probe_fails(tenant):
     probe = {"tcpSocket": {"port": 8081}, "periodSeconds": 2, "failureThreshold": 1}
     bundle = Bundle("sloth", container={"startupProbe": probe})
-    return Outage(RULE, _install_until_looping(tenant, bundle), "probe", None, None)
+    return Outage(
+        RULE, "killed-by-probe", _install_until_looping(tenant, bundle), "probe", None, None
+    )
 
 
 @pod_fault
@@ -58,7 +62,7 @@ def never_ready(tenant):
     bundle = Bundle("dormouse", container={"readinessProbe": {"tcpSocket": {"port": 8081}}})
     culprits = _install_until(tenant, bundle, "startedAt")
     tenant.wait(lambda: "Readiness probe failed" in str(tenant.list("Event")), "the probe to fail")
-    return Outage(RULE, culprits, "probe", None, None, normal_at_first=True)
+    return Outage(RULE, "not-ready", culprits, "probe", None, None, normal_at_first=True)
 
 
 @pod_fault
@@ -66,7 +70,9 @@ def image_missing(tenant):
     image = f"{REGISTRY}/operators/mirage:v1"
     bundle = Bundle("mirage", container={"image": image})
     culprits = _install_until(tenant, bundle, "ImagePull")
-    return Outage(RULE, culprits, image, lambda: tenant.olm.push_operator(image), bundle)
+    return Outage(
+        RULE, "image-not-found", culprits, image, lambda: tenant.olm.push_operator(image), bundle
+    )
 
 
 @pod_fault
@@ -78,7 +84,7 @@ def secret_missing(tenant):
     def cure():
         tenant.create("v1", "Secret", "cloud-credentials")
 
-    return Outage(RULE, culprits, "cloud-credentials", cure, bundle)
+    return Outage(RULE, "container-not-started", culprits, "cloud-credentials", cure, bundle)
 
 
 @pod_fault
@@ -94,7 +100,9 @@ def volume_missing(tenant):
     def cure():
         tenant.create("v1", "ConfigMap", "satchel-settings")
 
-    return Outage(RULE, culprits, "satchel-settings", cure, bundle, normal_at_first=True)
+    return Outage(
+        RULE, "volume-not-mounted", culprits, "satchel-settings", cure, bundle, normal_at_first=True
+    )
 
 
 @pod_fault
@@ -106,7 +114,7 @@ def no_node_fits(tenant):
     def cure():
         tenant.cluster.nodes[0].label(label, "true")
 
-    return Outage(RULE, culprits, "selector", cure, bundle, normal_at_first=True)
+    return Outage(RULE, "unschedulable", culprits, "selector", cure, bundle, normal_at_first=True)
 
 
 def _install_until(tenant, bundle, shown):

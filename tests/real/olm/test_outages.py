@@ -76,11 +76,10 @@ def recoveries(real, tenants, outages, findings):
 
 def test_the_cause_is_named_once(case, outages, findings):
     outage = outages[case].result()
-    assert [finding["rule"] for finding in findings(case)] == [outage.rule]
+    assert [(f["rule"], f["code"]) for f in findings(case)] == [(outage.rule, outage.code)]
     (finding,) = findings(case)
     culprits = [(obj["kind"], obj["metadata"]["name"]) for obj in outage.on]
     assert (finding["kind"], finding["name"]) in culprits
-    assert outage.code in ("", finding.get("code"))
     assert outage.mentions in json.dumps(finding)
 
 
