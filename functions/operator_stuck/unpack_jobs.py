@@ -1,6 +1,6 @@
 """The Jobs that a Subscription waits for. No message of OLM names them."""
 
-from functions.core.operators import unpacking
+from functions.core.operators import olm_messages, unpacking
 from functions.core.operators.allowances import DEADLINE, MOMENT
 from functions.core.operators.olm_v0 import OlmV0
 from functions.core.resources.config_maps import CONFIG_MAP
@@ -11,7 +11,14 @@ from functions.operator_stuck.resolution import current_condition
 
 def is_unpacking(operator: OlmV0) -> bool:
     plan = operator.plan
-    return bool(current_condition(operator, "BundleUnpacking") or (plan and plan.is_unpacking))
+    is_shown = current_condition(operator, "BundleUnpacking") or (plan and plan.is_unpacking)
+    return bool(is_shown) or retries(operator)
+
+
+def retries(operator: OlmV0) -> bool:
+    """OLM keeps the condition of a failed Job until the next Job has succeeded."""
+    failure = current_condition(operator, "BundleUnpackFailed")
+    return bool(failure and olm_messages.tells_of_a_failed_job(failure) and awaited_jobs(operator))
 
 
 def awaited_jobs(operator: OlmV0) -> list[Job]:

@@ -15,6 +15,7 @@ from tests.operator_stuck.world import (
 )
 
 UNPACKING = shows(condition("BundleUnpacking", "UnpackingInProgress"))
+PULL_FAILED = shows(condition("BundleUnpacking", "UnpackingInProgress", "Bundle image pull failed"))
 BUNDLE = obj("ConfigMap", "job", "olm", ("CatalogSource", "main"))
 OVER_QUOTA = w.warning(
     "Job", "job", "FailedCreate", "exceeded quota: cap, requested: pods=1, used", "olm"
@@ -59,6 +60,12 @@ test_unpacking = w.table(
         "complete and empty": (fresh(BUNDLE, job(9, condition("Complete")), sub=UNPACKING), JOB),
         "no Job": (fresh(sub=UNPACKING), on("blocked-unpack", "db")),
         "not yet cleared": (running(sub=UNPACKING),),
+        "retried": (fresh(BUNDLE, job(0), sub=unpack_failed("BundleUnpackFailed")),),
+        "retried, and refused": (
+            fresh(BUNDLE, job(3), OVER_QUOTA, sub=unpack_failed("BundleUnpackFailed")),
+            JOB,
+        ),
+        "pulled at last": (fresh(sub=PULL_FAILED | born(NEW)),),
         "a bad bundle": (
             fresh(sub=unpack_failed("ErrorPreventedUnpacking")),
             on("blocked-unpack", "db"),

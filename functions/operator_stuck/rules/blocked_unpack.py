@@ -39,7 +39,7 @@ def blocked_unpack(operator: OlmV0, context: Context) -> Iterator[Said]:
     if not (sub := operator.subscription):
         return
     failure = current_condition(operator, "BundleUnpackFailed")
-    if failure and not olm_messages.tells_of_a_race(failure):
+    if failure and not olm_messages.tells_of_a_race(failure) and not unpack_jobs.retries(operator):
         yield _failed(operator, failure)
     elif unpack_jobs.is_unpacking(operator):
         if jobs := unpack_jobs.awaited_jobs(operator):
@@ -65,7 +65,9 @@ def _one_for_each_cure(findings: Iterable[Finding]) -> Iterator[Finding]:
 
 def _without_a_job(operator: OlmV0, sub: Subscription) -> Said:
     condition = sub.condition("BundleUnpacking")
-    if olm_messages.tells_of_a_failed_pull(condition):
+    # Where Jobs can be seen and none runs, this message is about one that has ended.
+    sees_jobs = operator.view.covers(JOB, sub.catalog.namespace)
+    if olm_messages.tells_of_a_failed_pull(condition) and not sees_jobs:
         code, quote = pull_code(condition.message), shortened(condition.message)
         advice = f"{CAUSES[code][1]} The Job takes the catalog's spec.secrets."
         cause = UnpackCause(code, reason_of(condition), advice, quote=quote)
