@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from functions.core.engine.rights import RECORD_RIGHTS, cluster_rights
+from functions.core.engine.rights import NOTIFY_RIGHTS, RECORD_RIGHTS, cluster_rights
 from functions.core.engine.rule_set import RuleSet
 from functions.core.model.actions import Right
 from functions.core.model.announcements import Announced
@@ -79,6 +79,7 @@ def declarations(functions: Sequence[Function] = tuple(FUNCTIONS.values())) -> J
         "watchers": [_watcher(name, its) for name, its in _by("subject", watches).items()],
         "announcements": [str(each) for each in Announced],
         "recordRights": rbac_rules(RECORD_RIGHTS),
+        "notifyRights": rbac_rules(NOTIFY_RIGHTS),
         "diagnoseRights": rbac_rules(_diagnose_rights(rights | RECORD_RIGHTS)),
     }
 

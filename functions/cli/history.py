@@ -3,7 +3,7 @@
 import contextlib
 import json
 import time
-from dataclasses import replace
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -16,8 +16,10 @@ from functions.core.model.errors import OpmedicError
 from functions.core.model.face import timestamp
 from functions.core.model.recovery import Progress, RecoveryState
 from functions.core.model.view import View
-from functions.core.records.history import KEPT_SECONDS, RepairRecord
-from functions.core.records.ledger import Home, readable, records_with
+from functions.core.records.history import RepairRecord
+from functions.core.records.home import Home
+from functions.core.records.ledger import readable
+from functions.core.records.outbox import KEPT_SECONDS
 from functions.diagnosis.provenance import Provenance
 from functions.diagnosis.wording import counted
 from functions.registry import RULES, load_settings
@@ -51,14 +53,14 @@ def history(
         settings = load_settings()
         # A namespace that is gone still has a history.
         api, home = replace(where, namespace="").connect(), Home(settings)
-        leases = records_with(api, home, f"opmedic/type={RepairRecord.TYPE}")
+        leases = home.having(api, {"opmedic/type": RepairRecord.TYPE})
         records, now = readable(RepairRecord, leases), time.time()
         view = CachedView(api.within(_CHECKING_SECONDS))
         entries = [
             _entry(record, _recovery(record, view, now))
             for record in sorted(records, key=lambda record: record.time)
             if now < record.time + KEPT_SECONDS
-            and where.namespace in ("", record.finding["namespace"], record.target["namespace"])
+            and where.namespace in ("", record.summary.namespace, record.target.namespace)
         ]
         provenance, kept_in = Provenance.of_cluster(api.connection, settings), home.name(api)
         unreadable = len(leases) - len(records)
@@ -81,7 +83,7 @@ def history(
 
 def _recovery(record: RepairRecord, view: View, now: float) -> RecoveryState:
     """One that is still awaited is checked here, since nothing installed may be following it."""
-    rule = RULES.get(record.finding["rule"])
+    rule = RULES.get(record.summary.rule)
     if record.is_followed(now) and rule and rule.recovery:
         with contextlib.suppress(OpmedicError):
             verdict = record.checked_by(rule.recovery, view, now)
@@ -89,7 +91,7 @@ def _recovery(record: RepairRecord, view: View, now: float) -> RecoveryState:
                 return verdict
     if record.recovery == Progress.PENDING and record.is_overdue(now):
         return RecoveryState(Progress.UNKNOWN, "nothing has checked it in time")
-    return RecoveryState(Progress(record.recovery), record.recovery_says)
+    return RecoveryState(record.recovery, record.recovery_says)
 
 
 def _entry(record: RepairRecord, verdict: RecoveryState) -> dict[str, Any]:
@@ -99,10 +101,10 @@ def _entry(record: RepairRecord, verdict: RecoveryState) -> dict[str, Any]:
         "function": record.function,
         "user": record.user,
         **record.finding,
-        "pods": record.pods,
+        "pods": list(map(asdict, record.pods)),
         "outcome": record.outcome,
         "reason": record.reason,
-        "steps": record.steps,
+        "steps": list(map(asdict, record.steps)),
         "recovery": verdict.progress,
         "recovery_reason": verdict.says,
         "recovery_time": _time(record.recovery_time) if is_on_record else None,

@@ -18,7 +18,7 @@ from functions.cli.options import (
 )
 from functions.core.model.gaps import Gaps
 from functions.core.model.recovery import Progress
-from functions.core.records.ledger import Home
+from functions.core.records.home import Home
 from functions.diagnosis.coverage import Coverage
 from functions.registry import FUNCTIONS, load_settings
 from functions.repairing.journals import Journals
@@ -117,7 +117,7 @@ def repair(
             settings = replace(settings, grace_seconds=0)
         functions = selection.functions(settings, yes and keeps_findings(settings, resume))
         functions = [each for each in functions if not targets or each.target in targets]
-        home, coverage = Home(settings), Coverage(settings, Gaps())
+        home, coverage = Home(settings, api.connection.user_name), Coverage(settings, Gaps())
         journals = Journals(settings, api.connection, home, as_lines=output == "jsonl")
         run = Run(
             api, functions, settings, home, namespace, selection, coverage, terms, journals, resume

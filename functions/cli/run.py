@@ -22,8 +22,9 @@ from functions.core.hosts.standalone.server import Server
 from functions.core.kube.api import Api
 from functions.core.kube.connection import Connection, uses_a_kubeconfig
 from functions.core.kube.read_only import ReadOnlyConnection
-from functions.core.model.announcements import Announced, Deliver
+from functions.core.model.announcements import Announced
 from functions.core.model.errors import Bug
+from functions.core.records.home import MemoryHome
 from functions.core.reporting.log import JsonLog
 from functions.core.reporting.telemetry import Telemetry
 from functions.diagnosis.installed import FollowedInstallation, Installation
@@ -78,10 +79,9 @@ def run(
         connect = ReadOnlyConnection if is_live_view else Connection
         connection = connect(kubeconfig, context, as_user, as_groups)
         telemetry = Telemetry("run", (), registry, sweeps=False)
-        notifier = Notifier(settings, registry)
-        deliver: Deliver | None = notifier.deliver if settings.notify_file else None
-        if is_live_view:
-            deliver = functools.partial(_log_closing_and_notify, telemetry, notifier)
+        memory = MemoryHome(settings) if is_live_view else None
+        notifier = Notifier(settings, connection, registry, memory)
+        listener = functools.partial(_on_announcement, notifier, telemetry if memory else None)
         settings_now = None
         # In a pod, it is the installed opmedic itself.
         if not (override_installed or settings.dry_run or connection.account_namespace):
@@ -89,7 +89,7 @@ def run(
             settings_now = FollowedInstallation(
                 Api(connection, call_seconds=5), settings, tell
             ).settings_now
-        shared = connection, registry, deliver, settings_now
+        shared = connection, registry, listener, settings_now, memory
         services = {
             each: Service(each, load_rules(settings, [each]), settings, *shared)
             for each in FUNCTIONS.values()
@@ -105,7 +105,7 @@ def run(
     cluster = settings.cluster_name or connection.context_name or connection.server
     message = f"watching {cluster} {mode}; metrics are at {server.url}/metrics"
     telemetry.log("info", message, url=server.url, dry_run=settings.dry_run)
-    notifier.reread()  # so that a wrong line is in the log before a message needs it
+    notifier.start()
     host.start()
     server.start()
 
@@ -126,14 +126,13 @@ def _log_installation(telemetry: Telemetry, installation: Installation) -> None:
         telemetry.log("info", str(installation))
 
 
-def _log_closing_and_notify(
-    telemetry: Telemetry, notifier: Notifier, type_: str, event_id: str, data: dict[str, Any]
+def _on_announcement(
+    notifier: Notifier, live_view: Telemetry | None, type_: str, _id: str, data: dict[str, Any]
 ) -> None:
-    """Whoever watches wants to see a fault go, too."""
-    if type_ == Announced.CLOSED:
+    if live_view and type_ == Announced.CLOSED:  # whoever watches wants to see a fault go, too
         about = {key: data[key] for key in ("rule", "kind", "namespace", "name", "reason")}
-        telemetry.log("info", f"{data['rule']}: closed", ended="closed", **about)
-    notifier.deliver(type_, event_id, data)
+        live_view.log("info", f"{data['rule']}: closed", ended="closed", **about)
+    notifier.hint()
 
 
 def _catch_the_end() -> Callable[[], int]:

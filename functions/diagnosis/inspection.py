@@ -20,7 +20,8 @@ from functions.core.model.operators import OperatorState, State
 from functions.core.model.rule import Scan
 from functions.core.model.settings import Settings
 from functions.core.operators.finders import OPERATOR_KINDS
-from functions.core.records.ledger import Home, Ledger
+from functions.core.records.home import Home
+from functions.core.records.ledger import Ledger
 from functions.diagnosis import assessment
 from functions.diagnosis.assessment import Assessment
 from functions.diagnosis.coverage import Coverage, ShowProgress

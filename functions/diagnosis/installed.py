@@ -32,7 +32,7 @@ from functions.core.model.findings import Finding
 from functions.core.model.objects import Kind, Object
 from functions.core.model.settings import Mode, Settings
 from functions.core.model.view import MemoryView
-from functions.core.records.ledger import Home
+from functions.core.records.home import Home
 from functions.diagnosis.wording import some_of
 from functions.registry import RULES, load_rules, load_settings
 

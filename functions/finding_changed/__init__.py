@@ -1,1 +1,1 @@
-"""Tells people what the other functions announce. It has no rules, and reads no cluster."""
+"""Tells people what the other functions have recorded. It has no rules."""

@@ -1,14 +1,18 @@
-"""What is kept of an announcement. Anyone can post one, so every field is cut and made inert."""
+"""A record's latest announcement, with every text cut and made inert."""
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from datetime import UTC, datetime
 
-from functions.core.hosts.cloud_events import Malformed
 from functions.core.model.announcements import Announced
-from functions.core.model.fields import Fields
+from functions.core.model.face import timestamp
+from functions.core.model.recovery import Progress
+from functions.core.model.results import StepOutcome
+from functions.core.records.findings import OpenFinding, Phase
+from functions.core.records.history import RECOVERY_SECONDS, RepairRecord
+from functions.core.records.outbox import FindingRecord, Key
 from functions.finding_changed.inert import inert
 
 _MAX_OPERATORS = 20
@@ -18,52 +22,76 @@ _MAX_LINKS = 6
 @dataclass(frozen=True, slots=True)
 class Announcement:
     type: Announced
-    finding_key: str  # the same from opened to closed
-    cluster: str
+    outcome: str
     time: str
     rule: str
+    lasts_under: str
     subject: str
     operators: tuple[str, ...]
     problem: str
-    remedy: str
+    remedy: str  # only while it is still to be applied
+    repair: str  # what opmedic wrote
     reason: str
     evidence: str
     chain: tuple[str, ...]
 
 
-def read_announcement(type_: Announced, data: Mapping[str, Any], own_cluster: str) -> Announcement:
-    """`own_cluster` counts if the announcement names none. Being a setting, it is trusted."""
-    fields = Fields(data)
-    if missing := [key for key in ("rule", "kind", "name", "problem") if not fields.text(key)]:
-        raise Malformed(f"the event's data has no {', '.join(missing)}")
-    cluster = fields.text("cluster") or own_cluster
-    operators = [_name(each) for each in fields.each("affects")[:_MAX_OPERATORS]] or [
-        name for name in fields.sequence("blocks")[:_MAX_OPERATORS] if isinstance(name, str)
-    ]
-    links = fields.each("chain")[-_MAX_LINKS:]
+def announcement_of(record: FindingRecord) -> Announcement:
+    finding, news = record.summary, record.latest
+    assert news
+    operators = [each.path for each in finding.affects] or finding.blocks
+    is_current = isinstance(record, OpenFinding) and record.phase == Phase.OPEN
+    steps = record.steps if isinstance(record, RepairRecord) else []
+    done = "; ".join(each.described for each in steps if each.outcome == StepOutcome.DONE)
     return Announcement(
-        type=type_,
-        finding_key=digest(cluster, fields.text("rule"), _object(fields)),
-        cluster=cluster if cluster == own_cluster else inert(cluster, 60),
-        time=inert(fields.text("time"), 32),
-        rule=inert(fields.text("rule"), 40),
-        subject=inert(_object(fields), 140),
-        operators=tuple(dict.fromkeys(inert(name, 80) for name in operators if name)),
-        problem=inert(fields.text("problem"), 300),
-        remedy=inert(fields.text("remedy"), 600),
-        reason=inert(fields.text("reason"), 300),
-        evidence=inert(fields.text("evidence"), 400),
-        chain=tuple(inert(f"{_object(link)}: {link.text('says')}", 240) for link in links),
+        type=news.type,
+        outcome=news.outcome,
+        time=timestamp(datetime.fromtimestamp(news.time, UTC)) if news.time else "",
+        rule=inert(finding.rule, 40),
+        lasts_under=inert(str(record.lasts_under), 140),
+        subject=inert(str(finding), 140),
+        operators=tuple(inert(name, 80) for name in operators[:_MAX_OPERATORS]),
+        problem=inert(finding.problem, 300),
+        remedy=inert(finding.remedy, 600) if is_current else "",
+        repair=inert(done, 300),
+        reason=inert(news.reason, 300),
+        evidence=inert(finding.evidence, 400),
+        chain=tuple(inert(f"{link}: {link.says}", 240) for link in finding.chain[-_MAX_LINKS:]),
     )
 
 
-def digest(*parts: str) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+class Incidents:
+    """A pager has one incident for each finding, whichever records tell of it."""
+
+    def __init__(self, records: Sequence[FindingRecord], cluster: str, salt: str) -> None:
+        self._cluster, self._salt = cluster, salt
+        self._by_key: dict[Key, list[FindingRecord]] = {}
+        for record in sorted(records, key=_moment):
+            self._by_key.setdefault(record.key, []).append(record)
+
+    def changed_by(self, record: FindingRecord) -> list[str]:
+        """The keys of those that its news opens or resolves."""
+        same = self._by_key[record.key]
+        if record is not [each for each in same if each.latest][-1]:
+            return []  # later news has overtaken it
+        return list(dict.fromkeys(self._key(each) for each in same if _may_have_paged(each)))
+
+    def _key(self, record: FindingRecord) -> str:
+        # An incident that 48a8bdd opened keeps its key.
+        cluster = self._cluster or ("" if record.former_name else self._salt)
+        parts = [cluster, record.summary.rule, str(record.told_under)]
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
-def _name(ref: Fields) -> str:
-    return "/".join(filter(None, [ref.text("namespace"), ref.text("name")]))
+def _moment(record: FindingRecord) -> float:
+    """A recovery ranks with its repair, so that it resolves nothing that has opened since."""
+    if isinstance(record, RepairRecord):
+        is_late = record.recovery == Progress.NOT_RECOVERED
+        return record.recovery_time if is_late else record.time
+    return record.since if isinstance(record, OpenFinding) else 0
 
 
-def _object(ref: Fields) -> str:
-    return f"{ref.text('kind')} {_name(ref)}"
+def _may_have_paged(record: FindingRecord) -> bool:
+    if not isinstance(record, RepairRecord):
+        return True
+    return record.recovery == Progress.NOT_RECOVERED or record.seconds_taken >= RECOVERY_SECONDS

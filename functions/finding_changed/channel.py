@@ -45,7 +45,7 @@ class Channel:
         if self._service.overflow_mode == apprise.OverflowMode.UPSTREAM:
             self._service.overflow_mode = apprise.OverflowMode.TRUNCATE
         # Left alone, PagerDuty would wake someone for good news too.
-        self._tracks_incidents = isinstance(self._service, NotifyPagerDuty) and not re.search(
+        self.tracks_incidents = isinstance(self._service, NotifyPagerDuty) and not re.search(
             r"[?&](action|dedup)=", url
         )
         if not re.search(r"[?&]cto=", url):
@@ -60,7 +60,7 @@ class Channel:
 
         Returns what went wrong, if something did and another attempt would only make repeats.
         """
-        if self._tracks_incidents:
+        if self.tracks_incidents:
             self._service.action, self._service.dedup = "map", message.incident
         # Markdown, as in Teams, joins lines that have no empty one between them.
         is_markdown = self._service.resolve_format(_TEXT) == apprise.NotifyFormat.MARKDOWN

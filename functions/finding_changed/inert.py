@@ -5,20 +5,15 @@ and every client links what looks like an address. So the text itself is changed
 character that only looks like a dot would break a pasted command without a hint why.
 """
 
+import functools
 import re
+from pathlib import Path
 
 _OPEN, _CLOSE = "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}", "\u203a"
 _DOT = "[.\u3002\uff0e\uff61]"  # a host name may use any of these
-# The fields that cures name, as in spec.config. None is a top-level domain, so no client links
-# it. `name` and `channel` are, and must stay out.
-FIELD_NAMES = """
-    availabilityMode catalog conditions config crdUpgradeSafety currentCSV enforcement env
-    finalizers grpcPodConfig image install installedCSV installPlanApproval limits memory namespace
-    nodeSelector overrides preflight priority ref requests resources secrets securityContextConfig
-    selector serviceAccount serviceAccountName source sourceNamespace startingCSV
-    staticProvidedAPIs targetNamespaces tolerations version
-""".split()  # noqa: SIM905
-_FIELD = rf"(?-i:{'|'.join(FIELD_NAMES)})(?![\w-])"
+_FIELD = r"(?:spec|status|metadata|[a-z]+[A-Z][a-z]\w*)(?:\.[a-z]\w*)+"
+# As a word of its own, and so as no part of a longer address.
+_LONE_FIELD = re.compile(rf"(?<![^\s(\"'`])({_FIELD})(?=[.,;:)\"'`]*(?:\s|$))", re.ASCII)
 _REWRITES = [
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in (
@@ -30,7 +25,7 @@ _REWRITES = [
         (r":(?=//)", "[:]"),
         (r"\b(mailto|tel|sms|sip|callto|skype|xmpp|msteams):(?=\S)", r"\1[:]"),
         (r"\\(?=\\)", r"\\ "),  # a Windows share
-        (rf"(?<=\S){_DOT}(?!{_FIELD})(?=[^\W\d_][a-z\x80-\U0010ffff])|(?<=www){_DOT}", "[.]"),
+        (rf"(?<=\S){_DOT}(?=[^\W\d_][a-z\x80-\U0010ffff])|(?<=www){_DOT}", "[.]"),
         (r"\b((?:\d{1,3}\.){2}\d{1,3})\.(?=\d)", r"\1[.]"),
         (r"\](?=\()", "] "),  # Markdown's links; last, as the others add brackets
     )
@@ -40,7 +35,24 @@ _REWRITES = [
 def inert(text: str, limit: int) -> str:
     """One line of at most `limit` characters, with no mention and no link."""
     visible = "".join(each for each in text[: 4 * limit] if each.isprintable() or each.isspace())
-    line = " ".join(visible.split())
-    for pattern, replacement in _REWRITES:
-        line = pattern.sub(replacement, line)
+    words = " ".join(visible.split())
+    line, start = "", 0
+    for match in _LONE_FIELD.finditer(words):
+        if match[0] in _own_fields():
+            line, start = line + _rewritten(words[start : match.start()]) + match[0], match.end()
+    line += _rewritten(words[start:])
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def _rewritten(text: str) -> str:
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(replacement, text)
+    return text
+
+
+@functools.cache
+def _own_fields() -> frozenset[str]:
+    """The fields that opmedic's source spells out, such as spec.channel. No tenant chose those."""
+    files = Path(__file__).parents[1].rglob("*.py")
+    pattern = re.compile(rf"\b{_FIELD}", re.ASCII)
+    return frozenset(each for file in files for each in pattern.findall(file.read_text("utf-8")))

@@ -9,9 +9,11 @@ import flask
 import functions_framework
 
 from functions.core.hosts import cloud_events, gunicorn_worker, http
+from functions.core.kube.connection import Connection
 from functions.core.model.announcements import Announced
-from functions.core.model.errors import Bug, SettingsError, Unavailable
-from functions.finding_changed.notifier import TARGET, Notifier
+from functions.core.model.errors import Bug, SettingsError
+from functions.core.records.told import NOTIFY
+from functions.finding_changed.notifier import Notifier
 from functions.registry import load_settings
 
 MAX_BODY_BYTES = 2**20
@@ -19,7 +21,7 @@ MAX_BODY_BYTES = 2**20
 
 @functools.cache
 def _notifier() -> Notifier:
-    notifier = Notifier(load_settings())
+    notifier = Notifier(load_settings(), Connection())
     atexit.register(notifier.close)
     return notifier
 
@@ -30,15 +32,12 @@ def notify(request: flask.Request) -> flask.Response:
     try:
         event = cloud_events.envelope(request.headers, http.read_body(request, MAX_BODY_BYTES))  # type: ignore[arg-type]
         if event["type"] in list(Announced):
-            notifier.deliver(event["type"], str(event["id"]), cloud_events.data_of(event))
+            notifier.hint()
         response = flask.Response(status=204)
     except (http.Refused, cloud_events.Malformed) as refusal:
         notifier.telemetry.log("warning", f"refused a request: {refusal}")
         code = refusal.code if isinstance(refusal, http.Refused) else 400
         response = http.error_response(code, str(refusal))
-    except Unavailable as error:
-        notifier.telemetry.log("error", str(error))
-        response = http.error_response(503, str(error))
     except Exception as crash:  # the framework would send and log its text
         notifier.telemetry.log("error", str(Bug.of(crash)))
         response = http.error_response(500, str(Bug.of(crash)))
@@ -47,11 +46,11 @@ def notify(request: flask.Request) -> flask.Response:
 
 
 def _health() -> flask.Response:
-    _notifier().reread()  # so that a wrong line is in the log before a message needs it
+    _notifier().start()  # here, since the worker is forked after this module is loaded
     return flask.Response("ok\n", mimetype="text/plain")
 
 
-if flask.has_app_context() and flask.current_app.name == TARGET:
+if flask.has_app_context() and flask.current_app.name == NOTIFY:
     try:
         http.add_metrics_route(flask.current_app, _notifier().telemetry)
     except SettingsError as error:

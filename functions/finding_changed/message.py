@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from functions.core.model.announcements import Announced
-from functions.finding_changed.announcement import Announcement, digest
+from functions.core.model.announcements import Announced, Ending
+from functions.finding_changed.announcement import Announcement
 
 _MAX_GROUPS = 4
 _MAX_NAMES = 3
@@ -13,17 +13,22 @@ _MAX_NAMES = 3
 
 @dataclass(frozen=True)
 class Wording:
-    state: str
+    title: str
+    counted_as: str  # in a summary
     reason: str
     tone: str  # Apprise's name for it
 
 
-# The worst news first.
-_WORDING = {
-    Announced.NOT_RECOVERED: Wording("not recovered", "Blocked now by", "failure"),
-    Announced.OPENED: Wording("stuck", "Not repaired", "warning"),
-    Announced.REPAIRED: Wording("repaired", "Note", "success"),
-    Announced.CLOSED: Wording("resolved", "How it ended", "success"),
+# By an announcement's type or, if it closes, its outcome. The worst news first.
+_WORDING: dict[str, Wording] = {
+    Announced.NOT_RECOVERED: Wording("Not recovered", "not recovered", "Blocked now by", "failure"),
+    Announced.OPENED: Wording("Stuck", "stuck", "Not repaired", "warning"),
+    Ending.UNKNOWN: Wording("No longer seen", "no longer seen", "Last check", "info"),
+    Announced.REPAIRED: Wording("Repaired", "repaired", "Note", "success"),
+    Ending.RECOVERED: Wording("Resolved", "repaired and resolved", "How it ended", "success"),
+    Ending.REMOVED: Wording("Resolved", "repaired and then deleted", "How it ended", "success"),
+    Ending.IGNORED: Wording("Silenced", "silenced", "Why", "info"),
+    Announced.CLOSED: Wording("Resolved", "resolved", "How it ended", "success"),
 }
 
 
@@ -32,74 +37,71 @@ class Message:
     title: str
     body: str
     tone: str
-    incident: str  # messages about one finding share it
+    incident: str = ""  # for a pager
 
 
-def compose(announcements: Sequence[Announcement]) -> Message:
-    return _single(announcements[0]) if len(announcements) == 1 else _summary(announcements)
+def compose(announcements: Sequence[Announcement], cluster: str) -> Message:
+    """`cluster` is a setting, so it is trusted."""
+    worst_first = sorted(announcements, key=lambda e: list(_WORDING.values()).index(_wording(e)))
+    headline, body = _single(worst_first[0]) if len(worst_first) == 1 else _summary(worst_first)
+    return Message(
+        f"[{cluster}] {headline}" if cluster else headline,
+        f"Cluster: {cluster}\n{body}" if cluster else body.lstrip(),
+        _wording(worst_first[0]).tone,
+    )
 
 
-def _single(one: Announcement) -> Message:
-    wording = _WORDING[one.type]
+def _wording(one: Announcement) -> Wording:
+    by_outcome = _WORDING.get(one.outcome) if one.type == Announced.CLOSED else None
+    return by_outcome or _WORDING[one.type]
+
+
+def _single(one: Announcement) -> tuple[str, str]:
     rows = [
-        ("Cluster", one.cluster),
         ("Operator", _some(one.operators)),
-        ("Cause", f"{one.subject}: {one.problem}"),
-        ("Cure", one.remedy),
-        (wording.reason, one.reason),
+        *_story(one, "Cause"),
         ("Evidence", one.evidence),
         ("Chain", "".join(f"\n• {link}" for link in one.chain) if len(one.chain) > 1 else ""),
         ("Rule", one.rule),
         ("Time", one.time),
     ]
-    headline = f"{wording.state.capitalize()}: {_some(one.operators, 1) or one.subject}"
-    return Message(_title([one], headline), _lines(rows), wording.tone, one.finding_key)
+    return f"{_wording(one).title}: {_some(one.operators, 1) or one.lasts_under}", _lines(rows)
 
 
-def _summary(many: Sequence[Announcement]) -> Message:
-    # A finding that has opened and closed meanwhile is no longer stuck.
-    latest = {each.finding_key: each for each in many}.values()
-    worst_first = sorted(latest, key=lambda each: list(_WORDING).index(each.type))
-    if len(worst_first) == 1:
-        return _single(worst_first[0])
-    groups: dict[tuple[Announced, str], list[Announcement]] = {}
-    for each in worst_first:
-        groups.setdefault((each.type, each.rule), []).append(each)
-    counts = Counter(_WORDING[each.type].state for each in worst_first)
+def _story(one: Announcement, cause: str) -> list[tuple[str, str]]:
+    return [
+        (cause, f"{one.subject}: {one.problem}"),
+        ("Cure", one.remedy),
+        ("Repair", one.repair),
+        (_wording(one).reason, one.reason),
+    ]
+
+
+def _summary(many: Sequence[Announcement]) -> tuple[str, str]:
+    groups: dict[tuple[Wording, str], list[Announcement]] = {}
+    for each in many:
+        groups.setdefault((_wording(each), each.rule), []).append(each)
+    counts = Counter(_wording(each).counted_as for each in many)
     headline = ", ".join(f"{count} {state}" for state, count in counts.items())
     listed = list(groups.values())
-    parts = [_lines([("Cluster", _some(each.cluster for each in many))])]
-    parts += map(_group, listed[:_MAX_GROUPS])
+    parts = list(map(_group, listed[:_MAX_GROUPS]))
     if rest := listed[_MAX_GROUPS:]:
         parts.append(f"Also: {_some(map(_heading, rest), 12)}")
-    parts.append("Run opmedic diagnose for all that is open.")
-    return Message(
-        _title(many, f"{len(worst_first)} findings: {headline}"),
-        "\n\n".join(filter(None, parts)),
-        _WORDING[worst_first[0].type].tone,
-        digest(*(each.finding_key for each in worst_first)),
-    )
+    parts.append("Run opmedic diagnose for all that is open, and opmedic history for each repair.")
+    return f"{len(many)} findings: {headline}", "\n" + "\n\n".join(parts)
 
 
 def _group(alike: Sequence[Announcement]) -> str:
-    first = alike[0]
     rows = [
         ("Operator", _some(name for each in alike for name in each.operators)),
-        ("Cause" if len(alike) == 1 else "Cause of the first", f"{first.subject}: {first.problem}"),
-        ("Cure", first.remedy),
-        (_WORDING[first.type].reason, first.reason),
+        *_story(alike[0], "Cause" if len(alike) == 1 else "Cause of the first"),
         ("Others", _some(each.subject for each in alike[1:])),
     ]
     return f"{_heading(alike)}\n{_lines(rows)}"
 
 
 def _heading(alike: Sequence[Announcement]) -> str:
-    return f"{len(alike)} {_WORDING[alike[0].type].state} ({alike[0].rule})"
-
-
-def _title(about: Sequence[Announcement], headline: str) -> str:
-    clusters = _some((each.cluster for each in about), 1)
-    return f"[{clusters}] {headline}" if clusters else headline
+    return f"{len(alike)} {_wording(alike[0]).counted_as} ({alike[0].rule})"
 
 
 def _lines(rows: Iterable[tuple[str, str]]) -> str:

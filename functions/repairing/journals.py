@@ -9,7 +9,7 @@ from functions.core.model.function import Function
 from functions.core.model.results import Result
 from functions.core.model.settings import Settings
 from functions.core.records.history import RepairRecord
-from functions.core.records.ledger import Home
+from functions.core.records.home import Home
 from functions.core.reporting.log import JsonLog
 
 _SENDING_SECONDS = 30
@@ -32,7 +32,6 @@ class Journals:
             self._journals[function] = Journal(
                 *(function.target, rules, self._settings, self._connection, self._home),
                 log=JsonLog(function.target) if self._as_lines else self._keep_warning,
-                user=self._connection.user_name,
             )
         return self._journals[function]
 

@@ -15,7 +15,8 @@ from functions.core.model.function import Function
 from functions.core.model.results import Outcome, Result
 from functions.core.model.settings import Settings
 from functions.core.records.history import RepairRecord
-from functions.core.records.ledger import Home, Ledger
+from functions.core.records.home import Home
+from functions.core.records.ledger import Ledger
 from functions.diagnosis.coverage import Coverage
 from functions.diagnosis.wording import order
 from functions.registry import RULES, load_rules

@@ -6,7 +6,33 @@ metadata:
   namespace: "opmedic"
   labels:
     app.kubernetes.io/part-of: opmedic
-automountServiceAccountToken: false
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: notify
+  namespace: "opmedic"
+  labels:
+    app.kubernetes.io/part-of: opmedic
+rules:
+  - apiGroups: ["coordination.k8s.io"]
+    resources: [leases]
+    verbs: [list]
+  - apiGroups: ["coordination.k8s.io"]
+    resources: [leases]
+    resourceNames: [opmedic-told-9daeb79e7a636fd3eaff7a8d0434aab2]
+    verbs: [get, create, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: notify
+  namespace: "opmedic"
+  labels:
+    app.kubernetes.io/part-of: opmedic
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: notify}
+subjects:
+  - {kind: ServiceAccount, name: notify, namespace: "opmedic"}
 ---
 apiVersion: serving.knative.dev/v1
 kind: Service

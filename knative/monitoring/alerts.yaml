@@ -173,11 +173,11 @@ spec:
             description: The log of notify names its line. Messages wait until it works.
   
         - alert: OpmedicNotificationsLost
-          expr: sum(increase(opmedic_notify_announcements_total{outcome=~"lost|refused"}[30m])) > 0
+          expr: sum(increase(opmedic_notify_announcements_total{outcome="lost"}[30m])) > 0
           labels: {severity: warning}
           annotations:
-            summary: The backlog of notify has overflowed
-            description: A URL is down, or someone floods the Broker. `opmedic diagnose` shows what is open.
+            summary: A record was removed before every URL was told of it
+            description: A URL has been down for days, or through a burst. `opmedic diagnose` shows what is open.
   
         - alert: OpmedicNotifyAbsent
           expr: >-

@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from functions.core.records.history import FOLLOWED_SECONDS, KEPT_SECONDS, RECOVERY_SECONDS
+from functions.core.records.history import FOLLOWED_SECONDS, RECOVERY_SECONDS
+from functions.core.records.outbox import KEPT_SECONDS
 from functions.sandbox import objects
 from functions.sandbox.events import object_event, ping
 from functions.sandbox.waiting import wait_until
@@ -123,6 +124,8 @@ def test_the_cronjob_logs_and_announces(cluster, sink, opmedic):
     sink.status = 202
     cluster.create(objects.catalog_pod(source))
     cluster.delete(cluster.get("ConfigMap", "db-lock", holder["metadata"]["namespace"]))
+    successor = objects.pod("successor")
+    cluster.load(successor, objects.lock(successor, "db-lock"))
     run()
     run()
     told = {}

@@ -6,7 +6,7 @@ import pytest
 from urllib3.exceptions import HTTPError
 
 from tests.faults.fleet import tick_until
-from tests.faults.proxy import ALWAYS, a_repair, after, drop
+from tests.faults.proxy import ALWAYS, a_repair, after, drop, status
 from tests.support import faults
 
 
@@ -39,3 +39,25 @@ def test_a_death_before_any_write_leaves_the_rest_to_a_tick(stage, cluster, prox
         staged.clear(cluster)
 
     assert position > len(staged.writes)
+
+
+def test_sigkill_after_the_write_leaves_the_repair_in_the_history(cluster, proxy, fleet, records):
+    staged = faults.staged_dead_catalog_pod(cluster)
+    _, victim = fleet.pair(staged.function)
+    proxy.inject(after(victim.kill), a_repair)
+
+    with pytest.raises(HTTPError):
+        victim.post(staged.event)
+
+    (record,) = records.read("repair")
+    assert "may have been made" in record["reason"]
+    assert [(step["name"], step["outcome"]) for step in record["steps"]] == [("dead", "unknown")]
+
+
+def test_a_write_that_is_refused_leaves_no_history(cluster, proxy, fleet, records):
+    staged = faults.staged_dead_catalog_pod(cluster)
+    proxy.inject(status(403), a_repair)
+
+    fleet(staged.function).post(staged.event)
+
+    assert records.read("repair") == []

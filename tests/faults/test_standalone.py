@@ -289,9 +289,10 @@ def test_a_dry_run_shows_a_fault_go(cluster, proxy, start):
     pod = faults.dead_catalog_pod(cluster)
     prelude = "runner.TICK_SECONDS = 0.1"
     process = start(prelude=prelude, OPMEDIC_DRY_RUN="true", OPMEDIC_GRACE_SECONDS="0")
-    is_open = 'opmedic_open_findings{kind="Pod"'
+    is_open = 'opmedic_open_findings{kind="CatalogSource"'
     wait_until(lambda: is_open in process.get("/metrics").data.decode(), "it to be open")
     cluster.delete(pod)
+    cluster.create(objects.catalog_pod(cluster.list("CatalogSource")[0]))
     wait_until(lambda: "dead-catalog-pod: closed" in process.log, "it to close")
     assert [call for call in proxy.calls if call.is_write or call.concerns_record("finding")] == []
 

@@ -8,12 +8,12 @@ from unittest import mock
 import pytest
 import requests
 
-from functions.core.model.announcements import Announced
-from functions.finding_changed.announcement import read_announcement
+from functions.core.model.recovery import Progress
+from functions.finding_changed.announcement import announcement_of
 from functions.finding_changed.channel import Channel
 from functions.finding_changed.inert import inert
 from functions.finding_changed.message import compose
-from tests.finding_changed.support import data
+from tests.finding_changed.support import finding, repair
 
 MARKUP = (
     "<!channel> <@U123> @here <at>boss</at> [click](https://evil.example/x) <a href=x>y</a> "
@@ -24,12 +24,12 @@ LIVE = re.compile(
 )
 
 
-def message(*changes):
-    return compose([read_announcement(type_, each, "fallback") for type_, each in changes])
+def message(*records):
+    return compose(list(map(announcement_of, records)), "prod-eu")
 
 
 def test_a_lone_finding_gives_cluster_operator_cause_and_cure():
-    made = message((Announced.OPENED, data()))
+    made = message(finding())
     assert (made.title, made.tone) == ("[prod-eu] Stuck: team-a/etcd", "warning")
     assert made.body.splitlines()[:5] == [
         "Cluster: prod-eu",
@@ -40,35 +40,39 @@ def test_a_lone_finding_gives_cluster_operator_cause_and_cure():
     ]
 
 
-def test_fields_of_the_wrong_type_are_left_out():
-    odd = data(affects="x", blocks=[1, "etcd"], chain=[1, None], cluster=None, remedy={})
-    assert message((Announced.CLOSED, odd)).title == "[fallback] Resolved: etcd"
-
-
 @pytest.mark.parametrize(
-    ("announced", "shown"), [("prod.eu", "prod.eu"), ("", "prod.eu"), ("evil.eu", "evil[.]eu")]
+    ("record", "title"),
+    [
+        (finding("etcd", "gone"), "Resolved"),
+        (finding("etcd", "ignored"), "Silenced"),
+        (finding("etcd", "unknown"), "No longer seen"),
+        (repair(), "Repaired"),
+        (repair(recovery=Progress.NOT_RECOVERED), "Not recovered"),
+        (repair(recovery=Progress.RECOVERED), "Resolved"),
+    ],
 )
-def test_only_the_name_that_the_settings_give_the_cluster_keeps_its_dots(announced, shown):
-    made = compose([read_announcement(Announced.OPENED, data(cluster=announced), "prod.eu")])
-    assert made.title.startswith(f"[{shown}] ")
+def test_only_what_is_stuck_has_a_cure(record, title):
+    made = message(record)
+    assert made.title == f"[prod-eu] {title}: team-a/etcd"
+    assert "Raise the limit" not in made.body
 
 
-def test_a_summary_puts_bad_news_first_and_counts_each_finding_as_it_is_now():
+def test_a_summary_puts_bad_news_first_and_says_what_was_repaired():
     made = message(
-        *[(Announced.REPAIRED, data(f"p{n}", rule="dead-catalog-pod")) for n in range(500)],
-        (Announced.OPENED, data("passing")),
-        (Announced.OPENED, data("lasting")),
-        (Announced.CLOSED, data("passing")),
+        *[repair(f"p{n}", Progress.RECOVERED, rule="dead-catalog-pod") for n in range(500)],
+        finding("passing", "gone"),
+        finding("lasting"),
     )
-    assert made.title == "[prod-eu] 502 findings: 1 stuck, 500 repaired, 1 resolved"
+    assert made.title == "[prod-eu] 502 findings: 1 stuck, 500 repaired and resolved, 1 resolved"
     assert made.tone == "warning"
-    assert made.body.index("lasting") < made.body.index("500 repaired (dead-catalog-pod)")
+    assert made.body.index("lasting") < made.body.index("Repair: delete Pod team-a/p0-0")
     assert "and 496 more" in made.body
+    assert made.body.count("Cure:") == 1
 
 
-def test_a_message_is_short_whatever_is_announced():
-    long = dict.fromkeys(["problem", "remedy", "reason", "evidence", "cluster"], "a " * 50_000)
-    many = [(Announced.OPENED, data(**long, rule=f"r{n}")) for n in range(20)]
+def test_a_message_is_short_whatever_is_stored():
+    long = dict.fromkeys(["problem", "remedy", "evidence"], "a " * 50_000)
+    many = [finding(**long, rule=f"r{n}") for n in range(20)]
     assert len(message(*many).body) < 8000
     assert len(message(many[0]).body) < 3000
 
@@ -79,9 +83,9 @@ def test_a_message_is_short_whatever_is_announced():
         ("etcd.v0.9.4 needs >=1.2. Ask, e.g. today", "etcd.v0.9.4 needs >=1.2. Ask, e.g. today"),
         ("https://quay.io/a@sha256:1", "https[:]//quay[.]io/a(at)sha256:1"),
         ("tel:(x) www.(x) a.भारत", "tel[:] (x) www[.] (x) a[.]भारत"),
-        ("Set spec.config.resources in it.", "Set spec.config.resources in it."),
-        ("spec.name spec.config.com x.ref-y.io", "spec[.]name spec.config[.]com x[.]ref-y[.]io"),
-        ("http://a.config www.config a.com.env", "http[:]//a.config www[.]config a[.]com.env"),
+        ("Set spec.channel, or (spec.config).", "Set spec.channel, or (spec.config)."),
+        ("spec.evil spec.config.com spec.name/x", "spec[.]evil spec[.]config[.]com spec[.]name/x"),
+        ("http://spec.name a.spec.name", "http[:]//spec[.]name a[.]spec[.]name"),
         ("dial 10.0.0.1:443", "dial 10.0.0[.]1:443"),
         ("evil\u3002example пример.рф", "evil[.]example пример[.]рф"),
         ("a\x1b\u202e\ud800b\r\nc", "ab c"),
@@ -107,8 +111,8 @@ def posted(monkeypatch):
 
 def marked_up():
     ref = dict.fromkeys(["kind", "namespace", "name", "says"], MARKUP)
-    texts = dict.fromkeys(["rule", "problem", "remedy", "reason", "evidence", "cluster"], MARKUP)
-    return message((Announced.OPENED, data(**texts, affects=[ref], chain=[ref, ref]) | ref))
+    texts = dict.fromkeys(["rule", "problem", "remedy", "evidence"], MARKUP)
+    return message(finding(MARKUP, **texts, **ref, affects=[ref], chain=[ref, ref]))
 
 
 def texts_in(value):
@@ -149,10 +153,6 @@ def test_a_mail_has_no_link(options, monkeypatch):
     assert not LIVE.search(sent)
 
 
-def test_pagerduty_resolves_the_incident_that_it_opened(posted):
-    channel = Channel("pagerduty://key@token")
-    channel.send(message((Announced.OPENED, data(remedy="x " * 500, evidence="y " * 500))))
-    channel.send(message((Announced.CLOSED, data())))
-    assert [each["event_action"] for each in posted] == ["trigger", "resolve"]
-    assert posted[0]["dedup_key"] == posted[1]["dedup_key"]
+def test_pagerduty_gets_no_more_than_it_takes(posted):
+    Channel("pagerduty://key@token").send(message(finding(remedy="x " * 500, evidence="y " * 500)))
     assert len(posted[0]["payload"]["summary"]) <= 1024

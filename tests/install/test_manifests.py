@@ -84,7 +84,7 @@ def test_every_reference_resolves_and_every_account_is_used(objects):
     used = {spec["serviceAccountName"] for spec in [*sources, *pod_specs(objects).values()]}
     bound = {subject["name"] for obj in objects for subject in obj.get("subjects", [])}
     assert used == set(by_name(objects, "ServiceAccount"))
-    assert bound == used - {"notify"}
+    assert bound == used
 
 
 def test_each_function_has_a_service_and_an_account_of_its_own():
@@ -143,14 +143,13 @@ def test_no_trigger_matches_a_reply():
         assert wanted.get("kind") or wanted["type"] in {"dev.knative.sources.ping", *Announced}
 
 
-def test_notify_is_one_pod_that_hears_every_announcement_and_has_no_token():
+def test_notify_is_one_pod_that_hears_every_announcement():
     objects = render(KNATIVE)
     triggers = [each["spec"] for each in by_name(objects, "Trigger").values()]
     heard = [each["filter"] for each in triggers if each["subscriber"]["ref"]["name"] == "notify"]
     assert sorted(each["attributes"]["type"] for each in heard) == sorted(Announced)
     template = by_name(objects, "Service")["notify"]["spec"]["template"]
     assert template["metadata"]["annotations"]["autoscaling.knative.dev/max-scale"] == "1"
-    assert by_name(objects, "ServiceAccount")["notify"]["automountServiceAccountToken"] is False
     secrets = {
         name: volume["secret"]
         for name, spec in pod_specs(objects).items()

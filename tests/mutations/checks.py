@@ -568,7 +568,12 @@ _HOST = [
     *in_file(
         "cli/run.py",
         [f"{STANDALONE}a_dry_run_needs_only_read_access_and_writes_nothing"],
-        {"a live view writes nothing": ("ReadOnlyConnection if is_live_view else ", "")},
+        {
+            "a live view writes nothing": (
+                "settings.dry_run and uses_a_kubeconfig(kubeconfig)",
+                "False",
+            )
+        },
     ),
     *in_file(
         "cli/run.py",

@@ -20,7 +20,10 @@ class Records:
             self._cluster.patch(lease, {"metadata": {"annotations": annotations}})
 
     def age(self, seconds):
-        self.change("finding", lambda record: {"since": record["since"] - seconds})
+        times = ("since", "unseen_since", "doubted_since")
+        self.change(
+            "finding", lambda record: {k: record[k] - seconds for k in times if record.get(k)}
+        )
         self.change(
             "repair", lambda record: {k: record[k] - seconds for k in ("time", "recovery_time")}
         )

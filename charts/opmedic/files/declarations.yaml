@@ -441,6 +441,14 @@ recordRights:
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
   verbs: [get, list, create, update, delete]
+notifyRights:
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [list]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [opmedic-told-9daeb79e7a636fd3eaff7a8d0434aab2]
+  verbs: [get, create, update]
 diagnoseRights:
 - apiGroups: ['']
   resources: [configmaps]

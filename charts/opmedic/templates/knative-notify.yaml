@@ -1,9 +1,11 @@
 {{- if eq .Values.host "knative" }}
 {{- $its := dict "root" . "file" "base/notify.yaml" "name" "notify" }}
 {{ include "opmedic.account" $its }}
-automountServiceAccountToken: false
+{{- $rights := (include "opmedic.declared" . | fromYaml).notifyRights }}
+{{ include "opmedic.role" (merge (dict "kind" "Role" "rights" $rights) $its) }}
+{{ include "opmedic.binding" (merge (dict "account" "notify" "role" "notify") $its) }}
 
-{{- /* Exactly one replica: it folds a burst of announcements in memory. */}}
+{{- /* Always one replica: it also looks at the records with no event to wake it. */}}
 {{- $function := dict "target" "notify" "source" "functions/finding_changed/main.py" "notifies" true }}
 {{ include "opmedic.service" (merge (dict "minScale" 1 "maxScale" 1) $function $its) }}
 

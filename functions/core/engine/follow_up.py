@@ -13,7 +13,8 @@ from functions.core.model.settings import Settings
 from functions.core.model.view import View
 from functions.core.records.findings import OpenFinding
 from functions.core.records.history import RepairRecord
-from functions.core.records.ledger import Home, Ledger, readable, records_with
+from functions.core.records.home import Home
+from functions.core.records.ledger import Ledger, readable
 from functions.core.records.outbox import OPEN_LABEL, clipped
 from functions.core.reporting.announcer import Announcer
 from functions.core.reporting.events import leave_recovery_event
@@ -35,7 +36,7 @@ class FollowUp:
         return self.rules.rules[rule].recovery if rule in self.rules.rules else None
 
     def verdict(self, record: RepairRecord, view: View) -> RecoveryState:
-        if not (recovery := self.recovery_of(record.finding["rule"])):
+        if not (recovery := self.recovery_of(record.summary.rule)):
             return RecoveryState(Progress.UNKNOWN, "its rule has no check for recovery")
         return record.checked_by(recovery, view, time.time())
 
@@ -57,9 +58,8 @@ class FollowUp:
             changed = replace(old, recovery=progress, recovery_says=says, recovery_time=now)
             return changed.announcing(message)
 
-        stored = ledger.update(RepairRecord, record.about, change, guess=True)
-        if stored and message in stored.outbox:
-            self.announcer.send_soon([stored])
+        stored = self.announcer.update(ledger, RepairRecord, record.about, change, guess=True)
+        if stored and stored.latest == message:
             self._tell(ledger, stored)
         return stored
 
@@ -67,18 +67,18 @@ class FollowUp:
         """Adds any function's open findings that touch the repair's target or its operators."""
         findings = []
         with contextlib.suppress(OpmedicError):  # the check's own words will have to do
-            leases = records_with(api, self.home, OPEN_LABEL)
-            findings = [each.finding for each in readable(OpenFinding, leases)]
-        own = _identities([record.target, *record.finding["affects"]])
+            leases = self.home.having(api, {OPEN_LABEL: "true"})
+            findings = [each.summary for each in readable(OpenFinding, leases)]
+        own = {record.target.plain, *record.summary.affects}
         causes = [
-            f"{each['rule']} on {each['kind']} {each['name']}: {each['evidence']}"
+            f"{each.rule} on {each.kind} {each.name}: {each.evidence}"
             for each in findings
-            if own & _identities([each, *each["chain"], *each["affects"]])
+            if own.intersection(each.names)
         ]
         return "; ".join([says, *causes[:_BLOCKERS_NAMED]])
 
     def _tell(self, ledger: Ledger, record: RepairRecord) -> None:
-        rule = record.finding["rule"]
+        rule = record.summary.rule
         self.log(
             "warning" if record.recovery == Progress.NOT_RECOVERED else "info",
             f"{rule}: {record.recovery}",
@@ -88,14 +88,6 @@ class FollowUp:
         )
         if record.recovery != Progress.REMOVED and (recovery := self.recovery_of(rule)):
             on = record.event_on
-            kind = NAMESPACE if on["kind"] == NAMESPACE.name else recovery.kind
-            about = kind.ref(on["namespace"], on["name"], on["uid"])
+            kind = NAMESPACE if on.kind == NAMESPACE.name else recovery.kind
+            about = kind.ref(on.namespace, on.name, on.uid)
             leave_recovery_event(ledger.api, record, about, self.settings, self.home)
-
-
-def _identities(refs: list[object]) -> set[str]:
-    return {
-        f"{each.get('kind')} {each.get('namespace')} {each.get('name')}"
-        for each in refs
-        if isinstance(each, dict)
-    }

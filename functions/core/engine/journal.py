@@ -20,9 +20,10 @@ from functions.core.model.results import Outcome, Result
 from functions.core.model.settings import Settings
 from functions.core.model.view import View
 from functions.core.records.findings import OpenFinding
-from functions.core.records.history import KEPT_SECONDS, MAX_REPAIRS, RepairRecord, record_of
-from functions.core.records.ledger import Home, Ledger, readable, records_with
-from functions.core.records.outbox import OPEN_LABEL, Open
+from functions.core.records.history import MAX_REPAIRS, RepairRecord, record_of
+from functions.core.records.home import Home
+from functions.core.records.ledger import Ledger, readable
+from functions.core.records.outbox import KEPT_SECONDS, OPEN_LABEL, Open
 from functions.core.reporting.announcer import Announcer
 from functions.core.reporting.log import Log
 from functions.core.reporting.sink import HttpSink
@@ -33,7 +34,7 @@ _RECORD_SECONDS = 2  # of their own, since a repair at the deadline still deserv
 
 
 class Journal:
-    """Several threads may share it. `user` is who runs the command line; none for a function."""
+    """Several threads may share it. `listener` hears of each announcement that it stores."""
 
     def __init__(
         self,
@@ -43,22 +44,19 @@ class Journal:
         connection: Connection,
         home: Home,
         log: Log,
-        deliver: Deliver | None = None,
-        user: str = "",
+        listener: Deliver | None = None,
     ) -> None:
-        self._function, self._user, self._log = function, user, log
+        self._function, self._log = function, log
         self._connection, self._home = connection, home
-        destinations: dict[str, Deliver] = {"process": deliver} if deliver else {}
-        if settings.sink:
-            destinations["sink"] = HttpSink(settings.sink, function)
         self.announcer = Announcer(
-            destinations,
+            HttpSink(settings.sink, function) if settings.sink else None,
+            listener,
             settings.cluster_name,
             lambda: self._ledger(Api(connection, 10, 5)),
             functools.partial(log, "warning"),
         )
         self.follow_up = FollowUp(rules, settings, home, self.announcer, log)
-        self._findings = FindingLog(rules, settings.grace_seconds, self.announcer)
+        self._findings = FindingLog(rules, settings, self.announcer)
         self._cheap_to_list = {s.kind for s in rules.scans if s.kind.listing == Listing.WHOLE}
         self._unwritten: deque[RepairRecord] = deque(maxlen=MAX_REPAIRS)
         # The repairs that await recovery, as a hint at which events are worth a call.
@@ -70,7 +68,7 @@ class Journal:
         if not (is_repaired or any(step.may_have_written for step in result.steps)):
             return None
         follow = is_repaired and bool(self.follow_up.recovery_of(result.finding.rule))
-        record = record_of(result, time.time(), self._function, self._user, follow)
+        record = record_of(result, time.time(), self._function, self._home.user, follow)
         if is_repaired:
             message = self.announcer.message(Announced.REPAIRED, result.outcome, result.reason)
             record = record.announcing(message)
@@ -118,7 +116,7 @@ class Journal:
         listed = {each.id for each in repairs}
         newer = [each for each in list(self._awaited.values()) if each.id not in listed]
         self._awaited = {each.id: each for each in followed + newer if each.is_followed(now)}
-        followed = [each for each in followed if namespace in ("", each.target["namespace"])]
+        followed = [each for each in followed if namespace in ("", each.target.namespace)]
         random.shuffle(followed)  # if time runs out, others get their turn in the next sweep
         view = Overview(api, self._cheap_to_list, namespace)  # a few lists serve any number
         self._do("remove an old repair's record", self._removals(repairs), api, seconds / 8)
@@ -127,7 +125,7 @@ class Journal:
     def open_now(self) -> Open:
         """From the cluster, so that it is right after a restart and on every replica."""
         api, now = Api(self._connection, _RECORD_SECONDS), time.time()
-        leases = records_with(api, self._home, f"opmedic/function={self._function},{OPEN_LABEL}")
+        leases = self._home.having(api, {"opmedic/function": self._function, OPEN_LABEL: "true"})
         return Open(
             {each.key for each in readable(OpenFinding, leases)},
             {each.key for each in readable(RepairRecord, leases) if each.is_followed(now)},
@@ -152,12 +150,14 @@ class Journal:
             self._log("warning", f"cannot {what}: {failure}")
 
     def _write(self, record: RepairRecord, ledger: Ledger) -> None:
+        def complete(old: RepairRecord | None) -> RepairRecord:
+            return old if old and not old.is_intent else record
+
         try:
-            ledger.update(RepairRecord, record.about, lambda old: old or record, guess=True)
+            self.announcer.update(ledger, RepairRecord, record.about, complete, guess=True)
         except (Unavailable, Forbidden, LoginFailed):
             self._unwritten.append(record)
             raise
-        self.announcer.send_soon([record])
 
     def _late_writes(self) -> Iterator[Task]:
         for _ in range(len(self._unwritten)):

@@ -55,7 +55,7 @@ class Attempt:
                 break
         if not result.steps or not result.steps[0].may_have_written:
             payment.refund()
-        return result
+        return replace(result, intent=payment.intent)
 
     def _write(self, decide: Decide) -> Result:
         finding = self.finding

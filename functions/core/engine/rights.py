@@ -4,11 +4,17 @@ from functions.core.engine.rule_set import RuleSet
 from functions.core.model.actions import Right
 from functions.core.model.function import Function
 from functions.core.model.objects import Kind, Listing
+from functions.core.records.ledger import lease_name
+from functions.core.records.told import NOTIFY, Told
 from functions.core.resources.cluster import NAMESPACE
 from functions.core.resources.records import EVENT, LEASE
 
 # In opmedic's own namespace.
 RECORD_RIGHTS = {Right(verb, LEASE) for verb in ("get", "list", "create", "update", "delete")}
+# notify reads them, and can write only its own.
+NOTIFY_RIGHTS = {Right("list", LEASE)} | {
+    Right(verb, LEASE, name=lease_name(Told, NOTIFY, "")) for verb in ("get", "create", "update")
+}
 
 
 def cluster_rights(function: Function, rules: RuleSet) -> set[Right]:

@@ -22,7 +22,8 @@ from functions.core.model.function import Change, Function
 from functions.core.model.objects import AnyRef, Object
 from functions.core.model.results import Outcome, Result
 from functions.core.model.settings import Settings
-from functions.core.records.ledger import Home, Ledger
+from functions.core.records.home import Home
+from functions.core.records.ledger import Ledger
 from functions.core.reporting.telemetry import Telemetry
 
 # (in all, for one request), within the Triggers' delivery timeouts.
@@ -41,7 +42,7 @@ class Report:
 
 
 class Service:
-    """Several may share a connection and a registry. `deliver` gets what the sink gets.
+    """Several may share a connection and a registry. `listener` is as in a Journal.
 
     `settings_now` is asked before each piece of work, where brakes can change meanwhile.
     """
@@ -53,8 +54,9 @@ class Service:
         settings: Settings,
         connection: Connection | None = None,
         registry: CollectorRegistry | None = None,
-        deliver: Deliver | None = None,
+        listener: Deliver | None = None,
         settings_now: Callable[[], Settings] | None = None,
+        home: Home | None = None,
     ) -> None:
         self.target = function.target
         self.triggers = Triggers(function, rules)
@@ -62,12 +64,12 @@ class Service:
         self._rules = rules
         self._settings_now = settings_now or (lambda: settings)
         self._connection = connection or Connection()
-        self._home = Home(settings)
+        self._home = home or Home(settings)
         self._last_list = LastList()
         self._sweeping = threading.Lock()
         self._is_stopping = False
         self._journal = Journal(
-            self.target, rules, settings, self._connection, self._home, self.telemetry.log, deliver
+            self.target, rules, settings, self._connection, self._home, self.telemetry.log, listener
         )
         if rules.rules:
             self.telemetry.show_open(self._journal.open_now)

@@ -85,3 +85,5 @@ class Result:
     look_again: tuple[AnyRef, float] | None = None
     # The object whose check gave the finding, which need not be its subject.
     checked: AnyRef | None = None
+    # The id of the history entry that was written before the repair.
+    intent: str = ""

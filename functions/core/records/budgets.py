@@ -15,6 +15,7 @@ from functions.core.model.errors import OpmedicError, Refusal, UnreadableRecord
 from functions.core.model.face import timestamp
 from functions.core.model.findings import Finding
 from functions.core.model.results import Outcome, Result
+from functions.core.records.history import RepairRecord, intent_of
 from functions.core.records.ledger import SKEW_SECONDS, Ledger, Record
 
 AT_ONCE = 3
@@ -24,6 +25,7 @@ QUIET_SECONDS = 1800
 CEILING_WINDOW_SECONDS = 600
 _RECEIPTS_KEPT = 8
 _TRIES_KEPT = 32
+_INTENT_SECONDS = 2
 
 
 class BudgetExhausted(Refusal):
@@ -51,14 +53,7 @@ class Budget(Record):
     # The write that was last paid for. It can succeed only once, so all who try it share the cost.
     paid_for: str
     shared: bool
-    receipts: list = field(default_factory=list)  # type: ignore[type-arg]  # oldest first
-
-    def __post_init__(self) -> None:
-        for receipt in self.receipts:
-            if any(
-                type(receipt[key]) is not type_ for key, type_ in Receipt.__annotations__.items()
-            ):
-                raise ValueError
+    receipts: list[Receipt] = field(default_factory=list)  # oldest first
 
     def receipt(self, write: str) -> Receipt | None:
         return next((each for each in self.receipts if each["write"] == write), None)
@@ -92,11 +87,7 @@ class Ceiling(Record):
     repairs: int
     since: int
     # For the latest writes, as in a Receipt: all who try one write are counted once.
-    tries: dict = field(default_factory=dict)  # type: ignore[type-arg]
-
-    def __post_init__(self) -> None:
-        if any(type(each) is not int for each in self.tries.values()):
-            raise ValueError
+    tries: dict[str, int] = field(default_factory=dict)
 
     def as_of(self, now: int) -> Self:
         return replace(self, since=now) if self.since > now + SKEW_SECONDS else self
@@ -157,6 +148,7 @@ def uncount(ceiling: Ceiling, write: str) -> Ceiling:
 
 class Payment:
     """For one repair. It comes before the write, so a crash can lose budget but never gain any.
+    The history gets its entry at the same time, so a crash cannot hide a repair either.
 
     With `any_version` it covers one write to whichever version comes, so nobody may share it.
     """
@@ -174,7 +166,12 @@ class Payment:
         self._limit = limit
         self._now = math.ceil(now.timestamp())
         self._has_spent = False
+        self._intent: RepairRecord | None = None
         self._counted: Ceiling | None = None
+
+    @property
+    def intent(self) -> str:
+        return self._intent.id if self._intent else ""
 
     def check(self) -> Result | None:
         """Answers as `pay` would, and spends nothing."""
@@ -201,18 +198,18 @@ class Payment:
         count(read(Ceiling, self._rule), self._write, self._limit, self._now)
 
     def _pay(self) -> None:
-        """Both records side by side. If either refuses, the other is refunded."""
+        """All three records side by side. If a brake refuses, the others are taken back."""
         try:
             self._check(self._ledger.last_seen)
         except (Refusal, UnreadableRecord):  # then a repair that is held back need write nothing
             self._check(partial(self._ledger.update, change=lambda record: record))
-        counting = WRITERS.submit(self._count)
+        counting, noting = WRITERS.submit(self._count), WRITERS.submit(self._note_intent)
         try:
             try:
                 self._ledger.update(Budget, self._target, self._spend, guess=True)
                 self._has_spent = True
             finally:
-                wait([counting])
+                wait([counting, noting])
             counting.result()
         except (Refusal, OpmedicError):
             self.refund()
@@ -227,6 +224,16 @@ class Payment:
         if self._counted:
             with contextlib.suppress(OpmedicError):
                 ledger.update(Ceiling, self._rule, self._uncount)
+        if self._intent:
+            with contextlib.suppress(OpmedicError):
+                ledger.update(RepairRecord, self._intent.about, lambda _: None, guess=True)
+
+    def _note_intent(self) -> None:
+        """No repair depends on its history, so one that cannot be written is tried again after."""
+        ledger = self._ledger.within(min(_INTENT_SECONDS, self._ledger.api.seconds_left))
+        self._intent = intent = intent_of(self._finding, ledger.function, ledger.home.user)
+        with contextlib.suppress(OpmedicError):
+            ledger.update(RepairRecord, intent.about, lambda _: intent, guess=True)
 
     def _spend(self, budget: Budget | None) -> Budget:
         spent = spend(budget, self._write, self._now)

@@ -1,55 +1,94 @@
 """The record of a finding that is not repaired, and how it opens and closes."""
 
 import enum
+import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
-from functions.core.model.announcements import Announced
+from functions.core.model.announcements import Announced, Ending
 from functions.core.model.findings import Grace
 from functions.core.model.results import Outcome, Result
 from functions.core.records.ledger import SKEW_SECONDS
-from functions.core.records.outbox import OPEN_LABEL, FindingRecord, Message, clipped
+from functions.core.records.outbox import (
+    KEPT_SECONDS,
+    OPEN_LABEL,
+    FindingRecord,
+    Message,
+    UnixTime,
+    clipped,
+    key_under,
+    lasts_under,
+)
 
 # A finding that is back within the first must stay away for the second before it closes again.
 REMEMBERED_SECONDS = 3600
 FADING_SECONDS = 900
-_UNSENT_SECONDS = 86400
-# From a type, an outcome and a reason. None where nobody would get it.
-Announce = Callable[[Announced, str, str], Message] | None
+# While its operator is not back, one that is no longer seen stays open, and then fading, this long.
+UNSEEN_SECONDS, ABANDONED_SECONDS = 600, 86400
+# The time that a process with the finding's own settings has, to show that it still runs.
+OBJECTION_SECONDS = 300
+Announce = Callable[[Announced, str, str], Message]  # from a type, an outcome and a reason
 
 
 class Phase(enum.StrEnum):
     SEEN = "seen"  # not yet for as long as the grace period
     OPEN = "open"
-    FADING = "fading"  # gone, but it has come back before
+    FADING = "fading"  # not seen now, but it has come back before or its operator is still down
     CLOSED = "closed"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class OpenFinding(FindingRecord):
     TYPE: ClassVar[str] = "finding"
 
     outcome: str
     reason: str
-    phase: str
-    since: float  # when the phase began, in Unix time
+    phase: Phase
+    since: UnixTime  # when the phase began
     came_back: bool
     is_announced: bool  # as opened, and not yet as closed
-    checked: dict = field(default_factory=dict)  # type: ignore[type-arg]  # as in Result
+    checked: dict[str, str] = field(default_factory=dict)  # as in Result
+    settings: str = ""  # a digest of those under which it was last seen
+    unseen_since: UnixTime = 0
+    doubted_since: UnixTime = 0  # when a process with other settings first wanted to close it
+
+    @property
+    def about(self) -> str:
+        return " ".join(key_under(self.summary.rule, self.told_under))
 
     @property
     def lifetime(self) -> int:
-        if self.phase != Phase.CLOSED:
-            return 0
-        return _UNSENT_SECONDS if self.outbox else REMEMBERED_SECONDS
+        return KEPT_SECONDS if self.phase == Phase.CLOSED else 0
 
     @property
     def labels(self) -> dict[str, str]:
         return {OPEN_LABEL: "true"} if self.phase == Phase.OPEN else {}
 
+    def is_open(self, now: float) -> bool:
+        return self.phase in (Phase.OPEN, Phase.FADING)
+
     def as_of(self, now: int) -> Self:
-        return replace(self, since=float(now)) if self.since > now + SKEW_SECONDS else self
+        times = ("since", "unseen_since", "doubted_since")
+        ahead = {each: float(now) for each in times if getattr(self, each) > now + SKEW_SECONDS}
+        return replace(self, **ahead) if ahead else self  # type: ignore[arg-type]
+
+    def upgraded(self) -> Self:
+        record = super().upgraded()
+        if record.latest or not record.is_announced:
+            return record
+        # Told before the upgrade. At time 0 it is news only to a URL that is added later.
+        id_ = str(uuid.uuid5(uuid.NAMESPACE_OID, record.about))
+        return replace(record, latest=Message(id_, Announced.OPENED, 0, self.outcome, self.reason))
+
+
+@dataclass(frozen=True)
+class Aftermath:
+    """What there is where a finding was."""
+
+    says: str
+    is_back: bool = True  # all that the finding had stopped
+    has_successor: bool = False  # another fault is found there
 
 
 def is_unrepaired(result: Result) -> bool:
@@ -60,27 +99,39 @@ def is_unrepaired(result: Result) -> bool:
 
 
 def found(
-    old: OpenFinding | None, result: Result, now: float, grace_seconds: float, announce: Announce
+    old: OpenFinding | None,
+    result: Result,
+    now: float,
+    grace_seconds: float,
+    settings: str,
+    announce: Announce,
 ) -> OpenFinding:
-    news = clipped(
-        {"finding": result.finding.summary(), "outcome": result.outcome, "reason": result.reason}
+    record = OpenFinding(
+        finding=clipped(result.finding.summary()),
+        lasts_under=lasts_under(result.finding),
+        outcome=str(result.outcome),
+        reason=clipped(result.reason),
+        checked=result.checked.summary() if result.checked else {},
+        settings=settings,
+        phase=Phase.SEEN,
+        since=now,
+        came_back=bool(old and now < old.since + REMEMBERED_SECONDS),
+        is_announced=False,
     )
-    news["checked"] = result.checked.summary() if result.checked else {}
-    if not old or old.phase == Phase.CLOSED:
-        record = OpenFinding(
-            **news,
-            outbox=old.outbox if old else [],
-            phase=Phase.SEEN,
-            since=now,
-            came_back=bool(old),
-            is_announced=False,
+    if old:
+        record = replace(record, outbox=old.outbox, latest=old.latest, former_name=old.former_name)
+    if old and old.phase != Phase.CLOSED:
+        record = replace(
+            record,
+            phase=old.phase,
+            since=old.since,
+            came_back=old.came_back,
+            is_announced=old.is_announced,
         )
-    else:
-        record = replace(old, **news)
     wait = grace_seconds if _may_still_pass(result) else 0
     if record.phase == Phase.FADING or (record.phase == Phase.SEEN and now >= record.since + wait):
         record = replace(record, phase=Phase.OPEN, since=now)
-    if record.phase == Phase.OPEN and announce and not record.is_announced:
+    if record.phase == Phase.OPEN and not record.is_announced:
         opened = announce(Announced.OPENED, record.outcome, record.reason)
         record = replace(record.announcing(opened), is_announced=True)
     return record
@@ -93,22 +144,42 @@ def _may_still_pass(result: Result) -> bool:
     )
 
 
-def gone(old: OpenFinding, now: float, announce: Announce, reason: str) -> OpenFinding | None:
+def unseen(
+    old: OpenFinding, now: float, aftermath: Aftermath, announce: Announce
+) -> OpenFinding | None:
+    if not aftermath.is_back and old.phase != Phase.SEEN:
+        waiting = replace(old, unseen_since=old.unseen_since or now)
+        seconds = now - waiting.unseen_since
+        if seconds >= ABANDONED_SECONDS and not aftermath.has_successor:
+            return closed(old, now, announce(Announced.CLOSED, Ending.UNKNOWN, aftermath.says))
+        if old.phase == Phase.OPEN and (aftermath.has_successor or seconds >= UNSEEN_SECONDS):
+            return replace(waiting, phase=Phase.FADING, since=now)
+        return waiting
     if old.came_back and old.phase == Phase.OPEN:
         return replace(old, phase=Phase.FADING, since=now)
-    if old.phase == Phase.FADING and now < old.since + FADING_SECONDS:
+    if old.came_back and old.phase == Phase.FADING and now < old.since + FADING_SECONDS:
         return old
-    return closed(old, now, announce, "gone", reason)
+    return closed(old, now, announce(Announced.CLOSED, Ending.GONE, aftermath.says))
 
 
-def closed(
-    old: OpenFinding, now: float, announce: Announce, outcome: str = "", reason: str = ""
-) -> OpenFinding | None:
+def closed(old: OpenFinding, now: float, message: Message | None) -> OpenFinding | None:
+    """With no message if it was repaired, since the repair's record tells the rest."""
     if old.phase == Phase.CLOSED:
         return old
-    if old.phase == Phase.SEEN and not old.came_back:
+    if old.phase == Phase.SEEN and not (old.latest or old.came_back):
         return None
     record = replace(old, phase=Phase.CLOSED, since=now, is_announced=False)
-    if old.is_announced and announce:
-        return record.announcing(announce(Announced.CLOSED, outcome, reason))
-    return record
+    if not old.is_announced:
+        return record
+    return record.announcing(message) if message else replace(record, latest=None)
+
+
+def under_other_settings(
+    old: OpenFinding, now: float, ended: OpenFinding | None
+) -> OpenFinding | None:
+    """They may hide the finding. They count once nothing with the old ones has seen it for a while.
+
+    So a run from a laptop closes nothing, while a change of the installed settings does.
+    """
+    doubted = old.doubted_since or now
+    return ended if now >= doubted + OBJECTION_SECONDS else replace(old, doubted_since=doubted)

@@ -5,7 +5,9 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Annotated, ClassVar
+
+import msgspec
 
 from functions.core.model.errors import OpmedicError, Unavailable
 from functions.core.model.findings import Finding, Grace
@@ -23,11 +25,8 @@ class FirstSeen(Record):
     kind: str
     namespace: str
     name: str
-    since: dict  # type: ignore[type-arg]  # a state's digest -> Unix time in milliseconds
-
-    def __post_init__(self) -> None:
-        if not all(type(each) is int and 0 <= each < 2**45 for each in self.since.values()):
-            raise ValueError
+    # From a state's digest to Unix time in milliseconds.
+    since: dict[str, Annotated[int, msgspec.Meta(ge=0, lt=2**45)]]
 
 
 def first_seen(

@@ -1,65 +1,103 @@
 """The record of one repair: what was found, what was written, and whether it helped."""
 
 import secrets
+import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, ClassVar, NotRequired, TypedDict
 
 from functions.core.model.actions import Patch
 from functions.core.model.face import json_of
 from functions.core.model.fields import value_at
+from functions.core.model.findings import Finding
 from functions.core.model.objects import AnyRef, Object
 from functions.core.model.recovery import Progress, Recovery, RecoveryState
-from functions.core.model.results import Result, Step
+from functions.core.model.results import Outcome, Result, Step, StepOutcome
 from functions.core.model.view import View
-from functions.core.records.outbox import OPEN_LABEL, FindingRecord, clipped, require
+from functions.core.records.outbox import (
+    KEPT_SECONDS,
+    OPEN_LABEL,
+    FindingRecord,
+    Name,
+    UnixTime,
+    clipped,
+    key_under,
+    lasts_under,
+)
 from functions.core.resources.pods import Pod
 
-KEPT_SECONDS = 7 * 86400
 MAX_REPAIRS = 1000  # for each function
 RECOVERY_SECONDS = 600
 FOLLOWED_SECONDS = 86400
-_LATEST_TIME = 2**35
-_REF = dict.fromkeys(("kind", "namespace", "name"), str)
-_STEP = _REF | dict.fromkeys(("verb", "subresource", "outcome", "reason"), str)
+_NO_RESULT = "opmedic was about to write, and has recorded no result: the write may have been made"
 
 
 @dataclass(frozen=True)
+class Identity(Name):
+    uid: str
+
+
+@dataclass(frozen=True)
+class PodEnd:
+    name: str
+    phase: str
+    reason: str
+    exit_code: int | None
+    node: str
+
+
+class FieldChange(TypedDict):
+    field: str
+    old: NotRequired[Any]
+    new: NotRequired[Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Write(Name):
+    """A `Step`, with the fields that a patch replaced."""
+
+    verb: str
+    subresource: str
+    outcome: str
+    reason: str
+    uid: str = ""
+    changes: list[FieldChange] = field(default_factory=list)
+
+    @property
+    def described(self) -> str:
+        return f"{self.verb} {f'the {self.subresource} of ' if self.subresource else ''}{self}"
+
+
+@dataclass(frozen=True, kw_only=True)
 class RepairRecord(FindingRecord):
     TYPE: ClassVar[str] = "repair"
 
     id: str
-    time: float
+    time: UnixTime
     function: str
     user: str  # who ran `opmedic repair`; empty for a function
     outcome: str
     reason: str
-    pods: list  # type: ignore[type-arg]  # how the pods that it deleted had ended
-    steps: list  # type: ignore[type-arg]
-    target: dict  # type: ignore[type-arg]  # what is to recover
-    event_on: dict  # type: ignore[type-arg]
-    related: list  # type: ignore[type-arg]  # uids, whose events may show the recovery
-    recovery: str
+    pods: list[PodEnd]  # those that it deleted
+    steps: list[Write]
+    target: Identity  # what is to recover
+    event_on: Identity
+    related: list[str]  # uids, whose events may show the recovery
+    recovery: Progress
     recovery_says: str
-    recovery_time: float  # when `recovery` last changed
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for ref in (self.target, self.event_on):
-            require(ref, _REF | {"uid": str})
-        for pod in self.pods:
-            require(pod, dict.fromkeys(("name", "phase", "reason", "node"), str))
-        for step in self.steps:
-            require(step, _STEP | {"changes": list})
-            for change in step["changes"]:
-                require(change, {"field": str})
-        Progress(self.recovery)
-        if not all(0 <= each < _LATEST_TIME for each in (self.time, self.recovery_time)):
-            raise ValueError
+    recovery_time: UnixTime  # when `recovery` last changed
+    is_intent: bool = False  # written before the repair, and not yet replaced by its result
 
     @property
     def about(self) -> str:
-        return f"{super().about} {self.id}"
+        return " ".join([*key_under(self.summary.rule, self.summary), self.id])
+
+    @property
+    def _target(self) -> Name:
+        return self.target
+
+    def is_open(self, now: float) -> bool:
+        return self.recovery == Progress.NOT_RECOVERED and self.is_followed(now)
 
     @property
     def lifetime(self) -> int:
@@ -74,10 +112,11 @@ class RepairRecord(FindingRecord):
         return {OPEN_LABEL: "true"} if self.recovery == Progress.NOT_RECOVERED else {}
 
     def step_summaries(self) -> list[dict[str, Any]]:
-        return [{key: step[key] for key in _STEP} for step in self.steps]
+        steps = map(asdict, self.steps)
+        return [{k: v for k, v in step.items() if k not in ("uid", "changes")} for step in steps]
 
     def checked_by(self, recovery: Recovery, view: View, now: float) -> RecoveryState:
-        target = recovery.kind.ref(self.target["namespace"], self.target["name"])
+        target = recovery.kind.ref(self.target.namespace, self.target.name)
         verdict = recovery.check(target, view)
         is_late = verdict.progress == Progress.PENDING and self.is_overdue(now)
         return RecoveryState(Progress.NOT_RECOVERED, verdict.says) if is_late else verdict
@@ -90,14 +129,21 @@ class RepairRecord(FindingRecord):
         return is_awaited and now < self.time + FOLLOWED_SECONDS
 
 
+def intent_of(finding: Finding, function: str, user: str) -> RepairRecord:
+    """What the history shows if the process dies before it has a result."""
+    steps = tuple(Step(action, StepOutcome.UNKNOWN) for action in finding.actions)
+    result = Result(finding, Outcome.FAILED, _NO_RESULT, steps=steps)
+    return replace(record_of(result, time.time(), function, user, follow=False), is_intent=True)
+
+
 def record_of(result: Result, now: float, function: str, user: str, follow: bool) -> RepairRecord:
     finding = result.finding
     written = [step.action.object for step in result.steps]
     owners = [owner.uid for obj in written for owner in obj.owners]
     return RepairRecord(
         finding=clipped(finding.summary()),
-        outbox=[],
-        id=secrets.token_hex(8),
+        lasts_under=lasts_under(finding),
+        id=result.intent or secrets.token_hex(8),
         time=now,
         function=function,
         user=user,
@@ -114,32 +160,28 @@ def record_of(result: Result, now: float, function: str, user: str, follow: bool
     )
 
 
-def _stored(ref: AnyRef) -> dict[str, str]:
-    return {**ref.summary(), "uid": ref.uid}
+def _stored(ref: AnyRef) -> Identity:
+    return Identity(**ref.summary(), uid=ref.uid)
 
 
-def _end_of(pod: Pod) -> dict[str, Any]:
+def _end_of(pod: Pod) -> PodEnd:
     """No container's message: a program can put anything there, its environment included."""
     ended = [each for each in pod.init_containers + pod.containers if each.exit_code is not None]
     worst = max(ended, key=lambda each: each.exit_code != 0, default=None)
-    return {
-        "name": pod.name,
-        "phase": pod.phase,
-        "reason": clipped(pod.status.reason or (worst.terminated.reason if worst else "")),
-        "exit_code": worst.exit_code if worst else None,
-        "node": pod.node_name,
-    }
+    reason = pod.status.reason or (worst.terminated.reason if worst else "")
+    exit_code = worst.exit_code if worst else None
+    return PodEnd(pod.name, pod.phase, clipped(reason), exit_code, pod.node_name)
 
 
-def _with_changes(step: Step) -> dict[str, Any]:
+def _with_changes(step: Step) -> Write:
     action = step.action
     changes = list(_changes(action.object, action.changes)) if isinstance(action, Patch) else []
-    return {**clipped(step.summary()), "uid": action.object.uid, "changes": changes}
+    return Write(**clipped(step.summary()), uid=action.object.uid, changes=changes)
 
 
 def _changes(
     obj: Object, patch: Mapping[str, Any], above: tuple[str, ...] = ()
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[FieldChange]:
     """Only the fields that the patch names, so nothing else of the object is stored."""
     for key, new in patch.items():
         path = (*above, key)

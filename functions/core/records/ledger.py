@@ -7,12 +7,13 @@ import random
 import threading
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import ClassVar, Self, TypeVar
 
-from functions.core.kube.api import Api, Query
-from functions.core.kube.live import objects
+import msgspec
+
+from functions.core.kube.api import Api
 from functions.core.model.errors import (
     ApiError,
     Conflict,
@@ -23,15 +24,12 @@ from functions.core.model.errors import (
     UnreadableRecord,
 )
 from functions.core.model.face import json_of
-from functions.core.model.objects import AnyRef, Ref
-from functions.core.model.settings import Settings
-from functions.core.resources.cluster import NAMESPACE
+from functions.core.model.objects import Ref
+from functions.core.records.home import Home
 from functions.core.resources.records import LEASE, Lease
 
 FORMAT = "1"
-DEFAULT_NAMESPACE = "opmedic"
 _ATTEMPTS = 12
-_REMEMBERED = 128
 # Replicas' clocks may differ by this much. A stored time that is further ahead is wrong.
 SKEW_SECONDS = 60
 # Threads of one process take turns at a Lease, where they would only make each other retry.
@@ -40,7 +38,15 @@ _TURNS: dict[tuple[str, int], threading.Lock] = {}
 
 @dataclass(frozen=True)
 class Record:
+    """Its fields' types are checked as it is read. Give a new field a default."""
+
     TYPE: ClassVar[str]
+    IS_CREATED_BY_NAME: ClassVar[bool] = False  # as in `Home.put`
+
+    @property
+    def about(self) -> str:
+        """For a record that is also found by a list: what its Lease is named after."""
+        return ""
 
     @property
     def lifetime(self) -> int:
@@ -56,34 +62,13 @@ class Record:
         """With `now` in place of any time in the future, whose wait might never end."""
         return self
 
+    def upgraded(self) -> Self:
+        """With what an earlier release did not store."""
+        return self
+
 
 R = TypeVar("R", bound=Record)
 Change = Callable[[R | None], R | None]
-
-
-class Home:
-    """The namespace where records are kept."""
-
-    def __init__(self, settings: Settings) -> None:
-        self._known = settings.namespace
-        self.last_seen: dict[AnyRef, Lease] = {}  # guesses, on which no decision rests
-        # The objects whose grace runs, as far as this process has seen. Sweeps tell it the rest.
-        self.waiting: set[AnyRef] = set()
-
-    def remember(self, ref: Ref[Lease], lease: Lease | None) -> Lease | None:
-        if len(self.last_seen) >= _REMEMBERED:
-            self.last_seen.clear()
-        if lease:
-            self.last_seen[ref] = lease
-        else:
-            self.last_seen.pop(ref, None)
-        return lease
-
-    def name(self, api: Api) -> str:
-        self._known = self._known or api.connection.account_namespace
-        if not self._known and api.get(NAMESPACE.ref("", DEFAULT_NAMESPACE)):
-            self._known = DEFAULT_NAMESPACE
-        return self._known or api.connection.context_namespace
 
 
 class Ledger:
@@ -92,14 +77,17 @@ class Ledger:
     def __init__(self, api: Api, home: Home, function: str) -> None:
         self.api = api
         self.home = home
-        self._function = function
+        self.function = function
 
     def past_the_deadline(self) -> "Ledger":
         """For what is still due when time has run out, such as a refund."""
-        return Ledger(self.api.within(2), self.home, self._function)
+        return self.within(2)
+
+    def within(self, seconds: float) -> "Ledger":
+        return Ledger(self.api.within(seconds), self.home, self.function)
 
     def read(self, type_: type[R], about: str) -> R | None:
-        record = parse(type_, self.api.get(self._ref(type_, about)))
+        record = parse(type_, self.home.get(self.api, self._ref(type_, about)))
         return record.as_of(int(time.time())) if record else None
 
     def last_seen(self, type_: type[R], about: str) -> R | None:
@@ -122,7 +110,7 @@ class Ledger:
                     if new != old:
                         return new
             for attempt in range(_ATTEMPTS):
-                lease = self.home.remember(ref, self.api.get(ref))
+                lease = self.home.remember(ref, self.home.get(self.api, ref))
                 try:
                     return self._swap(type_, about, lease, change)[1]
                 except (Conflict, NotFound) as error:
@@ -131,8 +119,9 @@ class Ledger:
                 time.sleep(random.uniform(0, 0.005 * attempt))
         raise Unavailable(f"{ref} changes too fast to be written")
 
-    def leases(self) -> list[Lease]:
-        return records_with(self.api, self.home, f"opmedic/function={self._function}")
+    def leases(self, type_: type[Record] | None = None) -> list[Lease]:
+        narrowed = {"opmedic/type": type_.TYPE} if type_ else {}
+        return self.home.having(self.api, {"opmedic/function": self.function, **narrowed})
 
     def remove_if_unreadable(self, type_: type[Record], leases: list[Lease]) -> bool:
         """Only for a record that is about nothing, and that no brake rests on."""
@@ -153,13 +142,12 @@ class Ledger:
         with contextlib.suppress(Conflict, NotFound):
             if renewed > now + timedelta(seconds=SKEW_SECONDS):  # it would never run out
                 spec = {**lease.spec, "renewTime": _micro_time(now)}
-                self.api.update(lease.ref, {**json_of(lease), "spec": spec})
+                self.home.put(self.api, lease.ref, {**json_of(lease), "spec": spec})
             elif renewed + timedelta(seconds=seconds) < now:
                 self._remove(lease)
 
     def _ref(self, type_: type[Record], about: str) -> Ref[Lease]:
-        digest = hashlib.sha256(f"{self._function} {about}".encode()).hexdigest()
-        return Ref(LEASE, self.home.name(self.api), f"opmedic-{type_.TYPE}-{digest[:32]}")
+        return Ref(LEASE, self.home.name(self.api), lease_name(type_, self.function, about))
 
     @contextlib.contextmanager
     def _turn(self, type_: type[Record], ref: Ref[Lease]) -> Iterator[None]:
@@ -197,14 +185,14 @@ class Ledger:
                 "name": ref.name,
                 "labels": {
                     "app.kubernetes.io/managed-by": "opmedic",
-                    "opmedic/function": self._function,
+                    "opmedic/function": self.function,
                     "opmedic/type": record.TYPE,
                     **record.labels,
                 },
                 "annotations": {
                     "opmedic/format": FORMAT,
                     "opmedic/about": about,
-                    "opmedic/record": json.dumps(vars(record)),
+                    "opmedic/record": json.dumps(msgspec.to_builtins(record)),
                 },
                 **({"resourceVersion": lease.resource_version, "uid": lease.uid} if lease else {}),
             },
@@ -213,11 +201,10 @@ class Ledger:
                 "leaseDurationSeconds": record.lifetime or None,
             },
         }
-        return (self.api.update if lease else self.api.create)(ref, body)
+        return self.home.put(self.api, ref, body, record.IS_CREATED_BY_NAME)
 
     def _remove(self, lease: Lease) -> None:
-        preconditions = {"uid": lease.uid, "resourceVersion": lease.resource_version}
-        self.api.delete(lease.ref, {"preconditions": preconditions})
+        self.home.delete(self.api, lease)
         self.home.remember(lease.ref, None)
 
 
@@ -225,8 +212,9 @@ def _micro_time(moment: datetime) -> str:
     return moment.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
 
-def records_with(api: Api, home: Home, labels: str) -> list[Lease]:
-    return list(objects(api, Query(LEASE, home.name(api), labels)))
+def lease_name(type_: type[Record], function: str, about: str) -> str:
+    digest = hashlib.sha256(f"{function} {about}".encode()).hexdigest()
+    return f"opmedic-{type_.TYPE}-{digest[:32]}"
 
 
 def readable(type_: type[R], leases: list[Lease]) -> list[R]:
@@ -245,13 +233,7 @@ def parse(type_: type[R], lease: Lease | None) -> R | None:
     found = lease.annotations.get("opmedic/format")
     if found and found != FORMAT:
         raise UnreadableRecord(f"{lease.ref} has format {found!r}; this release reads {FORMAT}")
-    try:
-        values = json.loads(lease.record)
-        # A field with a default is one that earlier releases did not write.
-        stored = [f for f in fields(type_) if f.default_factory is MISSING or f.name in values]
-        known = {field.name: values[field.name] for field in stored}
-        if found and all(type(known[field.name]) is field.type for field in stored):
-            return type_(**known)
-    except (KeyError, TypeError, ValueError):
-        pass
+    if found:
+        with contextlib.suppress(ValueError, msgspec.ValidationError):
+            return msgspec.convert(json.loads(lease.record), type_).upgraded()
     raise UnreadableRecord(f"{lease.ref} is damaged; delete it to start its record afresh")

@@ -1,83 +1,178 @@
-"""Announcements that wait to be sent, inside the record whose change they tell of.
+"""What a finding's record and a repair's share: what they are about, and their announcements.
 
-One write stores both the change and its announcement, so neither can exist without the other.
+One write stores both a change and its announcement, so neither can exist without the other. The
+sink gets each announcement in turn from the `outbox`. `notify` reads only the `latest`.
 """
 
-from collections.abc import Mapping, Set
-from dataclasses import dataclass, replace
-from typing import Any, Self, TypedDict
+import time
+import uuid
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Annotated, Any, Self
 
+import msgspec
+
+from functions.core.model.announcements import Announced
+from functions.core.model.findings import Finding
 from functions.core.records.ledger import Record
 
 # On the records that the gauges show, so that a scrape lists no others.
 OPEN_LABEL = "opmedic/open"
+KEPT_SECONDS = 7 * 86400
+# What is made where there is no sink, as on a laptop, waits this long for a function that has one.
+_HANDED_OVER_SECONDS = 600
 _MAX_MESSAGES = 8
 # A Lease's annotations may hold 256 KiB in all.
 _MAX_TEXT, _MAX_ITEMS = 2000, 30
+# A controller replaces these under new names, while the fault goes on.
+_REPLACED_KINDS = ("Pod", "ReplicaSet", "Job", "InstallPlan")
 
-
-class Message(TypedDict):
-    id: str
-    type: str
-    time: int
-    expires: int
-    outcome: str
-    reason: str
-    sent_to: list  # type: ignore[type-arg]  # the destinations that have it already
-    attempts: int
-    # Who is sending it. Others leave it alone until then.
-    claimed_by: str
-    claimed_until: int
+UnixTime = Annotated[float, msgspec.Meta(ge=0, lt=2**35)]
+Key = tuple[str, ...]  # a rule, and the kind, namespace and name that its finding lasts under
 
 
 @dataclass(frozen=True)
+class Name:
+    kind: str
+    namespace: str
+    name: str
+
+    @property
+    def path(self) -> str:
+        return "/".join(filter(None, [self.namespace, self.name]))
+
+    @property
+    def plain(self) -> "Name":
+        """Without the fields of a subclass."""
+        return Name(self.kind, self.namespace, self.name)
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.path}"
+
+
+@dataclass(frozen=True)
+class ChainLink(Name):
+    says: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary(Name):
+    """The parts of `Finding.summary` that are read back. The name is its subject's."""
+
+    rule: str
+    problem: str
+    evidence: str
+    remedy: str = ""
+    blocks: Sequence[str] = ()
+    chain: Sequence[ChainLink]
+    affects: Sequence[Name]
+
+    @property
+    def names(self) -> list[Name]:
+        return [each.plain for each in (self, *self.chain, *self.affects)]
+
+    def lasting(self, target: Name) -> Name:
+        """The subject, or else the nearest object above it that outlives a pod."""
+        chain = [link.plain for link in self.chain]
+        above = chain[: chain.index(self.plain)] if self.plain in chain else chain
+        nearest_first = [self, target, *reversed(above), *self.affects]
+        return next((e for e in nearest_first if e.kind not in _REPLACED_KINDS), self).plain
+
+
+@dataclass(frozen=True)
+class Message:
+    id: str
+    type: Announced
+    time: Annotated[int, msgspec.Meta(ge=0, lt=2**35)]
+    outcome: str = ""
+    reason: str = ""
+    expires: int = 0
+    sent_to: list[str] = field(default_factory=list)  # only 48a8bdd, which had two, named any
+    attempts: int = 0
+    # Who is sending it. Others leave it alone until then.
+    claimed_by: str = ""
+    claimed_until: int = 0
+
+    @classmethod
+    def new(cls, type_: Announced, outcome: str, reason: str, has_sink: bool) -> Self:
+        now = int(time.time())
+        expires = now + (KEPT_SECONDS if has_sink else _HANDED_OVER_SECONDS)
+        return cls(str(uuid.uuid4()), type_, now, str(outcome), clipped(reason), expires)
+
+
+@dataclass(frozen=True, kw_only=True)
 class FindingRecord(Record):
-    """A record about a finding."""
+    finding: dict[str, Any]  # its summary, whole
+    outbox: list[Message] = field(default_factory=list)  # oldest first
+    latest: Message | None = None
+    lasts_under: Name | None = None  # None only until a record of 48a8bdd is `upgraded`
+    # What 48a8bdd stored and announced it under, perhaps a pod. Its end is told under that too.
+    former_name: Name | None = None
 
-    finding: dict  # type: ignore[type-arg]  # its summary
-    outbox: list  # type: ignore[type-arg]  # of Messages, oldest first
-
-    def __post_init__(self) -> None:
-        require(self.finding, dict.fromkeys(("rule", "kind", "namespace", "name"), str))
-        require(self.finding, dict.fromkeys(("problem", "evidence"), str))
-        require(self.finding, {"chain": list, "affects": list})
-        for message in self.outbox:
-            require(message, Message.__annotations__)
-
-    @property
-    def key(self) -> tuple[str, ...]:
-        return key_of(self.finding)
+    @cached_property
+    def summary(self) -> Summary:
+        return msgspec.convert(self.finding, Summary)
 
     @property
-    def about(self) -> str:
-        return " ".join(self.key)
+    def key(self) -> Key:
+        return key_under(self.summary.rule, self.lasts_under or self.summary)
+
+    @property
+    def told_under(self) -> Name:
+        return self.former_name or self.lasts_under or self.summary.plain
+
+    def is_open(self, now: float) -> bool:
+        """Whether its latest announcement is bad news that still holds."""
+        raise NotImplementedError
 
     def step_summaries(self) -> list[dict[str, Any]]:
         return []
 
     def unsent(self, now: int) -> list[Message]:
-        return [message for message in self.outbox if now < message["expires"]]
+        """That something is open is told however long the sink stays away."""
+        lasting = self.latest.id if self.latest and self.is_open(now) else ""
+        return [each for each in self.outbox if now < each.expires or each.id == lasting]
 
     def announcing(self, message: Message) -> Self:
-        return replace(self, outbox=[*self.unsent(message["time"]), message][-_MAX_MESSAGES:])
+        outbox = [*self.unsent(message.time), message][-_MAX_MESSAGES:]
+        return replace(self, outbox=outbox, latest=message)
+
+    def upgraded(self) -> Self:
+        subject = self.summary.plain  # raises if the finding is damaged
+        if self.lasts_under:
+            return self
+        untold = [each for each in self.outbox[-1:] if "process" not in each.sent_to]
+        return replace(
+            self,
+            outbox=[each for each in self.outbox if "sink" not in each.sent_to],
+            latest=next(iter(untold), None),
+            lasts_under=self.summary.lasting(self._target),
+            former_name=subject,
+        )
+
+    @property
+    def _target(self) -> Name:
+        return self.summary
 
 
 @dataclass(frozen=True)
 class Open:
-    """Each by rule, kind, namespace and name."""
-
-    findings: Set[tuple[str, ...]] = frozenset()
-    unrecovered: Set[tuple[str, ...]] = frozenset()
+    findings: Set[Key] = frozenset()
+    unrecovered: Set[Key] = frozenset()
 
 
-def key_of(summary: Mapping[str, Any]) -> tuple[str, ...]:
-    return tuple(summary[each] for each in ("rule", "kind", "namespace", "name"))
+def lasts_under(finding: Finding) -> Name:
+    target = Name(**finding.budget_target.summary())
+    return msgspec.convert(finding.summary(), Summary).lasting(target)
 
 
-def require(values: Mapping[str, Any], types: Mapping[str, type]) -> None:
-    """Raises what the ledger takes for a damaged record."""
-    if any(type(values[key]) is not type_ for key, type_ in types.items()):
-        raise ValueError
+def key_of(finding: Finding) -> Key:
+    return key_under(finding.rule, lasts_under(finding))
+
+
+def key_under(rule: str, name: Name) -> Key:
+    return rule, name.kind, name.namespace, name.name
 
 
 def clipped(value: Any) -> Any:

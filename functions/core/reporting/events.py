@@ -14,7 +14,7 @@ from functions.core.model.recovery import Progress
 from functions.core.model.results import Outcome, Result, StepOutcome
 from functions.core.model.settings import Settings
 from functions.core.records.history import RepairRecord
-from functions.core.records.ledger import Home
+from functions.core.records.home import Home
 from functions.core.resources.cluster import NAMESPACE
 from functions.core.resources.records import EVENT
 
@@ -53,16 +53,18 @@ def leave_event(api: Api, result: Result, settings: Settings, home: Home) -> Res
 def leave_recovery_event(
     api: Api, record: RepairRecord, about: AnyRef, settings: Settings, home: Home
 ) -> None:
-    rule, kind, namespace, name = record.key
+    rule = record.summary.rule
     is_back = record.recovery == Progress.RECOVERED
     message = (
         f"{'Recovered' if is_back else 'Not recovered'} {record.seconds_taken} s "
-        f"after the repair of {rule} on {kind} {namespace}/{name}: {record.recovery_says}."
+        f"after the repair of {rule} on {record.summary}: {record.recovery_says}."
     )
     _leave(api, _Note(rule, record.recovery, message, is_back), about, settings, home)
 
 
 def _leave(api: Api, note: _Note, about: AnyRef, settings: Settings, home: Home) -> None:
+    if not home.is_in_cluster:
+        return
     api = api.within(_EVENT_SECONDS)
     if settings.excludes(_namespace_for(about)):
         about = NAMESPACE.ref("", home.name(api))

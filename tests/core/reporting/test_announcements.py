@@ -15,7 +15,7 @@ from functions.sandbox.events import object_event, ping
 from functions.sandbox.function_process import FunctionProcess
 from functions.sandbox.waiting import wait_until
 from tests.cli.support import may
-from tests.core.reporting.support import in_process, series
+from tests.core.reporting.support import in_process, series, serve
 from tests.support import faults
 
 PODS, LOCKS, SUBSCRIPTIONS = faults.AT_ONCE
@@ -49,9 +49,10 @@ def test_a_finding_opens_and_closes_once_across_replicas(cluster, records, sink,
 
         all_at_once(object_event(pod), ping(), object_event(pod), ping())
         assert sink.types(records) == ["opened"]
-        labels = {"kind": "Pod", "namespace": "operators", "name": "catalog-1"}
+        labels = {"kind": "CatalogSource", "namespace": "operators", "name": "catalog"}
         assert series(other.get("/metrics").data) == [{"rule": "dead-catalog-pod", **labels}]
         cluster.delete(pod)
+        serve(cluster)
         all_at_once(ping(), ping())
         assert sink.types(records) == ["opened", "closed"]
         assert series(other.get("/metrics").data) == []
@@ -70,7 +71,7 @@ def test_a_finding_opens_and_closes_once_across_replicas(cluster, records, sink,
             "blocks",
             "chain",
         ),
-        *("affects", "cluster", "time", "version", "outcome", "reason", "steps"),
+        *("affects", "cluster", "time", "version", "outcome", "reason", "steps", "subject"),
     }
     assert (opened["cluster"], opened["outcome"], closed["outcome"]) == ("prod", "reported", "gone")
     assert opened["headers"]["ce-source"] == f"/opmedic/{PODS}"
@@ -99,6 +100,8 @@ def test_a_death_while_sending_gives_a_repeat_with_the_same_id(cluster, records,
 
 
 def test_a_finding_that_flaps_stays_open_until_it_stays_away(cluster, records, sink, reporter):
+    cluster.load(objects.catalog_source())
+    serve(cluster)
     for _ in range(4):
         pod = dead_pod(cluster)
         reporter.post(ping())
@@ -159,6 +162,7 @@ def test_a_sweep_that_may_not_list_closes_only_what_it_can_check(
     pod = dead_pod(cluster)
     reporter.post(ping())
     cluster.delete(pod)
+    cluster.delete(cluster.list("CatalogSource")[0])
     kubeconfig = account_that_may(cluster, may("get", "catalogsources", "subscriptions"), *grants)
     with FunctionProcess(PODS, kubeconfig, REPORT_ONLY | {"K_SINK": sink.url}) as limited:
         # A process that has had no tick yet shows it too.
@@ -172,6 +176,7 @@ def test_a_sweep_that_does_not_get_round_closes_only_what_is_gone(cluster, recor
     dry = in_process(cluster, PODS, Settings(dry_run=True))
     dry.on_tick()
     cluster.delete(pods[-1])
+    serve(cluster, "d")
     monkeypatch.setattr("functions.core.engine.sweep._WIND_DOWN", 1)
     dry.on_tick()
     phases = {each["finding"]["name"]: each["phase"] for each in records.read("finding")}
@@ -230,11 +235,11 @@ def test_a_sink_that_is_set_later_hears_of_what_is_open(cluster, records, sink, 
     assert sink.types(records) == ["opened"]
 
 
-def test_one_destination_that_fails_repeats_nothing_at_the_other(cluster, sink):
+def test_a_sink_that_fails_repeats_nothing_to_a_listener(cluster, sink):
     dead_pod(cluster)
     delivered, sink.status = [], 500
     both = in_process(
-        cluster, PODS, Settings(sink=sink.url), deliver=lambda *event: delivered.append(event)
+        cluster, PODS, Settings(sink=sink.url), listener=lambda *event: delivered.append(event)
     )
     for _ in range(2):
         both.on_tick()

@@ -7,7 +7,8 @@ import pytest
 
 from functions.core.engine import journal
 from functions.core.model.settings import Settings
-from functions.core.records.history import KEPT_SECONDS, RECOVERY_SECONDS
+from functions.core.records.history import RECOVERY_SECONDS
+from functions.core.records.outbox import KEPT_SECONDS
 from functions.sandbox import objects
 from functions.sandbox.events import object_event, ping
 from tests.core.reporting.support import in_process, series
@@ -80,7 +81,7 @@ def test_a_repair_costs_one_write_after_it_and_other_pods_cost_nothing(cluster, 
     process.post(object_event(faults.dead_catalog_pod(cluster)))
     calls = [request.summary for request in cluster.requests()]
     after = calls[calls.index("delete pods") + 1 :]
-    assert [call.split()[0] for call in after if "leases" in call] == ["create"]
+    assert [call.split()[0] for call in after if "leases" in call] == ["update"]
 
     other = cluster.load(objects.catalog_source("other"))[0]
     pods = cluster.create(objects.catalog_pod(other)), new_catalog_pod(cluster, phase="Pending")
@@ -102,6 +103,7 @@ def test_not_recovered_names_the_cause_that_is_open(cluster, records, sink, func
     monkeypatch.setattr("functions.core.engine.sweep.datetime", AnHourAhead)
     monkeypatch.setattr("functions.core.engine.executor.datetime", AnHourAhead)
     in_process(cluster, "explain_operator", Settings(grace_seconds=0)).on_tick()
+    records.change("finding", lambda _: {"outbox": []})  # that function has no sink
     records.age(RECOVERY_SECONDS)
     process.post(ping())
     assert sink.types(records) == ["repaired", "not-recovered"]
