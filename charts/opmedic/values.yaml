@@ -38,7 +38,7 @@ settings:
   # Names this cluster in messages.
   clusterName: ""
   # A URL that is sent each announcement as a CloudEvent. On Knative it takes the Broker's place,
-  # so the notify function hears nothing more: add a Trigger instead to have both.
+  # so messages come up to 30 seconds later: add a Trigger instead to have both.
   # This goes into a ConfigMap. Take a URL that holds a credential from a Secret, with extraEnv:
   # [{name: OPMEDIC_SINK, valueFrom: {secretKeyRef: {name: my-sink, key: url}}}].
   sink: ""
