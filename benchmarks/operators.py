@@ -3,8 +3,9 @@
 import json
 from dataclasses import dataclass
 
-from functions.sandbox import objects
 from functions.sandbox.client import AdminClient, Object
+from functions.sandbox.loader import load
+from functions.sandbox.operator import installed_operator, operator_group
 
 _LINE = "A line of a description, or of an application's settings.\n"
 
@@ -22,33 +23,15 @@ def text(kilobytes: int) -> str:
 
 
 def add_operator_group(client: AdminClient, namespace: str) -> None:
-    status = {"namespaces": [""], "lastUpdated": objects.LONG_AGO}
-    version = "operators.coreos.com/v1"
-    client.create(objects.build(version, "OperatorGroup", "all", namespace, status=status))
+    client.create(operator_group(namespace))
 
 
 def add_operator(
     client: AdminClient, name: str, namespace: str, csv_kilobytes: int, plan_kilobytes: int
 ) -> Operator:
-    csv_name = f"{name}.v1.0.0"
-    subscription = client.create(objects.subscription(name, namespace))
-    steps = {"plan": _steps(csv_name, plan_kilobytes)}
-    plan = client.create(objects.install_plan(subscription, csv_name, status=steps))
-    subscription = client.patch_status(subscription, objects.installed_status(plan))
-
-    container = {"name": "manager", "image": "example.invalid/manager"}
-    template = {"metadata": {"labels": {"app": name}}, "spec": {"containers": [container]}}
-    spec = {"replicas": 1, "selector": {"matchLabels": {"app": name}}, "template": template}
-    install = {"install": {"spec": {"deployments": [{"name": name, "spec": spec}]}}}
-    csv = objects.csv(csv_name, namespace, spec=install)
-    csv = client.create(objects.merge(csv, _bulk(name, csv_kilobytes)))
-
-    counts = ("replicas", "updatedReplicas", "readyReplicas", "availableReplicas")
-    status = {**dict.fromkeys(counts, 1), "conditions": [objects.condition("Available")]}
-    labels = {"olm.owner": csv_name, "olm.owner.namespace": namespace}
-    parts = {"metadata": {**objects.owned_by(csv), "labels": labels}, "status": status}
-    deployment = objects.build("apps/v1", "Deployment", name, namespace, spec=spec, **parts)
-    return Operator(subscription, plan, csv, client.create(deployment))
+    plan = {"status": {"plan": _steps(f"{name}.v1.0.0", plan_kilobytes)}}
+    built = installed_operator(name, namespace, plan=plan, csv=_bulk(name, csv_kilobytes))
+    return Operator(*load(client, built[:4]))
 
 
 def _bulk(name: str, kilobytes: int) -> Object:
@@ -67,7 +50,6 @@ def _bulk(name: str, kilobytes: int) -> Object:
         "metadata": {"annotations": {"alm-examples": json.dumps([text(kilobytes // 10)])}},
         "spec": {
             "description": text(kilobytes // 2),
-            "installModes": [{"type": "AllNamespaces", "supported": True}],
             "customresourcedefinitions": {"owned": [{**api, "specDescriptors": descriptors}]},
         },
     }

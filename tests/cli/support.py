@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 from functions.sandbox import objects
+from functions.sandbox.operator import installed_operator, operator_group
 
 
 def dead_catalog(name="catalog", namespace=objects.NAMESPACE, **overrides):
@@ -77,38 +78,8 @@ class Terminal:
 
 def healthy_operator(name="db", namespace=objects.NAMESPACE, catalog_namespace=objects.NAMESPACE):
     """[Subscription, InstallPlan, CSV, Deployment], with no OperatorGroup and no catalog."""
-    subscription = objects.subscription(
-        name, namespace, spec={"sourceNamespace": catalog_namespace}
-    )
-    plan = objects.install_plan(subscription, f"{name}.v1.0.0")
-    subscription["status"] = objects.installed_status(plan)
-    container = {"name": "manager", "image": "example.invalid/manager"}
-    template = {"metadata": {"labels": {"app": name}}, "spec": {"containers": [container]}}
-    spec = {"replicas": 1, "selector": {"matchLabels": {"app": name}}, "template": template}
-    csv = objects.csv(
-        f"{name}.v1.0.0",
-        namespace,
-        spec={
-            "install": {"spec": {"deployments": [{"name": name, "spec": spec}]}},
-            "installModes": [{"type": "AllNamespaces", "supported": True}],
-        },
-    )
-    counts = ("replicas", "updatedReplicas", "readyReplicas", "availableReplicas")
-    status = {
-        **dict.fromkeys([*counts, "observedGeneration"], 1),
-        "conditions": [objects.condition("Available")],
-    }
-    deployment = objects.build("apps/v1", "Deployment", name, namespace, spec=spec, status=status)
-    labels = {"olm.owner": f"{name}.v1.0.0", "olm.owner.namespace": namespace}
-    owned = {"metadata": {**objects.owned_by(csv), "labels": labels}}
-    return [subscription, plan, csv, objects.merge(deployment, owned)]
-
-
-def operator_group(namespace=objects.NAMESPACE):
-    status = {"namespaces": [""], "lastUpdated": objects.LONG_AGO}
-    return objects.build(
-        "operators.coreos.com/v1", "OperatorGroup", "all", namespace, status=status
-    )
+    source = {"spec": {"sourceNamespace": catalog_namespace}}
+    return list(installed_operator(name, namespace, subscription=source)[:4])
 
 
 def serving_catalog(namespace=objects.NAMESPACE):

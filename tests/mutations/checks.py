@@ -596,7 +596,98 @@ _HOST = [
     ),
 ]
 
-_CHECKS = [*_HOST, *_PRECONDITIONS, *_BRAKES, *_ACCOUNTS, *_PODS_AND_LOCKS, *_OLM]
+STAGES = ["operator_stuck/test_stages.py"]
+_STAGES = [
+    *in_file(
+        "core/resources/workloads.py",
+        STAGES,
+        {
+            "a healthy rollout is observed": ("return self.is_observed and (", "return ("),
+            "every replica is available": (">= (self.wanted or 1)", ">= 1"),
+        },
+    ),
+    *in_file(
+        "core/model/operators.py",
+        STAGES,
+        {"a dead catalog hides no crash": ("_LAST_HELD_UP.get(self, Stage.WORK)", "Stage.WORK")},
+    ),
+    *in_file(
+        "core/engine/rule_set.py",
+        STAGES,
+        {
+            "an earlier stage explains a later": (
+                "return cause.stage.holds_up(symptom.stage)",
+                "return False",
+            ),
+            "a repair waits on no other function": (
+                "if symptom.function in repairing:",
+                "if False:",
+            ),
+            "the worst stage is the state": ("worst = min(said,", "worst = max(said,"),
+            "a rule that is off leaves nothing stuck": (
+                "worst.state == State.STUCK and",
+                "False and",
+            ),
+        },
+    ),
+    *in_file(
+        "core/operators/pod_faults.py",
+        STAGES,
+        {
+            "a few restarts are no loop": (
+                "_CRASHES_OF_A_READY_POD = 5",
+                "_CRASHES_OF_A_READY_POD = 1",
+            )
+        },
+    ),
+    *in_file(
+        "operator_stuck/rules/failing_operator_pod.py",
+        STAGES,
+        {
+            "the pods of several replicas are read": (" or (workload.wanted or 0) > 1", ""),
+            "a new pod gets its first minute": (
+                "if any(pod.created and not",
+                "if any(False and not",
+            ),
+        },
+    ),
+    *in_file(
+        "operator_stuck/rules/unmet_requirement.py",
+        STAGES,
+        {
+            "restarts are no endless fall": (" and not is_restart", ""),
+            "a CSV must have its Deployment": ('overdue("its Deployment is gone")', "from ()"),
+            "a CSV must be Succeeded": ('elif csv.phase != "Succeeded":', "elif False:"),
+        },
+    ),
+    *in_file(
+        "operator_stuck/rules/blocked_install_plan.py",
+        STAGES,
+        {"a Subscription must have its CSV": ("yield _not_installed(operator, sub)", "return")},
+    ),
+    *in_file(
+        "operator_stuck/rules/operator_group.py",
+        STAGES,
+        {"a namespace must have a group": ("if is_proved else ()", "if False else ()")},
+    ),
+    *in_file(
+        "operator_stuck/rules/unavailable_catalog.py",
+        STAGES,
+        {
+            "a catalog must be READY": (
+                "if catalog and catalog_health.shows_trouble(catalog):",
+                "if False:",
+            )
+        },
+    ),
+    *in_file(
+        "operator_stuck/rules/stalled_olm.py",
+        ["operator_stuck/test_beyond_the_install.py"],
+        {"a hosted cluster's OLM is not ours": ("if is_hosted or any(", "if any(")},
+    ),
+]
+
+_CHECKS = [*_STAGES, *_HOST, *_PRECONDITIONS, *_BRAKES, *_ACCOUNTS, *_PODS_AND_LOCKS, *_OLM]
 
 # These again, to show that the random test's own judge can fail.
 _ALSO_AT_RANDOM = ("a dead catalog pod is terminal", "the holder is terminal", "the CSV is gone")

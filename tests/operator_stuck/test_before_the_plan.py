@@ -33,6 +33,13 @@ test_groups = w.table(
         "none yet": (fresh(group=None, sub=born(NEW)),),
         "two": (fresh(obj("OperatorGroup", "extra", created=NEW)), on("operator-group", "extra")),
         "no duration": (fresh(group={"metadata": {"annotations": {TIMEOUT: "10"}}}), GROUP),
+        "days are no Go duration": (
+            fresh(group={"metadata": {"annotations": {TIMEOUT: "1d"}}}),
+            GROUP,
+        ),
+        "many milliseconds": (
+            running(group={"metadata": {"annotations": {TIMEOUT: "3600000ms"}}}),
+        ),
         "a duration": (running(group={"metadata": {"annotations": {TIMEOUT: "1h30m"}}}),),
         "no account": (
             fresh(group=SCOPED | shows(condition("OperatorGroupServiceAccount"))),

@@ -128,6 +128,12 @@ test_extensions = w.table(
 
 BLANK = {"status": None}
 
+
+def pair_down(labels=None):
+    names = ("olm-operator", "catalog-operator")
+    return [w.deployment(name, "tenant", labels, **w.UNAVAILABLE) for name in names]
+
+
 test_olm_itself = w.table(
     {
         "up": (running(w.deployment("olm-operator", "olm")),),
@@ -136,6 +142,15 @@ test_olm_itself = w.table(
             on("stalled-olm", "olm-operator"),
         ),
         "somebody else's": (running(w.deployment("catalog-operator", "shop", **w.UNAVAILABLE)),),
+        "a tenant's namesake": (running(w.deployment("olm-operator", "shop", **w.UNAVAILABLE)),),
+        "a tenant's pair, beside the real one": (
+            running(
+                w.deployment("olm-operator", "olm"),
+                w.deployment("catalog-operator", "olm"),
+                *pair_down(),
+            ),
+        ),
+        "a hosted cluster's": (running(*pair_down({"hypershift.openshift.io/managed-by": "x"})),),
         "an untouched CSV": (running(csv=BLANK), on("stalled-olm", "db.v1", True)),
         "a new CSV": (running(csv=BLANK | born(NEW)),),
         "an untouched extension": (v1(extension=BLANK), on("stalled-olm", "db", True)),

@@ -2,12 +2,16 @@
 
 import pytest
 
+from functions.core.dumps.dump import Dump
+from functions.core.dumps.layout import EVERY_NAMESPACE
 from functions.core.kube.api import Api
 from functions.core.kube.cluster import Cluster
 from functions.core.model.objects import shortened
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 from tests.operator_stuck import world as w
-from tests.support.table import ALL_RULES, NOW, findings
+from tests.operator_stuck.test_beyond_the_install import HELD, api_service, webhook
+from tests.operator_stuck.test_from_plan_to_pod import BUNDLE, UNPACKING, job
+from tests.support.table import ALL_RULES, KINDS, NOW, findings
 from tests.support.views import Served, walked
 
 RULES = ALL_RULES.of(EXPLAIN_OPERATOR)
@@ -138,3 +142,52 @@ def test_a_group_without_its_account_is_nudged_before_its_plan():
     group["spec"] = {"serviceAccountName": "installer"}
     (finding,) = findings(w.planned(w.phase("Installing"), group=group), ALL_RULES)
     assert [command[4] for command in finding.commands] == ["group", "plan"]
+
+
+@pytest.mark.parametrize("caller", [webhook(), api_service("ServiceNotFound")])
+def test_nothing_has_outlived_an_operator_that_may_still_run(caller):
+    (alone,) = findings([caller], ALL_RULES)
+    (beside,) = findings([caller, w.deployment()], ALL_RULES)
+    assert (alone.code, beside.code) == ("operator-gone", "no-backend")
+    assert ("outlived" in alone.problem, "outlived" in beside.problem) == (True, False)
+    assert not beside.commands
+
+
+def test_an_input_without_services_shows_no_webhook_to_be_orphaned():
+    saved = [KINDS[o["kind"]].parse(o) for o in (webhook(), w.obj("Namespace", "shop"))]
+    assert (
+        walked(Dump(saved, {(each.kind, EVERY_NAMESPACE) for each in saved}), ALL_RULES, NOW) == []
+    )
+
+
+def test_a_finalizer_is_not_to_be_removed_beside_its_running_operator():
+    left = w.condition("NamespaceContentRemaining", "", "dbs.x.io has 1 resource instances")
+    status = w.shows(w.condition(HELD[0], "", HELD[1]), left)
+    going = w.obj("Namespace", "app", metadata={"deletionTimestamp": w.OLD}, **status)
+    (finding,) = findings(w.running(going), ALL_RULES)
+    assert "db.v1, is installed in namespace shop" in finding.evidence
+    assert "remove the finalizer" not in finding.remedy
+
+
+def priority(operator):
+    term = {"scopeName": "PriorityClass", "operator": operator, "values": ["high"]}
+    return {"scopeSelector": {"matchExpressions": [term]}}
+
+
+@pytest.mark.parametrize(
+    ("hard", "used", "spec", "is_full"),
+    [
+        ("1Pi", "1Gi", {}, False),
+        ("1e9", "0", {}, False),
+        ("1e9", "999e6", {}, True),
+        ("1Gi", "1Gi", {"scopes": ["NotTerminating"]}, True),
+        ("1Gi", "1Gi", {"scopes": ["BestEffort"]}, False),
+        ("1Gi", "1Gi", priority("In"), False),
+        ("1Gi", "1Gi", priority("NotIn"), True),
+    ],
+)
+def test_a_quota_is_blamed_only_if_it_is_full_and_counts_the_pod(hard, used, spec, is_full):
+    status = {"hard": {"memory": hard}, "used": {"memory": used}}
+    quota = w.obj("ResourceQuota", "cap", "olm", spec=spec, status=status)
+    (finding,) = findings(w.fresh(BUNDLE, job(60), quota, sub=UNPACKING), ALL_RULES)
+    assert finding.code == ("over-quota" if is_full else "job-never-ends")

@@ -41,12 +41,25 @@ def read(name):
 @pytest.mark.parametrize("name", [name for name in INDEX if name not in HEALTHY])
 def test_an_outage_is_blamed_on_its_root(name):
     case, found = INDEX[name], diagnose(*read(name))
-    on_root = [
+    assert [f"{f.rule}/{f.code} on {f.subject.name}" for f in found] == case["findings"]
+    root = next(
         f for f in found if {"kind": f.subject.kind.name, "name": f.subject.name} in case["root"]
-    ]
-    words = " ".join([on_root[0].problem, on_root[0].evidence, on_root[0].remedy])
+    )
+    words = " ".join([root.problem, root.evidence, root.remedy])  # all that a chat message has
     assert [each for each in case["must_mention"] if not re.search(each, words, re.I)] == []
-    assert len(found) <= 2
+
+
+@pytest.mark.parametrize("name", [name for name in INDEX if name not in HEALTHY])
+def test_a_programs_own_words_are_only_ever_quoted(name, tmp_path):
+    def plant(part):
+        return part | {"message": f"{part['message']}; zebra"} if "message" in part else part
+
+    saved = json.loads((OUTAGES / name).read_bytes(), object_hook=plant)
+    (tmp_path / name).write_text(json.dumps(saved))
+    dump = read_dump([str(tmp_path / name)], ALL_RULES.kinds)
+    found = diagnose(dump, datetime.fromisoformat(INDEX[name]["at"]))
+    assert found
+    assert "zebra" not in json.dumps([each.summary() for each in found])
 
 
 @pytest.mark.parametrize("name", HEALTHY)

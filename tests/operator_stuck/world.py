@@ -1,9 +1,9 @@
 """One healthy operator of each OLM, and the means to break them."""
 
-import json
 from datetime import timedelta
 
 from functions.core.model.face import timestamp
+from functions.sandbox.operator import installed_operator
 from tests.support.table import ALL_RULES, KINDS, NOW, table_test
 
 
@@ -53,38 +53,36 @@ def warning(kind, name, reason, message, namespace="shop"):
     )
 
 
+def built(part, name, namespace, owner=None, labels=None, package="db"):
+    """A part of the healthy operator under another name, with the uid and age that rows expect."""
+    source = {"spec": {"source": "main", "sourceNamespace": "olm"}}
+    parts = installed_operator(package, namespace, "1", since=OLD, subscription=source)
+    whole = getattr(parts, part)
+    metadata = obj(whole["kind"], name, namespace, owner, labels)["metadata"]
+    return whole | {
+        "metadata": metadata | {"annotations": whole["metadata"].get("annotations", {})}
+    }
+
+
 def subscription(name="db", namespace="shop", **rest):
-    spec = {"name": name, "channel": "stable", "source": "main", "sourceNamespace": "olm"}
     status = shows(condition("CatalogSourcesUnhealthy", status="False"))
-    return merged(obj("Subscription", name, namespace, spec=spec, **status), rest)
+    return merged(built("subscription", name, namespace, package=name) | status, rest)
 
 
 def csv(name="db.v1", namespace="shop", **rest):
-    package = {"type": "olm.package", "value": {"packageName": "db"}}
-    properties = {"operatorframework.io/properties": json.dumps({"properties": [package]})}
     spec = {
         "version": "1.0.0",
-        "install": {"spec": {"deployments": [{"name": "db"}]}},
         "installModes": [{"type": "OwnNamespace", "supported": True}],
         "customresourcedefinitions": {
             "owned": [{"name": "dbs.x.io", "kind": "Db", "version": "v1"}]
         },
     }
-    metadata, status = {"annotations": properties}, {"phase": "Succeeded"}
-    whole = obj(
-        "ClusterServiceVersion", name, namespace, metadata=metadata, spec=spec, status=status
-    )
-    return merged(whole, rest)
+    return merged(merged(built("csv", name, namespace), {"spec": spec}), rest)
 
 
 def pod(name="db-1-a", namespace="shop", owner=("ReplicaSet", "db-1"), labels=None, **rest):
-    container = {"name": "main", "image": "x.io/db:1", "resources": {"limits": {"memory": "128Mi"}}}
-    running = {"name": "main", "ready": True, "state": {"running": {}}}
-    status = shows(condition("Ready"), phase="Running", containerStatuses=[running])
-    spec = {"nodeName": "node", "containers": [container]}
-    return merged(
-        obj("Pod", name, namespace, owner, labels or {"app": "db"}, spec=spec, **status), rest
-    )
+    whole = built("pod", name, namespace, owner, labels or {"app": "db"})
+    return merged(merged(whole, {"spec": {"nodeName": "node"}} | shows(condition("Ready"))), rest)
 
 
 def catalog_pod(name="main-a", label="main", **rest):
@@ -92,10 +90,7 @@ def catalog_pod(name="main-a", label="main", **rest):
 
 
 def deployment(name="db", namespace="shop", labels=None, **rest):
-    template = {"metadata": {"labels": {"app": name}}}
-    spec = {"replicas": 1, "selector": {"matchLabels": {"app": name}}, "template": template}
-    status = shows(condition("Available"), replicas=1, updatedReplicas=1, availableReplicas=1)
-    return merged(obj("Deployment", name, namespace, None, labels, spec=spec, **status), rest)
+    return merged(built("deployment", name, namespace, None, labels, package=name), rest)
 
 
 def unready(state, restarts=0, last=None, since=OLD, phase="Running"):

@@ -1,9 +1,14 @@
-"""Whole clusters as `kubectl get -A -o json` would save them, to be broken in one place."""
+"""Whole clusters as `kubectl get -A -o json` would save them, to be broken in one place.
+
+The objects are those of `installed_operator`, taken step by step through what OLM does to them.
+"""
 
 import copy
 import hashlib
 import json
 from datetime import UTC, datetime, timedelta
+
+from functions.sandbox.operator import installed_operator
 
 NOW = datetime(2026, 3, 10, 12, tzinfo=UTC)
 DAY = 24 * 60
@@ -188,13 +193,19 @@ class Workload:
 
     def __init__(self, cluster, namespace, name, age, owner=None, labels=None, images=None):
         self.cluster, self.name = cluster, name
-        spec = {"replicas": 1, "selector": {"matchLabels": {"app": name}}}
-        spec |= {"progressDeadlineSeconds": 600, "strategy": {"type": "RollingUpdate"}}
-        self.deployment = cluster.add("Deployment", namespace, name, age, owner, labels, spec=spec)
+        built = installed_operator(name, namespace).deployment
+        self.deployment = cluster.add(
+            "Deployment",
+            namespace,
+            name,
+            age,
+            owner,
+            labels,
+            spec=built["spec"],
+            status=built["status"],
+        )
         self.revision = 0
         self.roll_out(age, images or {"manager": f"registry.example.com/{name}:v1"})
-        counts = ("replicas", "updatedReplicas", "readyReplicas", "availableReplicas")
-        self.deployment["status"] = dict.fromkeys((*counts, "observedGeneration"), 1)
         set_condition(self.deployment, "Available", True, "MinimumReplicasAvailable", age=age)
         set_condition(self.deployment, "Progressing", True, "NewReplicaSetAvailable", age=age)
 
@@ -246,8 +257,8 @@ class Operator:
         self.labels = {f"operators.coreos.com/{package}.{self.namespace}": ""}
         self.group = cluster.group(self.namespace)
         self.csv = self.old_csv = self.plan = self.workload = None
-        spec = {"name": package, "channel": "stable", "installPlanApproval": approval}
-        spec |= {"source": "community", "sourceNamespace": "olm"}
+        spec = installed_operator(package).subscription["spec"]
+        spec |= {"source": "community", "sourceNamespace": "olm", "installPlanApproval": approval}
         health = {"catalogSourceRef": ref(cluster.community), "healthy": True}
         status = {"catalogHealth": [health], "lastUpdated": ago(age)}
         self.subscription = self.add("Subscription", package, age, spec=spec, status=status)
@@ -286,10 +297,9 @@ class Operator:
         self.make_plan(version, age, phase)
         name = f"{self.package}.v{version}"
         owned = {"name": self.crd, "kind": self.package.title(), "version": "v1"}
-        spec = {"version": version, "customresourcedefinitions": {"owned": [owned]}}
+        built = installed_operator(self.package, self.namespace, version, f"{self.package}-manager")
+        spec = built.csv["spec"] | {"customresourcedefinitions": {"owned": [owned]}}
         spec["installModes"] = [{"type": mode, "supported": True} for mode in INSTALL_MODES]
-        deployments = [{"name": f"{self.package}-manager", "spec": {"replicas": 1}}]
-        spec["install"] = {"strategy": "deployment", "spec": {"deployments": deployments}}
         self.old_csv = self.csv
         if self.old_csv:
             spec["replaces"] = name_of(self.old_csv)
@@ -297,15 +307,11 @@ class Operator:
                 self.old_csv, "Replacing", "BeingReplaced", f"being replaced by csv: {name}", age
             )
         self.csv = self.add("ClusterServiceVersion", name, age, spec=spec, status={})
-        package = {
-            "type": "olm.package",
-            "value": {"packageName": self.package, "version": version},
-        }
         self.csv["metadata"]["annotations"] = {
             "olm.operatorGroup": name_of(self.group),
             "olm.operatorNamespace": self.namespace,
             "olm.targetNamespaces": self.namespace,
-            "operatorframework.io/properties": json.dumps({"properties": [package]}),
+            **built.csv["metadata"]["annotations"],
         }
         set_phase(self.csv, "Pending", "RequirementsUnknown", "requirements not yet checked", age)
         self.subscription["status"] |= {"installedCSV": name, "state": "AtLatestKnown"}

@@ -48,7 +48,7 @@ def test_tells_the_story_whatever_the_users_settings(tmp_path):
     message = " ".join(result.stdout.partition("   message ")[2].split())
     assert message.startswith("[demo] Stuck: payments/db")
     assert "Cure: Give it more memory" in message
-    for part in ("• Subscription payments/db", "• Deployment", "64Mi memory limit"):
+    for part in ("• Subscription payments/db", "• Deployment", "128Mi memory limit"):
         assert part in message
     assert "The final state is right" in result.stdout
     assert max(map(len, lines)) <= 80

@@ -75,7 +75,6 @@ class Csv(Object):
     package = Field("metadata.annotations", _package_in, key="operatorframework.io/properties")
     replaces = text("spec.replaces")
     version = text("spec.version")
-    min_kube_version = text("spec.minKubeVersion")
     install_modes = parts("spec.installModes", InstallMode)
     deployments = parts("spec.install.spec.deployments", Named)
     owned_crds = parts("spec.customresourcedefinitions.owned", OwnedApi)

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from functions.core.model.face import moment, part, text, texts
+from functions.core.model.face import moment, part, text
 from functions.core.model.objects import Condition, Kind
 from functions.core.resources.edits import Edited
 from functions.core.resources.selectors import Selector
@@ -39,10 +39,7 @@ class Reconciled(Edited):
 
 class Extension(Reconciled):
     install_namespace = text("spec.namespace")
-    service_account = text("spec.serviceAccount.name")
     package = text("spec.source.catalog.packageName")
-    wanted_version = text("spec.source.catalog.version")
-    channels = texts("spec.source.catalog.channels")
     catalog_selector = part("spec.source.catalog.selector", Selector)
     version = text("status.install.bundle.version")
 

@@ -26,7 +26,6 @@ class InstallPlan(Object):
     is_approved = flag("spec.approved")
     started = moment("status.startTime")
     steps = parts("status.plan", Step)
-    scoped_account = text("status.attenuatedServiceAccountRef.name")
     csv_names = texts("spec.clusterServiceVersionNames")
     status = part("status", Explained)
     phase = text("status.phase")

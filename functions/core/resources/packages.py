@@ -16,7 +16,6 @@ class Channel(Face):
 
 class PackageManifest(Object):
     catalog_name = text("status.catalogSource")
-    catalog_namespace = text("status.catalogSourceNamespace")
     default_channel = text("status.defaultChannel")
     channels = parts("status.channels", Channel)
 

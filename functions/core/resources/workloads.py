@@ -119,7 +119,6 @@ class Deployment(Workload):
 
 
 class Job(Object):
-    deadline_seconds = number("spec.activeDeadlineSeconds")
     init_containers = parts("spec.template.spec.initContainers", Container)
 
     @property
