@@ -6,6 +6,7 @@ from functions.core.model.settings import Settings
 from functions.registry import FUNCTIONS, load_rules
 from functions.sandbox import objects
 from functions.sandbox.demo import out_of_memory as demo
+from functions.sandbox.operator import deployment_status, installed_operator, operator_group
 
 
 def in_process(cluster, target, settings, **shared):
@@ -39,13 +40,12 @@ class BrokenOperator:
 
     def __init__(self, cluster):
         self._cluster = cluster
-        group = objects.build("operators.coreos.com/v1", "OperatorGroup", "all", "team-a", spec={})
-        group["status"] = {"namespaces": [""], "lastUpdated": objects.LONG_AGO}
-        cluster.load(objects.catalog_source("catalog", "team-a"), group)
-        pod, deployment, csv, *rest = demo._running_operator("db", "team-a")
-        spec = {"deployments": [{"name": "db-operator", "spec": deployment["spec"]}]}
-        csv["spec"] |= {"displayName": "DB", "install": {"strategy": "deployment", "spec": spec}}
-        self.pod, self.deployment, self.csv, *_ = cluster.load(pod, deployment, csv, *rest)
+        cluster.load(objects.catalog_source("catalog", "team-a"), operator_group("team-a"))
+        # Named as in the records that the last release wrote.
+        names = {"replica_set": "db-operator-7c9d", "pod": "db-operator-7c9d-x2k"}
+        parts = {part: {"metadata": {"name": name}} for part, name in names.items()}
+        built = installed_operator("db", "team-a", workload="db-operator", **parts)
+        _, _, self.csv, self.deployment, _, self.pod = cluster.load(*built)
         self.run_out_of_memory()
 
     def run_out_of_memory(self):
@@ -64,7 +64,7 @@ class BrokenOperator:
 
     def _show(self, pod_status, available):
         self._cluster.patch_status(self.pod, pod_status | {"phase": "Running"})
-        self._cluster.patch_status(self.deployment, demo._deployment_status(available))
+        self._cluster.patch_status(self.deployment, deployment_status(available))
         phase, reason = (
             ("Succeeded", "InstallSucceeded") if available else ("Installing", "InstallWaiting")
         )
