@@ -1,6 +1,6 @@
 """The calls of opmedic's repair, in its order, and nothing else: no rule, no thread, no parsing.
 
-As a function it makes all nine. As a program it watches the pods itself.
+As a function it makes all ten. As a program it watches the pods itself.
 """
 
 import base64
@@ -54,8 +54,9 @@ def repair(pod: dict[str, Any]) -> None:
 
     is_new = "resourceVersion" not in _ceiling["metadata"]
     counted = _ceiling | {"spec": {"holderIdentity": uid}}
-    _, stored = side_by_side(
+    _, intent, stored = side_by_side(
         ("POST", _LEASES, {"metadata": {"name": f"floor-budget-{uid}"}}),
+        ("POST", _LEASES, {"metadata": {"name": f"floor-repair-{uid}"}}),
         ("POST", _LEASES, counted) if is_new else ("PUT", f"{_LEASES}/floor-ceiling", counted),
     )
     _ceiling["metadata"] = json.loads(stored)["metadata"]
@@ -69,7 +70,11 @@ def repair(pod: dict[str, Any]) -> None:
         "involvedObject": {"namespace": metadata["namespace"]},
     }
     side_by_side(
-        ("POST", _LEASES, {"metadata": {"name": f"floor-repair-{uid}"}}),
+        (
+            "PUT",
+            f"{_LEASES}/floor-repair-{uid}",
+            json.loads(intent) | {"spec": {"holderIdentity": uid}},
+        ),
         ("POST", f"/api/v1/{namespace}/events", event),
     )
 

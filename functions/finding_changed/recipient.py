@@ -70,7 +70,7 @@ class Recipient:
             return
         for record in sorted(untold, key=lambda each: not each.is_open(time.time())):
             message = compose([announcement_of(record)], cluster)
-            tone = message.tone if record.is_open(time.time()) else "success"
+            tone = "success" if message.tone == "info" else message.tone  # only that resolves
             keys = incidents.changed_by(record)
             yield [record], [replace(message, tone=tone, incident=key) for key in keys]
 

@@ -24,10 +24,11 @@ class Audit:
         record = json.loads(lease["metadata"]["annotations"]["opmedic/record"])
         for message in record.get("outbox", []):
             type_ = message["type"].removeprefix("opmedic.finding.")
-            self.stored[message["id"]] = (type_, *_key(record["finding"]))
+            self.stored[message["id"]] = (type_, *_key(record["finding"] | record["lasts_under"]))
         if lease["metadata"]["labels"]["opmedic/type"] != "repair":
             return []
-        self.history[record["id"]] = record["finding"]["rule"]
+        if not record["is_intent"]:
+            self.history[record["id"]] = record["finding"]["rule"]
         done = [step for step in record["steps"] if step["outcome"] == "done"]
         return [
             f"history has a write never made: {s}" for s in done if s["uid"] not in self.written
@@ -44,9 +45,9 @@ class Audit:
         """Those that a reader of the sink would not think open. A repeat changes nothing."""
         is_open = {}
         for event in {event["id"]: event for event in list(self.sink.events)}.values():
-            if event["type"] == "opened" or event["outcome"] in ("gone", "ignored"):
+            if event["type"] == "opened" or event["outcome"] in ("gone", "ignored", "unknown"):
                 is_open[_key(event)] = event["type"] == "opened"
-        return [each for each in findings if not is_open.get((each.rule, *each.subject))]
+        return [each for each in findings if not is_open.get((each.rule, *_lasting(each)))]
 
 
 def end_claims(cluster):
@@ -58,6 +59,10 @@ def end_claims(cluster):
             cluster.patch(
                 lease, {"metadata": {"annotations": {"opmedic/record": json.dumps(record)}}}
             )
+
+
+def _lasting(permit):
+    return permit.target if permit.subject[0] in ("Pod", "Job", "InstallPlan") else permit.subject
 
 
 def _key(finding):
