@@ -16,7 +16,7 @@ from functions.core.model.objects import AnyKind
 PLAIN_LIST = "List"
 
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
-_MANIFEST = re.compile(r"""(^|[{,])[\s-]*["']?apiVersion["']?\s*:""", re.MULTILINE)
+_MANIFEST = re.compile(r"""(^|[{,])[ \t-]*["']?apiVersion["']?\s*:""", re.MULTILINE)
 _MANIFEST_START = re.compile(r'[\s\[{"-]*(apiVersion|kind|items)"?:')
 _KIND = re.compile(r'\bkind"?: *"?(\w+?)(?:List)?\b')
 _DESCRIBE = re.compile(r"^Name: {2,}\S", re.MULTILINE)
