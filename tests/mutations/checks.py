@@ -687,7 +687,37 @@ _STAGES = [
     ),
 ]
 
-_CHECKS = [*_STAGES, *_HOST, *_PRECONDITIONS, *_BRAKES, *_ACCOUNTS, *_PODS_AND_LOCKS, *_OLM]
+_MESSAGES = [
+    *in_file(
+        "core/engine/second_look.py",
+        ["core/reporting/test_lasting.py"],
+        {
+            "resolved only once it is back": ("is_back=not down", "is_back=True"),
+            "a new pod proves nothing yet": ("now < ready.since + _STEADY", "False"),
+        },
+    ),
+    *in_file(
+        "core/engine/finding_log.py",
+        ["core/reporting/test_lasting.py"],
+        {"other settings close nothing": ("if old.settings == self._settings:", "if True:")},
+    ),
+    *in_file(
+        "finding_changed/backlog.py",
+        ["finding_changed/test_notifier.py"],
+        {"one pod sends at a time": ("if 0 < seen.", "if False and seen.")},
+    ),
+]
+
+_CHECKS = [
+    *_MESSAGES,
+    *_STAGES,
+    *_HOST,
+    *_PRECONDITIONS,
+    *_BRAKES,
+    *_ACCOUNTS,
+    *_PODS_AND_LOCKS,
+    *_OLM,
+]
 
 # These again, to show that the random test's own judge can fail.
 _ALSO_AT_RANDOM = ("a dead catalog pod is terminal", "the holder is terminal", "the CSV is gone")
