@@ -11,8 +11,12 @@ from functions.operator_stuck.resolution import current_condition
 
 def is_unpacking(operator: OlmV0) -> bool:
     plan = operator.plan
-    is_shown = current_condition(operator, "BundleUnpacking") or (plan and plan.is_unpacking)
-    return bool(is_shown) or retries(operator)
+    if plan and plan.is_unpacking:
+        return True
+    if not current_condition(operator, "BundleUnpacking"):
+        return retries(operator)
+    # OLM leaves that condition on when it makes the plan, until a later resolution succeeds.
+    return not plan or bool(awaited_jobs(operator))
 
 
 def retries(operator: OlmV0) -> bool:

@@ -60,6 +60,10 @@ test_unpacking = w.table(
         "complete and empty": (fresh(BUNDLE, job(9, condition("Complete")), sub=UNPACKING), JOB),
         "no Job": (fresh(sub=UNPACKING), on("blocked-unpack", "db")),
         "not yet cleared": (running(sub=UNPACKING),),
+        "not cleared while an upgrade is held": (
+            running(sub=UNPACKING, csv=phase("Failed", "Novel")),
+            on("unexplained-operator", "db", True),
+        ),
         "retried": (fresh(BUNDLE, job(0), sub=unpack_failed("BundleUnpackFailed")),),
         "retried, and refused": (
             fresh(BUNDLE, job(3), OVER_QUOTA, sub=unpack_failed("BundleUnpackFailed")),

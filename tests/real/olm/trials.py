@@ -43,10 +43,14 @@ class Trial:
         def events():
             return [event["reason"] for event in self._opmedic.events(namespace)]
 
+        def is_in_the_chat():
+            return self._opmedic.messages(namespace) or rule in str(self._opmedic.messages())
+
         self.treated.wait(lambda: "Recovered" in events(), "a Recovered Event")
         *_, repair = self._opmedic.cli("history", "-n", namespace)["repairs"]
         assert (repair["rule"], repair["recovery"]) == (rule, "recovered")
-        self.treated.wait(lambda: self._opmedic.messages(namespace), "a chat message")
+        # A burst of findings is told in one message, which may only count them by rule.
+        self.treated.wait(is_in_the_chat, "a chat message")
 
 
 def changes(opmedic, tenant):
