@@ -8,7 +8,7 @@ from urllib3.connection import HTTPConnection
 
 from benchmarks.figures import require
 from functions.sandbox.child import LOOPBACK
-from functions.sandbox.events import Event
+from functions.sandbox.events import EventRequest
 
 
 class Wire:
@@ -22,7 +22,7 @@ class Wire:
             self._connection.close()
             self._connection.connect()
 
-    def post(self, event: Event, expected: int) -> float:
+    def post(self, event: EventRequest, expected: int) -> float:
         """The seconds from the request's first byte to the answer's last."""
         headers = {"Host": LOOPBACK, "Content-Length": len(event.body), **event.headers}
         head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())

@@ -8,7 +8,7 @@ import flask
 import functions_framework
 
 from functions.core.hosts import http
-from functions.core.hosts.service import Service
+from functions.core.hosts.service import FunctionService
 from functions.core.model.errors import SettingsError
 from functions.core.model.function import Function
 from functions.registry import load_rules, load_settings
@@ -16,9 +16,9 @@ from functions.registry import load_rules, load_settings
 
 def serve(function: Function) -> Callable[[flask.Request], object]:
     @functools.cache
-    def service() -> Service:
+    def service() -> FunctionService:
         settings = load_settings()
-        return Service(function, load_rules(settings, [function]), settings)
+        return FunctionService(function, load_rules(settings, [function]), settings)
 
     def target(request: flask.Request) -> flask.Response:
         return http.answer(service(), request)

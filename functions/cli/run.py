@@ -14,9 +14,9 @@ import click
 from prometheus_client import CollectorRegistry
 
 from functions.cli import terminal
-from functions.cli.formats.live_view import LiveView
+from functions.cli.formats.live_view import LiveDisplay
 from functions.cli.options import cluster_options, not_empty, override_installed_option
-from functions.core.hosts.service import Service
+from functions.core.hosts.service import FunctionService
 from functions.core.hosts.standalone.host import Host
 from functions.core.hosts.standalone.server import Server
 from functions.core.kube.api import Api
@@ -91,7 +91,7 @@ def run(
             ).settings_now
         shared = connection, registry, listener, settings_now, memory
         services = {
-            each: Service(each, load_rules(settings, [each]), settings, *shared)
+            each: FunctionService(each, load_rules(settings, [each]), settings, *shared)
             for each in FUNCTIONS.values()
         }
         host = Host(services, connection, registry, telemetry)
@@ -99,7 +99,7 @@ def run(
 
     wait_for_the_end = _catch_the_end()
     if sys.stdout.isatty():
-        JsonLog.output = LiveView(sys.stdout).show
+        JsonLog.output = LiveDisplay(sys.stdout).show
     mode = "as a dry run" if settings.dry_run else "and repairing it"
     mode += " that writes nothing" if is_live_view else ""
     cluster = settings.cluster_name or connection.context_name or connection.server

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from functions.core.engine.walk import Source
+from functions.core.engine.walk import ViewSource
 from functions.core.model.errors import OpmedicError
 from functions.core.model.findings import Finding
 from functions.core.model.objects import NAMESPACE_NAME, AnyKind, AnyRef, Object
@@ -54,7 +54,7 @@ class Focus:
 class WithItsCatalogs:
     """One namespace of a source, and the catalogs elsewhere that its Subscriptions depend on."""
 
-    def __init__(self, source: Source, namespace: str) -> None:
+    def __init__(self, source: ViewSource, namespace: str) -> None:
         self.overview, self.gaps = source.overview, source.gaps
         self._source = source
         self._namespace = namespace

@@ -8,7 +8,7 @@ from functions.core.dumps.doubts import Doubts
 from functions.core.dumps.reader import read_dump
 from functions.core.engine.gates import Gates
 from functions.core.engine.rule_set import RuleSet
-from functions.core.engine.walk import Source, walk
+from functions.core.engine.walk import ViewSource, walk
 from functions.core.kube.api import Api
 from functions.core.kube.cluster import Cluster
 from functions.core.kube.live import CachedView
@@ -109,7 +109,7 @@ def inspect_files(
 
 class _Inspection:
     def __init__(
-        self, source: Source, gates: Gates, focus: Focus, now: datetime, coverage: Coverage
+        self, source: ViewSource, gates: Gates, focus: Focus, now: datetime, coverage: Coverage
     ) -> None:
         self._coverage = coverage
         self._source = WithItsCatalogs(source, focus.namespace)

@@ -11,7 +11,7 @@ from apprise.plugins.pagerduty import NotifyPagerDuty
 from urllib3.exceptions import InsecureRequestWarning
 
 from functions.core.model.errors import SettingsError, Unavailable
-from functions.finding_changed.message import Message
+from functions.finding_changed.message import ChatMessage
 
 # These quote URLs, or parts of them, even in warnings.
 for _name in ("apprise", "urllib3", "requests", "requests_oauthlib", "oauthlib"):
@@ -55,7 +55,7 @@ class Channel:
         self._apprise = apprise.Apprise(self._service, asset)
         self._unanswered = 0
 
-    def send(self, message: Message) -> str | None:
+    def send(self, message: ChatMessage) -> str | None:
         """Raises Unavailable if the message should be sent again.
 
         Returns what went wrong, if something did and another attempt would only make repeats.

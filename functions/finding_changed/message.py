@@ -33,18 +33,18 @@ _WORDING: dict[str, Wording] = {
 
 
 @dataclass(frozen=True)
-class Message:
+class ChatMessage:
     title: str
     body: str
     tone: str
     incident: str = ""  # for a pager
 
 
-def compose(announcements: Sequence[Announcement], cluster: str) -> Message:
+def compose(announcements: Sequence[Announcement], cluster: str) -> ChatMessage:
     """`cluster` is a setting, so it is trusted."""
     worst_first = sorted(announcements, key=lambda e: list(_WORDING.values()).index(_wording(e)))
     headline, body = _single(worst_first[0]) if len(worst_first) == 1 else _summary(worst_first)
-    return Message(
+    return ChatMessage(
         f"[{cluster}] {headline}" if cluster else headline,
         f"Cluster: {cluster}\n{body}" if cluster else body.lstrip(),
         _wording(worst_first[0]).tone,

@@ -21,7 +21,7 @@ from functions.core.records.told import NOTIFY, id_of
 from functions.core.reporting.telemetry import Telemetry
 from functions.finding_changed.announcement import Incidents
 from functions.finding_changed.backlog import Backlog, Look
-from functions.finding_changed.message import Message
+from functions.finding_changed.message import ChatMessage
 from functions.finding_changed.recipient import Recipient, safe_text
 from functions.finding_changed.url_file import Line, read_lines
 
@@ -148,7 +148,9 @@ class Notifier:
         recipient.thread = None
         self._woken.set()
 
-    def _send(self, recipient: Recipient, message: Message, part: Sequence[FindingRecord]) -> bool:
+    def _send(
+        self, recipient: Recipient, message: ChatMessage, part: Sequence[FindingRecord]
+    ) -> bool:
         about: dict[str, Any] = {"announcements": len(part), "title": message.title}
         place = recipient.line.place
         try:

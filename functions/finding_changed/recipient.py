@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from functions.core.model.errors import Bug, OpmedicError, SettingsError
 from functions.core.records.outbox import FindingRecord
 from functions.finding_changed.announcement import Incidents, announcement_of
-from functions.finding_changed.message import Message, compose
+from functions.finding_changed.message import ChatMessage, compose
 from functions.finding_changed.url_file import Line
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ class Recipient:
 
     def plan(
         self, untold: Sequence[FindingRecord], incidents: Incidents, cluster: str
-    ) -> Iterator[tuple[Sequence[FindingRecord], list[Message]]]:
+    ) -> Iterator[tuple[Sequence[FindingRecord], list[ChatMessage]]]:
         """Each part of the news, with the messages that tell it. A pager takes no summary."""
         if not (self._channel and self._channel.tracks_incidents):
             yield untold, [compose(list(map(announcement_of, untold)), cluster)]
@@ -74,7 +74,7 @@ class Recipient:
             keys = incidents.changed_by(record)
             yield [record], [replace(message, tone=tone, incident=key) for key in keys]
 
-    def send(self, message: Message) -> str | None:
+    def send(self, message: ChatMessage) -> str | None:
         if not self._channel:
             raise SettingsError(self.mistake)
         return self._channel.send(message)

@@ -6,7 +6,7 @@ OLM writes one message on all Subscriptions of a namespace, and clears it only a
 from functions.core.model.objects import AnyKind, Condition, Ref
 from functions.core.operators import olm_messages
 from functions.core.operators.allowances import DEADLINE, MOMENT
-from functions.core.operators.olm_messages import INSTALLED_CSVS, Clash, Conflict
+from functions.core.operators.olm_messages import INSTALLED_CSVS, Clash, Unsatisfiable
 from functions.core.operators.olm_v0 import OlmV0, successor_of
 from functions.core.resources.catalogs import CATALOG_SOURCE, CatalogSource
 from functions.core.resources.csvs import CSV, Csv
@@ -74,7 +74,7 @@ def own_error(operator: OlmV0) -> str:
     return "" if is_graph else condition.message or condition.type
 
 
-def standing_conflict(operator: OlmV0) -> Conflict | None:
+def standing_conflict(operator: OlmV0) -> Unsatisfiable | None:
     """None too if the objects that it is about have changed since."""
     condition = failure(operator)
     conflict = olm_messages.conflict_in(condition) if condition else None
@@ -90,13 +90,13 @@ def standing_conflict(operator: OlmV0) -> Conflict | None:
     return None if any(_was_mended(each, conflict) for each in named) else conflict
 
 
-def involved(operator: OlmV0, conflict: Conflict) -> list[Subscription]:
+def involved(operator: OlmV0, conflict: Unsatisfiable) -> list[Subscription]:
     """The oldest first."""
     named = (each for each in operator.subscriptions if each.name in conflict.subscriptions)
     return sorted(named, key=lambda each: (each.age_order, not each.installed_csv))
 
 
-def unclaimed_csv(operator: OlmV0, conflict: Conflict) -> Csv | None:
+def unclaimed_csv(operator: OlmV0, conflict: Unsatisfiable) -> Csv | None:
     """Not one that is being installed or replaced: OLM says the same of those."""
     view = operator.view
     claimed = {name for s in operator.subscriptions for name in (s.installed_csv, s.current_csv)}
@@ -123,7 +123,7 @@ def lacks_its_catalog(operator: OlmV0) -> bool:
     return is_said and is_elsewhere and operator.has_lasted(MOMENT, catalog.created)
 
 
-def _was_mended(sub: Subscription, conflict: Conflict) -> bool:
+def _was_mended(sub: Subscription, conflict: Unsatisfiable) -> bool:
     asks_for = {
         Clash.NO_CATALOG: f"{sub.source} in namespace {sub.catalog.namespace}",
         Clash.NO_PACKAGE: sub.package,

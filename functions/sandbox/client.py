@@ -44,7 +44,7 @@ _RETRY_WHEN_BUSY = urllib3.Retry(
 )
 
 
-class ApiError(SandboxError):
+class AdminError(SandboxError):
     def __init__(self, code: int, message: str) -> None:
         super().__init__(f"{code}: {message}")
         self.code = code
@@ -56,7 +56,7 @@ def address(obj: Object) -> tuple[str, str, str | None]:
     return f"{obj['apiVersion']}/{obj['kind']}", metadata.get("name", ""), metadata.get("namespace")
 
 
-class Watch:
+class AdminWatch:
     """The changes to one kind, as (ADDED | MODIFIED | DELETED, object), until closed."""
 
     def __init__(self, response: urllib3.BaseHTTPResponse) -> None:
@@ -69,7 +69,7 @@ class Watch:
                 *lines, pending = (pending + chunk).split(b"\n")
                 for change in map(json.loads, lines):
                     if change["type"] == "ERROR":
-                        raise ApiError(change["object"]["code"], change["object"]["message"])
+                        raise AdminError(change["object"]["code"], change["object"]["message"])
                     yield change["type"], change["object"]
 
     def close(self) -> None:
@@ -110,7 +110,7 @@ class AdminClient:
             headers={**self._headers, "Content-Type": content_type},
         )
         if response.status >= 400:
-            raise ApiError(response.status, f"{method} {path}: {response.data.decode()}")
+            raise AdminError(response.status, f"{method} {path}: {response.data.decode()}")
         answer: Object = response.json()
         return answer
 
@@ -129,7 +129,7 @@ class AdminClient:
                 if "/" not in resource["name"]:
                     self._plurals[root, resource["kind"]] = resource["name"]
         if (root, kind) not in self._plurals:
-            raise ApiError(
+            raise AdminError(
                 404, f"the server has no {kind} in {api_version}; try GROUP/VERSION/KIND"
             )
         scope = f"/namespaces/{namespace}" if namespace else ""
@@ -155,7 +155,7 @@ class AdminClient:
         api_version, kind = _qualify(kind)
         return [{"apiVersion": api_version, "kind": kind, **item} for item in listing["items"]]
 
-    def watch(self, kind: str, namespace: str | None = None, selector: str = "") -> Watch:
+    def watch(self, kind: str, namespace: str | None = None, selector: str = "") -> AdminWatch:
         """Watch from now: objects that exist already give no change."""
         path = self.path(kind, "", namespace)
         now = self.request("GET", path, limit="1")["metadata"]["resourceVersion"]
@@ -168,8 +168,8 @@ class AdminClient:
             timeout=None,
         )
         if response.status >= 400:
-            raise ApiError(response.status, f"watch {path}: {response.data.decode()}")
-        return Watch(response)
+            raise AdminError(response.status, f"watch {path}: {response.data.decode()}")
+        return AdminWatch(response)
 
     def create(self, obj: Object) -> Object:
         """Create the object, then give it its status, which a create drops."""
@@ -219,6 +219,6 @@ def _qualify(kind: str) -> tuple[str, str]:
 def _ignore_missing() -> Iterator[None]:
     try:
         yield
-    except ApiError as error:
+    except AdminError as error:
         if error.code != 404:
             raise

@@ -15,7 +15,7 @@ _REQUIRED = ("specversion", "id", "source", "type")
 
 
 @dataclass(frozen=True)
-class Event:
+class EventRequest:
     """An event as the HTTP request that carries it."""
 
     headers: dict[str, str]
@@ -27,11 +27,11 @@ class Event:
         lowered = {name.lower(): value for name, value in self.headers.items()}
         return {name[3:]: value for name, value in lowered.items() if name.startswith("ce-")}
 
-    def with_attributes(self, attributes: Mapping[str, str]) -> "Event":
+    def with_attributes(self, attributes: Mapping[str, str]) -> "EventRequest":
         others = {name: v for name, v in self.headers.items() if name[:3].lower() != "ce-"}
-        return Event(others | _as_headers({**self.attributes, **attributes}), self.body)
+        return EventRequest(others | _as_headers({**self.attributes, **attributes}), self.body)
 
-    def binary(self) -> "Event":
+    def binary(self) -> "EventRequest":
         """The same event in binary mode, and no other header. ValueError if it is no event."""
         media = {name.lower(): v for name, v in self.headers.items()}.get("content-type", "")
         attributes, body = self.attributes, self.body
@@ -44,14 +44,16 @@ class Event:
             attributes = {name: str(value) for name, value in envelope.items() if value is not None}
         if missing := [name for name in _REQUIRED if not attributes.get(name)]:
             raise ValueError(f"no CloudEvent, as it lacks {', '.join(missing)}")
-        return Event(_as_headers(attributes) | ({"Content-Type": media} if media else {}), body)
+        return EventRequest(
+            _as_headers(attributes) | ({"Content-Type": media} if media else {}), body
+        )
 
-    def structured(self) -> "Event":
+    def structured(self) -> "EventRequest":
         envelope: Object = dict(self.attributes)
         if self.body:
             envelope |= {"datacontenttype": "application/json", "data": json.loads(self.body)}
         headers = {"Content-Type": "application/cloudevents+json"}
-        return Event(headers, json.dumps(envelope).encode())
+        return EventRequest(headers, json.dumps(envelope).encode())
 
 
 def object_event(
@@ -60,7 +62,7 @@ def object_event(
     mode: Mode = "Resource",
     structured: bool = False,
     **overrides: str,
-) -> Event:
+) -> EventRequest:
     """The event for an object's `add`, `update` or `delete`. Overrides replace attributes."""
     kind, api_version, name = obj["kind"], obj["apiVersion"], obj["metadata"]["name"]
     namespace = obj["metadata"].get("namespace", "")
@@ -72,14 +74,14 @@ def object_event(
         **{key.lower(): value for key, value in reference.items()},
     }
     headers = {**_headers(attributes | overrides), "Content-Type": "application/json"}
-    event = Event(headers, json.dumps(obj if mode == "Resource" else reference).encode())
+    event = EventRequest(headers, json.dumps(obj if mode == "Resource" else reference).encode())
     return event.structured() if structured else event
 
 
-def ping(structured: bool = False, **overrides: str) -> Event:
+def ping(structured: bool = False, **overrides: str) -> EventRequest:
     """A PingSource's tick, which has no body."""
     source = "/apis/v1/namespaces/opmedic/pingsources/sweep"
-    event = Event(_headers({"type": PING, "source": source} | overrides))
+    event = EventRequest(_headers({"type": PING, "source": source} | overrides))
     return event.structured() if structured else event
 
 

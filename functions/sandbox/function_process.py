@@ -14,7 +14,7 @@ import functions
 from functions.registry import PACKAGES
 from functions.sandbox.child import LOOPBACK, Child, clean_environment, free_ports
 from functions.sandbox.client import Object
-from functions.sandbox.events import Event
+from functions.sandbox.events import EventRequest
 
 PACKAGE_PARENT = Path(functions.__file__).parent.parent
 SOURCES = {target: f"functions/{package}/main.py" for target, package in PACKAGES.items()}
@@ -70,7 +70,7 @@ class FunctionProcess:
     def running(self) -> bool:
         return self._child.running
 
-    def post(self, event: Event) -> urllib3.BaseHTTPResponse:
+    def post(self, event: EventRequest) -> urllib3.BaseHTTPResponse:
         return self._pool.request("POST", self.url, headers=event.headers, body=event.body)
 
     def get(self, path: str) -> urllib3.BaseHTTPResponse:

@@ -7,17 +7,17 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
 from functions.sandbox.child import LOOPBACK
-from functions.sandbox.events import Event
+from functions.sandbox.events import EventRequest
 
 
 class Listener:
     """`take` gets each request, and returns the status to answer with."""
 
-    def __init__(self, take: Callable[[Event], int]) -> None:
+    def __init__(self, take: Callable[[EventRequest], int]) -> None:
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self) -> None:
                 body = self.rfile.read(int(self.headers["Content-Length"]))
-                self.send_response(take(Event(dict(self.headers), body)))
+                self.send_response(take(EventRequest(dict(self.headers), body)))
                 self.end_headers()
 
             def log_message(self, *_: object) -> None:
@@ -44,7 +44,7 @@ class Receiver(Listener):
         self.status = 200
         self.messages: list[dict[str, Any]] = []  # those that were answered with 200
 
-    def _take(self, request: Event) -> int:
+    def _take(self, request: EventRequest) -> int:
         if (status := self.status) == 200:
             self.messages.append(json.loads(request.body))
         return status

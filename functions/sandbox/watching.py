@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 import urllib3
 
-from functions.sandbox.client import AdminClient, ApiError, Object
+from functions.sandbox.client import AdminClient, AdminError, Object
 
 
 @contextlib.contextmanager
@@ -44,10 +44,10 @@ def watching(
 
     def changes() -> Iterator[tuple[str, Object]]:
         nonlocal watch
-        with contextlib.suppress(ApiError, urllib3.exceptions.HTTPError):
+        with contextlib.suppress(AdminError, urllib3.exceptions.HTTPError):
             yield from watch
         while not stopped.wait(0.1):
-            with contextlib.suppress(ApiError, urllib3.exceptions.HTTPError):
+            with contextlib.suppress(AdminError, urllib3.exceptions.HTTPError):
                 watch = client.watch(kind, namespace, selector)
                 if stopped.is_set():  # `stop` may have closed the previous watch instead
                     watch.close()

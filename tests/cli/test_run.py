@@ -13,7 +13,7 @@ import sys
 
 import pytest
 
-from functions.cli.formats.live_view import LiveView
+from functions.cli.formats.live_view import LiveDisplay
 from functions.sandbox.child import LOOPBACK, clean_environment
 from functions.sandbox.function_process import PACKAGE_PARENT
 from functions.sandbox.waiting import wait_until
@@ -105,7 +105,7 @@ def test_the_view_shows_a_state_once_and_text_as_text():
     finding = {"rule": "a-rule", "kind": "Pod", "namespace": "team", "name": "db", "level": "info"}
     finding |= {"problem": "p", "evidence": "\x1b[2Jwiped", "remedy": "r"}
     screen = io.TextIOWrapper(io.BytesIO(), "ascii")
-    view = LiveView(screen)
+    view = LiveDisplay(screen)
     for outcome in ["waiting", "waiting", "repaired", "repaired"]:
         view.show({**finding, "outcome": outcome, "reason": "é"})
     text = screen.buffer.getvalue().decode()

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from functions.sandbox import objects
-from functions.sandbox.events import Event, object_event
+from functions.sandbox.events import EventRequest, object_event
 from tests.faults.fleet import CATALOG, LOCK, SUBSCRIPTION, UNPACK
 
 SECRET = "hunter2-in-an-env-var"
@@ -66,7 +66,7 @@ def damaged(draw, event):
     else:
         start, end = sorted(draw(st.tuples(*[st.integers(0, 100)] * 2)))
         body = body[: len(body) * start // 100] + draw(st.binary()) + body[len(body) * end // 100 :]
-    return Event({name: value for name, value in headers.items() if value is not None}, body)
+    return EventRequest({name: value for name, value in headers.items() if value is not None}, body)
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import contextlib
 
 import pytest
 
-from functions.sandbox.client import AdminClient, ApiError
+from functions.sandbox.client import AdminClient, AdminError
 from functions.sandbox.crds import install_crds, minimal_olm_crds
 from tests.faults.proxy import on, status
 
@@ -29,7 +29,7 @@ def test_reads_and_writes_outlast_a_busy_server(client, proxy):
 
 def test_a_write_that_may_have_happened_is_not_repeated(client, proxy):
     proxy.inject(status(503, retry_after=1))
-    with pytest.raises(ApiError, match="503"):
+    with pytest.raises(AdminError, match="503"):
         client.request("POST", CONFIG_MAPS, CONFIG_MAP)
     assert len(proxy.calls) == 1
 

@@ -7,7 +7,7 @@ from functions.core.model.recovery import Progress
 from functions.core.records.findings import OpenFinding, Phase
 from functions.core.records.history import Identity, RepairRecord, Write
 from functions.core.records.outbox import Message, Name
-from functions.sandbox.events import Event
+from functions.sandbox.events import EventRequest
 
 
 def data(name="etcd", /, **overrides):
@@ -68,4 +68,4 @@ def event(body, type_=Announced.OPENED):
     attributes = {"specversion": "1.0", "id": str(uuid.uuid4()), "type": str(type_)}
     headers = {f"Ce-{name}": value for name, value in attributes.items()}
     headers |= {"Ce-Source": "/opmedic/explain_operator", "Content-Type": "application/json"}
-    return Event(headers, json.dumps(body).encode())
+    return EventRequest(headers, json.dumps(body).encode())

@@ -14,7 +14,7 @@ from functions.core.model.settings import Settings
 from functions.core.records.budgets import Ceiling
 from functions.core.records.home import Home
 from functions.core.records.ledger import Ledger
-from functions.sandbox.events import Event
+from functions.sandbox.events import EventRequest
 from functions.sandbox.function_process import PACKAGE_PARENT, FunctionProcess
 from functions.sandbox.receiver import Receiver
 from functions.sandbox.waiting import wait_until
@@ -46,7 +46,7 @@ def test_it_tells_what_the_records_hold_even_after_a_kill(cluster, account, tmp_
     file.write_text("\n".join(["# on call", *wrong, f"json://me:s3cret@{receiver.address}/s3cret"]))
     with notify(account, file) as function:
         assert function.get("/").status == 405
-        assert function.post(Event({}, b"hello")).status == 400
+        assert function.post(EventRequest({}, b"hello")).status == 400
         assert function.post(event(data(evidence="x" * 2**20))).status == 413
         faults.dead_catalog_pod(cluster)
         in_process(cluster, "replace_catalog_pod", Settings(dry_run=True)).on_tick()

@@ -1,7 +1,7 @@
 """Installs the manifests on a control plane where no Knative runs."""
 
 from functions.sandbox import objects
-from functions.sandbox.client import AdminClient, ApiError
+from functions.sandbox.client import AdminClient, AdminError
 from functions.sandbox.crds import read_crds
 from functions.sandbox.knative.services import apply_served
 from functions.sandbox.loader import load
@@ -51,7 +51,7 @@ def client_of(plane, account, namespace="opmedic"):
 def is_admitted(write):
     try:
         write()
-    except ApiError as error:
+    except AdminError as error:
         # Only a policy's own message counts: not RBAC, nor an expression that failed to evaluate.
         if error.code != 403 or "denied request: opmedic may" not in str(error):
             raise

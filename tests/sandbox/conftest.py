@@ -3,7 +3,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from functions.sandbox.events import Event
+from functions.sandbox.events import EventRequest
 from functions.sandbox.knative.routing import Routing
 
 
@@ -19,8 +19,8 @@ def subscriber():
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = self.rfile.read(int(self.headers["Content-Length"]))
-            server.events.append(Event(dict(self.headers), body))
-            status, answer = server.answers.pop(0) if server.answers else (204, Event({}))
+            server.events.append(EventRequest(dict(self.headers), body))
+            status, answer = server.answers.pop(0) if server.answers else (204, EventRequest({}))
             self.send_response(status)
             for name, value in answer.headers.items():
                 self.send_header(name, value)

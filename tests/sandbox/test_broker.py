@@ -2,12 +2,12 @@ import pytest
 
 from functions.sandbox.child import free_ports
 from functions.sandbox.errors import SandboxError
-from functions.sandbox.events import PING, Event, ping
+from functions.sandbox.events import PING, EventRequest, ping
 from functions.sandbox.knative.broker import MAX_REPLIES, Broker
-from functions.sandbox.knative.routing import Trigger
+from functions.sandbox.knative.routing import KnativeTrigger
 
-TICKS = Trigger("ticks", "f", {"type": PING}, backoffs=(0, 0))
-EMPTY = Event({})
+TICKS = KnativeTrigger("ticks", "f", {"type": PING}, backoffs=(0, 0))
+EMPTY = EventRequest({})
 
 
 @pytest.mark.parametrize(
@@ -17,9 +17,9 @@ EMPTY = Event({})
         (200, EMPTY, 200, 1),
         (200, ping(type="reply"), 200, 1),
         (200, ping(type="reply", structured=True), 200, 1),
-        (200, Event({}, b"OK"), 502, 3),
+        (200, EventRequest({}, b"OK"), 502, 3),
         (200, ping(type=""), 502, 3),
-        (200, Event({"Content-Type": "application/cloudevents+json"}, b"[]"), 502, 3),
+        (200, EventRequest({"Content-Type": "application/cloudevents+json"}, b"[]"), 502, 3),
         *[(status, EMPTY, status, 3) for status in (404, 408, 409, 429, 500, 503)],
         *[(status, EMPTY, status, 1) for status in (302, 400, 403, 413)],
     ],
@@ -47,7 +47,7 @@ def test_no_answer_is_retried():
 
 def test_a_reply_reenters_the_broker(subscriber):
     subscriber.answers = [(200, ping(type="reply"))]
-    triggers = [TICKS, Trigger("replies", "f", {"type": "reply"})]
+    triggers = [TICKS, KnativeTrigger("replies", "f", {"type": "reply"})]
     deliveries = Broker(triggers, {"f": subscriber.url}).publish(ping())
     assert [delivery.trigger.name for delivery in deliveries] == ["ticks", "replies"]
 
@@ -59,6 +59,8 @@ def test_a_loop_of_replies_is_an_error(subscriber):
 
 
 def test_a_reply_that_lists_no_repairs_is_a_failure(subscriber):
-    subscriber.answers = [(200, Event(ping(type="opmedic.repaired").headers, b'{"repairs": [1]}'))]
+    subscriber.answers = [
+        (200, EventRequest(ping(type="opmedic.repaired").headers, b'{"repairs": [1]}'))
+    ]
     (delivery,) = Broker([TICKS], {"f": subscriber.url}).publish(ping())
     assert "does not list the repairs" in delivery.error

@@ -6,7 +6,7 @@ from functions.sandbox.controllers.kubelet import Kubelet
 from functions.sandbox.controllers.leader import WaitingOperators
 from functions.sandbox.controllers.olm import Olm
 from functions.sandbox.demo import faults
-from functions.sandbox.demo.stage import Stage, add_nodes, write_policy
+from functions.sandbox.demo.stage import DemoCluster, add_nodes, write_policy
 from functions.sandbox.knative.broker import Broker
 from functions.sandbox.knative.sources import listening, tick
 from functions.sandbox.waiting import wait_until
@@ -28,7 +28,7 @@ def test_recovers(cluster, control_plane, function, routing, target, woken_by):
     process = function(target, **env)
     broker = Broker(routing.triggers, {target: process.url})
     with Olm(cluster) as olm, Kubelet(cluster) as kubelet, WaitingOperators(cluster):
-        stage = Stage(control_plane, routing, {target: process}, broker, olm, kubelet)
+        stage = DemoCluster(control_plane, routing, {target: process}, broker, olm, kubelet)
         fault = FAULTS[target](stage, "staged")
         if woken_by == "tick":
             fault.strike()

@@ -10,7 +10,7 @@ from functions.sandbox import objects
 from functions.sandbox.errors import SandboxError
 from functions.sandbox.function_process import SOURCES
 from functions.sandbox.knative.broker import Broker
-from functions.sandbox.knative.routing import Routing, Trigger
+from functions.sandbox.knative.routing import KnativeTrigger, Routing
 from functions.sandbox.knative.sources import listening, tick
 from functions.sandbox.waiting import wait_until
 from tests.support.cases import recorded_events
@@ -118,7 +118,7 @@ def test_a_source_of_a_cluster_scoped_kind_needs_no_namespace_selector(
 ):
     nodes = [{"apiVersion": "v1", "kind": "Node"}]
     routing = edited(routing, "ApiServerSource", namespaceSelector=None, resources=nodes)
-    broker = Broker([Trigger("nodes", "it", {"kind": "Node"})], {"it": subscriber.url})
+    broker = Broker([KnativeTrigger("nodes", "it", {"kind": "Node"})], {"it": subscriber.url})
     with listening(cluster, routing, broker):
         cluster.load(objects.node("new"))
         event, *_ = wait_until(lambda: subscriber.events, "an event")

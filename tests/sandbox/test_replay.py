@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from functions.cli.replay import replay
 from functions.sandbox import objects
 from functions.sandbox.client import address
-from functions.sandbox.events import Event, object_event, ping
+from functions.sandbox.events import EventRequest, object_event, ping
 from functions.sandbox.replay import recording
 from functions.sandbox.replay.mirror import Mirror, NotMirrored
 from functions.sandbox.replay.player import as_sources_send
@@ -62,17 +62,17 @@ def test_replays_the_recording_through_the_sandbox():
 def test_posts_each_event_as_recorded(subscriber, content):
     assert post(subscriber, content).exit_code == 0
     sent = [(event.attributes, json.loads(event.body)) for event in subscriber.events]
-    assert sent == [(Event(r["headers"]).attributes, r["body"]) for r in recorded_events()]
+    assert sent == [(EventRequest(r["headers"]).attributes, r["body"]) for r in recorded_events()]
 
 
 def test_sends_no_header_of_the_old_connection(subscriber):
     headers = ping().headers | {"Authorization": "Bearer secret", "Content-Length": "99"}
-    assert post(subscriber, line_of(Event(headers))).exit_code == 0
+    assert post(subscriber, line_of(EventRequest(headers))).exit_code == 0
     assert "Authorization" not in subscriber.events[0].headers
 
 
 def test_a_failed_delivery_exits_1_and_its_text_stays_text(subscriber):
-    subscriber.answers = [(403, Event({}, b"may not \x1b[2Jdelete pods"))]
+    subscriber.answers = [(403, EventRequest({}, b"may not \x1b[2Jdelete pods"))]
     result = post(subscriber, f"{FIRST}\n{FIRST}")
     assert (result.exit_code, len(subscriber.events)) == (1, 2)
     assert r"403 may not \x1b[2Jdelete pods" in result.stdout

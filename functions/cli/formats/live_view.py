@@ -17,7 +17,7 @@ _INDENT = " " * len("12:00:00 ")
 _REMEMBERED_SECONDS = 180  # what several ticks have not repeated is news when it comes back
 
 
-class LiveView:
+class LiveDisplay:
     """What each tick would only repeat is shown once."""
 
     def __init__(self, terminal: TextIO) -> None:

@@ -14,7 +14,7 @@ from functions.core.model.rule import Scan
 from functions.core.model.view import View, get_if_installed
 
 
-class Source(Protocol):
+class ViewSource(Protocol):
     gaps: Gaps
 
     @property
@@ -42,7 +42,7 @@ def name_of(scan: Scan) -> str:
 
 @dataclass(frozen=True)
 class Walk:
-    source: Source
+    source: ViewSource
     rules: RuleSet
     now: datetime
     on_object: Callable[[Object], None] = lambda _: None
@@ -90,7 +90,7 @@ class Survey(NamedTuple):
 
 
 def walk(
-    source: Source,
+    source: ViewSource,
     rules: RuleSet,
     now: datetime,
     on_object: Callable[[Object], None] = lambda _: None,
@@ -107,7 +107,7 @@ def walk(
     return Survey(findings, source.gaps)
 
 
-def _look_closer(ref: AnyRef, source: Source, rules: RuleSet, now: datetime) -> list[Finding]:
+def _look_closer(ref: AnyRef, source: ViewSource, rules: RuleSet, now: datetime) -> list[Finding]:
     view = source.fresh()
     try:
         if not (obj := get_if_installed(ref, view)):

@@ -7,7 +7,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from werkzeug.exceptions import HTTPException
 
 from functions.core.hosts import cloud_events, gunicorn_worker
-from functions.core.hosts.service import Report, Service
+from functions.core.hosts.service import FunctionService, RunReport
 from functions.core.hosts.status import status_of
 from functions.core.model.errors import Bug
 from functions.core.reporting.telemetry import Telemetry
@@ -23,7 +23,7 @@ class Refused(Exception):
         self.code = code
 
 
-def add_routes(app: flask.Flask, service: Service) -> None:
+def add_routes(app: flask.Flask, service: FunctionService) -> None:
     gunicorn_worker.install()
     app.add_url_rule("/healthz", "healthz", health)
     add_metrics_route(app, service.telemetry)
@@ -43,7 +43,7 @@ def add_metrics_route(app: flask.Flask, telemetry: Telemetry) -> None:
     app.add_url_rule("/metrics", "metrics", metrics)
 
 
-def answer(service: Service, request: flask.Request) -> flask.Response:
+def answer(service: FunctionService, request: flask.Request) -> flask.Response:
     started, trigger = time.perf_counter(), "event"
     try:
         event = cloud_events.parse(request.headers, read_body(request), service.triggers.by_kind)  # type: ignore[arg-type]
@@ -52,7 +52,7 @@ def answer(service: Service, request: flask.Request) -> flask.Response:
                 trigger = "sweep"
                 report = service.on_tick()
             else:
-                report = service.on_change(event) if event else Report()
+                report = service.on_change(event) if event else RunReport()
         response = _response(service, report)
     except (Refused, cloud_events.Malformed) as refusal:
         service.telemetry.log("warning", f"refused a request: {refusal}")
@@ -85,7 +85,7 @@ def read_body(request: flask.Request, limit: int = MAX_BODY_BYTES) -> bytes:
     return body
 
 
-def _response(service: Service, report: Report) -> flask.Response:
+def _response(service: FunctionService, report: RunReport) -> flask.Response:
     code, error = status_of(report)
     if report.repairs:
         headers, body = cloud_events.reply(service.target, report.repairs)

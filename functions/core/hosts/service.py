@@ -34,14 +34,14 @@ _MOST_SKIPS_NAMED = 20
 
 
 @dataclass
-class Report:
+class RunReport:
     repairs: list[Finding] = field(default_factory=list)
     errors: list[OpmedicError] = field(default_factory=list)
     look_again: list[tuple[AnyRef, float]] = field(default_factory=list)  # as in Result
     used_api: bool = False  # by an event; one that its payload rules out does not
 
 
-class Service:
+class FunctionService:
     """Several may share a connection and a registry. `listener` is as in a Journal.
 
     `settings_now` is asked before each piece of work, where brakes can change meanwhile.
@@ -83,8 +83,8 @@ class Service:
         with self._sweeping:
             self._journal.announcer.wait(_CLOSING_SECONDS)
 
-    def on_change(self, change: Change[Object]) -> Report:
-        report, api = Report(), Api(self._connection, *EVENT_SECONDS)
+    def on_change(self, change: Change[Object]) -> RunReport:
+        report, api = RunReport(), Api(self._connection, *EVENT_SECONDS)
         view = CachedView(api, ThriftyView(api, self._last_list))
         awaiting = self._journal.awaiting(change)
         ledger = Ledger(api, self._home, self.target)
@@ -100,8 +100,8 @@ class Service:
         report.used_api = api.was_used
         return report
 
-    def on_tick(self) -> Report:
-        report = Report()
+    def on_tick(self) -> RunReport:
+        report = RunReport()
         if not self._sweeping.acquire(blocking=False):
             return report  # the sweep under way does this tick's work too
         try:
@@ -113,7 +113,7 @@ class Service:
             self._sweeping.release()
         return report
 
-    def _sweep(self, api: Api, report: Report) -> None:
+    def _sweep(self, api: Api, report: RunReport) -> None:
         checked = 0
 
         def count(_: object) -> None:
@@ -131,13 +131,13 @@ class Service:
             self.telemetry.swept()
         self._note_sweep(report, checked, list(map(str, api.gaps.missed)))
 
-    def _note_sweep(self, report: Report, checked: int, skipped: list[str]) -> None:
+    def _note_sweep(self, report: RunReport, checked: int, skipped: list[str]) -> None:
         self.telemetry.skipped(len(skipped))
         counts = {"checked": checked, "repaired": len(report.repairs), "errors": len(report.errors)}
         seen = {"complete": not skipped, "skipped": skipped[:_MOST_SKIPS_NAMED]}
         self.telemetry.log("warning" if skipped else "info", "swept", **seen, **counts)
 
-    def _work(self, api: Api, report: Report) -> Work:
+    def _work(self, api: Api, report: RunReport) -> Work:
         settings = self._settings_now()
         gates = Gates(replace(self._rules, modes={**self._rules.modes, **settings.modes}), settings)
 
@@ -153,7 +153,7 @@ class Service:
 
         return Work(gates, Ledger(api, self._home, self.target), self._journal, on_result)
 
-    def _note_errors(self, report: Report, *errors: OpmedicError) -> None:
+    def _note_errors(self, report: RunReport, *errors: OpmedicError) -> None:
         for error in errors:
             report.errors.append(error)
             self.telemetry.log("error", str(error))

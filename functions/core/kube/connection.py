@@ -11,7 +11,7 @@ from typing import Any
 import urllib3
 
 from functions.core.kube import identity, transport
-from functions.core.kube.kubeconfig import Context, documents, find_context, named, search_path
+from functions.core.kube.kubeconfig import KubeContext, documents, find_context, named, search_path
 from functions.core.kube.list_reader import whole
 from functions.core.model.errors import SettingsError, TooSlow, Unavailable
 
@@ -30,7 +30,7 @@ class Response:
 class _Session:
     """Replaced as a whole, so that no thread sends one server's credential to another."""
 
-    context: Context
+    context: KubeContext
     credential: identity.Credential
     headers: urllib3.HTTPHeaderDict
     pool: urllib3.HTTPConnectionPool
@@ -164,7 +164,7 @@ class Connection:
                     self._session = self._log_in(self._session.context, self._session)
         return self._session
 
-    def _log_in(self, context: Context, last: _Session | None = None) -> _Session:
+    def _log_in(self, context: KubeContext, last: _Session | None = None) -> _Session:
         with _explained(self._kubeconfig, in_cluster=not context.name):
             headers = identity.impersonation(context.user, *self._acting_as)
             headers["User-Agent"] = "opmedic"
@@ -183,7 +183,7 @@ class Connection:
             return _Session(context, credential, headers, pool, prefix, authority)
 
 
-def _authority(context: Context) -> bytes:
+def _authority(context: KubeContext) -> bytes:
     is_tls = transport.server_url(context.cluster).scheme == "https"
     return context.cluster.content("certificate-authority") if is_tls else b""
 

@@ -12,7 +12,7 @@ from urllib.parse import quote
 from urllib3 import HTTPHeaderDict
 
 from functions.core.kube import exec_plugin, oidc
-from functions.core.kube.kubeconfig import Context, Entry
+from functions.core.kube.kubeconfig import Entry, KubeContext
 from functions.core.model.errors import SettingsError
 
 LendTerminal = Callable[[], AbstractContextManager[object]]
@@ -26,7 +26,7 @@ class Credential:
     expires: float = math.inf
 
 
-def find_credential(context: Context, lend_terminal: LendTerminal) -> Credential:
+def find_credential(context: KubeContext, lend_terminal: LendTerminal) -> Credential:
     """Of several, the one that kubectl would use. One that fails is never replaced by another."""
     user = context.user
     key_pair = _key_pair(user.content("client-certificate"), user.content("client-key"))

@@ -63,7 +63,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Context:
+class KubeContext:
     cluster: Entry
     user: Entry
     user_name: str = ""
@@ -119,7 +119,7 @@ def named(files: list[Entry], kind: str) -> dict[str, Entry]:
     return found
 
 
-def find_context(kubeconfig: str, name: str) -> Context:
+def find_context(kubeconfig: str, name: str) -> KubeContext:
     files = documents(kubeconfig)
     if not files:
         chosen = kubeconfig or name or os.environ.get("KUBECONFIG")
@@ -140,10 +140,10 @@ def find_context(kubeconfig: str, name: str) -> Context:
     user = named(files, "user").get(user_name, Entry({}, context.file))
     if user_name and not cluster.get("server").startswith("http://"):
         user = entry("user", user_name)  # a misspelt name must not mean anonymous
-    return Context(cluster, user, user_name, name, str(context.get("namespace", "default")))
+    return KubeContext(cluster, user, user_name, name, str(context.get("namespace", "default")))
 
 
-def _service_account() -> Context:
+def _service_account() -> KubeContext:
     host = os.environ["KUBERNETES_SERVICE_HOST"]
     port = os.environ.get("KUBERNETES_SERVICE_PORT", "443")
     server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
@@ -155,4 +155,4 @@ def _service_account() -> Context:
             f"there is no kubeconfig, and no service account in {_ACCOUNT}"
         ) from None
     cluster = Entry({"server": server, "certificate-authority": "ca.crt"}, file)
-    return Context(cluster, Entry({"tokenFile": "token"}, file), account_namespace=namespace)
+    return KubeContext(cluster, Entry({"tokenFile": "token"}, file), account_namespace=namespace)

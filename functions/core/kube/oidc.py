@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from functions.core.kube import kubeconfig
-from functions.core.kube.kubeconfig import Context, Entry
+from functions.core.kube.kubeconfig import Entry, KubeContext
 from functions.core.model.errors import SettingsError
 
 _EARLY_SECONDS = 10
@@ -20,7 +20,7 @@ _TIMEOUT_SECONDS = 20
 _EXPIRED_TOKEN = "e30.eyJleHAiOjF9."  # {"exp":1}: makes the library refresh
 
 
-def current_token(context: Context) -> tuple[str, float]:
+def current_token(context: KubeContext) -> tuple[str, float]:
     """The ID token, and when to ask again."""
     if context.user.part("auth-provider").get("name") != "oidc":
         raise SettingsError("auth-provider must be oidc; use your provider's exec plugin")
@@ -39,7 +39,7 @@ def current_token(context: Context) -> tuple[str, float]:
     return settings["id-token"], _expiry(settings["id-token"])
 
 
-def _settings(document: dict[str, Any], context: Context) -> dict[str, Any]:
+def _settings(document: dict[str, Any], context: KubeContext) -> dict[str, Any]:
     user = kubeconfig.named([Entry(document, context.user.file)], "user")[context.user_name]
     return user.part("auth-provider").get("config", {})  # type: ignore[no-any-return]
 

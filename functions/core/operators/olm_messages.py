@@ -55,7 +55,7 @@ _INVOLVED = (
 
 
 @dataclass(frozen=True)
-class Conflict:
+class Unsatisfiable:
     clash: Clash
     about: str
     subscriptions: tuple[str, ...]  # those involved; all others are only blocked
@@ -67,14 +67,14 @@ class Conflict:
         return self.about.split()[1] if self.clash == Clash.DEPENDENCY else ""
 
 
-def conflict_in(condition: Condition) -> Conflict | None:
+def conflict_in(condition: Condition) -> Unsatisfiable | None:
     """Of a ResolutionFailed condition. Its clauses come in no fixed order."""
     message = condition.message
     if condition.reason != "ConstraintsNotSatisfiable" and "not satisfiable" not in message:
         return None
     matches = ((clash, re.search(form, message)) for clash, form in _CLASHES.items())
     clash, about = next(((c, found[1]) for c, found in matches if found), (Clash.OTHER, ""))
-    return Conflict(
+    return Unsatisfiable(
         clash,
         about,
         tuple(sorted({"".join(names) for names in re.findall(_INVOLVED, message)})),

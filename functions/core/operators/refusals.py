@@ -19,7 +19,7 @@ _ADVICE = {
 
 
 @dataclass(frozen=True)
-class Refused(Facts):
+class RefusalFacts(Facts):
     code: str
     by: str = ""  # the quota, Pod Security level or webhook
 
@@ -28,17 +28,17 @@ class Refused(Facts):
         return _ADVICE[self.code].format(self.by)
 
 
-def refusal_in(message: str) -> Refused:
+def refusal_in(message: str) -> RefusalFacts:
     if quota := cluster_messages.refusing_quota(message):
-        return Refused("over-quota" if quota[1] else "quota-needs-defaults", quota[0])
+        return RefusalFacts("over-quota" if quota[1] else "quota-needs-defaults", quota[0])
     if level := cluster_messages.refusing_security_level(message):
-        return Refused("pod-security", level)
+        return RefusalFacts("pod-security", level)
     if webhook := cluster_messages.unreachable_webhook(message):
-        return Refused("webhook-down", webhook)
+        return RefusalFacts("webhook-down", webhook)
     if "usage per" in message or "limit to request ratio" in message:
-        return Refused("limit-range")
+        return RefusalFacts("limit-range")
     if "error looking up service account" in message:
-        return Refused("no-service-account")
+        return RefusalFacts("no-service-account")
     if "security context constraint" in message or "security policy" in message:
-        return Refused("security-constraint")
-    return Refused("refused")
+        return RefusalFacts("security-constraint")
+    return RefusalFacts("refused")

@@ -44,7 +44,7 @@ class Dependent(Face):
     message = text("message")
 
 
-class Requirement(Dependent):
+class CsvRequirement(Dependent):
     kind = text("kind")
     name = text("name")
     dependents = parts("dependents", Dependent)
@@ -82,7 +82,7 @@ class Csv(Object):
     phase = text("status.phase")
     status = part("status", Transition)
     history = parts("status.conditions", Transition)  # the last 20
-    requirements = parts("status.requirementStatus", Requirement)
+    requirements = parts("status.requirementStatus", CsvRequirement)
 
     @property
     def is_copy(self) -> bool:

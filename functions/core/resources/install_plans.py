@@ -15,7 +15,7 @@ class BundleLookup(Face):
         return any((c.type, c.status) == ("BundleLookupFailed", "True") for c in self.conditions)
 
 
-class Step(Face):
+class PlanStep(Face):
     csv = text("resolving")
     kind = text("resource.kind")
     name = text("resource.name")
@@ -25,7 +25,7 @@ class Step(Face):
 class InstallPlan(Object):
     is_approved = flag("spec.approved")
     started = moment("status.startTime")
-    steps = parts("status.plan", Step)
+    steps = parts("status.plan", PlanStep)
     csv_names = texts("spec.clusterServiceVersionNames")
     status = part("status", Explained)
     phase = text("status.phase")
@@ -53,7 +53,7 @@ class InstallPlan(Object):
         return (installed.cause() if has_failed else "") or self.status.cause()
 
     @property
-    def next_step(self) -> Step | None:
+    def next_step(self) -> PlanStep | None:
         """Steps run in order, so in a plan that stopped this is the one that failed."""
         undone = (each for each in self.steps if each.status not in ("Created", "Present"))
         return next(undone, None)

@@ -4,20 +4,20 @@ from functions.core.model.face import Face, parts, text
 from functions.core.model.objects import Kind, Listing, Object
 
 
-class Entry(Face):
+class ChannelEntry(Face):
     name = text("name")
 
 
-class Channel(Face):
+class PackageChannel(Face):
     name = text("name")
     head = text("currentCSV")
-    entries = parts("entries", Entry)
+    entries = parts("entries", ChannelEntry)
 
 
 class PackageManifest(Object):
     catalog_name = text("status.catalogSource")
     default_channel = text("status.defaultChannel")
-    channels = parts("status.channels", Channel)
+    channels = parts("status.channels", PackageChannel)
 
 
 PACKAGE_MANIFEST = Kind(

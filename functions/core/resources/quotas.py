@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from functions.core.model.face import mapping, parts, text, texts
 from functions.core.model.objects import Kind, Listing, Object
-from functions.core.resources.selectors import Requirement
+from functions.core.resources.selectors import SelectorTerm
 
 
 def _amount(quantity: object) -> Decimal:
@@ -17,7 +17,7 @@ def _amount(quantity: object) -> Decimal:
         return Decimal(0)
 
 
-class QuotaScope(Requirement):
+class QuotaScope(SelectorTerm):
     key = text("scopeName")
 
 

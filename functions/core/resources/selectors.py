@@ -6,7 +6,7 @@ from typing import Any
 from functions.core.model.face import Face, mapping, parts, text, texts
 
 
-class Requirement(Face):
+class SelectorTerm(Face):
     key = text("key")
     operator = text("operator")
     values = texts("values")
@@ -21,7 +21,7 @@ class Selector(Face):
     """An empty one selects everything."""
 
     labels = mapping("matchLabels")
-    requirements = parts("matchExpressions", Requirement)
+    requirements = parts("matchExpressions", SelectorTerm)
 
     def selects(self, labels: Mapping[str, Any]) -> bool:
         return self.labels.items() <= labels.items() and all(

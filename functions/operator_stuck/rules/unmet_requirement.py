@@ -14,7 +14,7 @@ from functions.core.operators.allowances import MOMENT, START
 from functions.core.operators.olm_v0 import FALLS_OF_A_FLAP, OlmV0
 from functions.core.operators.recognised import reason_of, with_recognised
 from functions.core.operators.rule import operator_rule
-from functions.core.resources.csvs import CSV, Csv, Requirement, Transition
+from functions.core.resources.csvs import CSV, Csv, CsvRequirement, Transition
 from functions.core.resources.install_plans import InstallPlan
 from functions.core.resources.services import API_SERVICE, ApiService
 from functions.core.resources.workloads import DEPLOYMENT
@@ -202,7 +202,7 @@ def _unmet(operator: OlmV0, csv: Csv) -> Finding:
     )
 
 
-def _was_made_since(requirement: Requirement, csv: Csv, plan: InstallPlan | None) -> bool:
+def _was_made_since(requirement: CsvRequirement, csv: Csv, plan: InstallPlan | None) -> bool:
     """A plan makes the CSV before its account and roles, and OLM keeps the list from its first
     look for as long as anything is missing."""
     if not plan or plan.phase != "Complete":

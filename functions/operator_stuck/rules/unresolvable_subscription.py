@@ -15,7 +15,7 @@ from functions.core.model.rule import Context, Said
 from functions.core.model.view import TolerantView
 from functions.core.operators import olm_messages, unpacking
 from functions.core.operators.allowances import MOMENT
-from functions.core.operators.olm_messages import Clash, Conflict
+from functions.core.operators.olm_messages import Clash, Unsatisfiable
 from functions.core.operators.olm_v0 import OlmV0
 from functions.core.operators.recognised import reason_of
 from functions.core.operators.rule import operator_rule
@@ -83,7 +83,7 @@ _CODES = {
 
 @dataclass(frozen=True)
 class ResolutionFacts(Facts):
-    conflict: Conflict | None  # None if OLM did not get as far as its solver
+    conflict: Unsatisfiable | None  # None if OLM did not get as far as its solver
 
 
 def _with_what_is_offered(finding: Finding, view: TolerantView) -> Finding:
@@ -190,7 +190,7 @@ def _prevented(operator: OlmV0, error: str) -> Iterator[Finding]:
 
 
 def _clash(
-    operator: OlmV0, conflict: Conflict, named: list[Subscription], sub: Subscription
+    operator: OlmV0, conflict: Unsatisfiable, named: list[Subscription], sub: Subscription
 ) -> Iterator[Finding]:
     csvs = (conflict.needy_bundle, *conflict.installed_csvs)
     owners = [each for each in operator.subscriptions if each.installed_csv in filter(None, csvs)]
@@ -263,7 +263,7 @@ def _all_without_catalog(operator: OlmV0, sub: Subscription) -> list[Subscriptio
     return sorted(same or [sub], key=lambda s: (bool(s.installed_csv), s.namespace, s.name))
 
 
-def _offer(sub: Subscription, conflict: Conflict, view: TolerantView) -> str:
+def _offer(sub: Subscription, conflict: Unsatisfiable, view: TolerantView) -> str:
     spaces = dict.fromkeys([sub.namespace, sub.catalog.namespace])
     manifests = next(filter(None, (view.list(PACKAGE_MANIFEST, each) for each in spaces)), ())
     own = [each for each in manifests if each.catalog_name == sub.source]

@@ -6,7 +6,7 @@ import threading
 from abc import ABC, abstractmethod
 from typing import ClassVar, Self
 
-from functions.sandbox.client import AdminClient, ApiError, Object
+from functions.sandbox.client import AdminClient, AdminError, Object
 from functions.sandbox.watching import background, watching
 
 
@@ -50,6 +50,6 @@ class Controller(ABC):
                 try:
                     with self.paused:
                         self.reconcile(namespace)
-                except ApiError as error:
+                except AdminError as error:
                     if error.code not in {404, 409}:  # the write that won the race wakes it again
                         raise

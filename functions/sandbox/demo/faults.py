@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functions.sandbox import objects
 from functions.sandbox.client import Object, address
 from functions.sandbox.controllers.leader import WANTS_LOCK
-from functions.sandbox.demo.stage import FULL_NODE, INFRA, Stage, on_node
+from functions.sandbox.demo.stage import FULL_NODE, INFRA, DemoCluster, on_node
 from functions.sandbox.loader import load
 from functions.sandbox.waiting import wait_until
 
@@ -24,7 +24,7 @@ class Fault:
     look_alikes: dict[str, Object]  # by description, as they were before the strike
 
 
-def dead_catalog_pod(stage: Stage, namespace: str) -> Fault:
+def dead_catalog_pod(stage: DemoCluster, namespace: str) -> Fault:
     pod = serving_catalog(stage, "community", namespace)
     healthy = serving_catalog(stage, "certified", namespace)
     (other,) = load(stage.client, [objects.pod("backup", namespace, "Failed", "Terminated")])
@@ -44,7 +44,7 @@ def dead_catalog_pod(stage: Stage, namespace: str) -> Fault:
     )
 
 
-def stale_leader_lock(stage: Stage, namespace: str) -> Fault:
+def stale_leader_lock(stage: DemoCluster, namespace: str) -> Fault:
     def replicas(name: str) -> list[Object]:
         metadata = {"labels": {WANTS_LOCK: f"{name}-lock"}}
         pods = [objects.replica(f"{name}-{n}", namespace, metadata=metadata) for n in (1, 2)]
@@ -72,7 +72,7 @@ def stale_leader_lock(stage: Stage, namespace: str) -> Fault:
     )
 
 
-def wedged_subscription(stage: Stage, namespace: str) -> Fault:
+def wedged_subscription(stage: DemoCluster, namespace: str) -> Fault:
     client = stage.client
 
     def installed(package: str) -> list[Object]:
@@ -108,7 +108,7 @@ def wedged_subscription(stage: Stage, namespace: str) -> Fault:
     )
 
 
-def evicted_forever(stage: Stage, namespace: str) -> Fault:
+def evicted_forever(stage: DemoCluster, namespace: str) -> Fault:
     stage.client.ensure_namespace(namespace)
 
     def ending() -> str | None:
@@ -128,7 +128,7 @@ def evicted_forever(stage: Stage, namespace: str) -> Fault:
     )
 
 
-def misplaced_catalog(stage: Stage, namespace: str) -> Fault:
+def misplaced_catalog(stage: DemoCluster, namespace: str) -> Fault:
     serving_catalog(stage, "pinned", namespace)
     pinned = stage.client.get("CatalogSource", "pinned", namespace)
 
@@ -149,7 +149,7 @@ def misplaced_catalog(stage: Stage, namespace: str) -> Fault:
     )
 
 
-def failed_unpack(stage: Stage, namespace: str) -> Fault:
+def failed_unpack(stage: DemoCluster, namespace: str) -> Fault:
     serving_catalog(stage, "catalog", namespace)
     report = objects.build("v1", "ConfigMap", "nightly-report", namespace)
     with stage.kubelet.paused:  # or it would complete the Job before that has failed
@@ -180,18 +180,18 @@ def _catalog(name: str, namespace: str, node: str = objects.NODE) -> Object:
     return objects.catalog_source(name, namespace, spec={"grpcPodConfig": placement})
 
 
-def _running_pod(stage: Stage, namespace: str, catalog: str) -> Object | None:
+def _running_pod(stage: DemoCluster, namespace: str, catalog: str) -> Object | None:
     pods = stage.client.list("Pod", namespace, f"olm.catalogSource={catalog}")
     return pods[0] if [pod["status"]["phase"] for pod in pods] == ["Running"] else None
 
 
-def serving_catalog(stage: Stage, name: str, namespace: str) -> Object:
+def serving_catalog(stage: DemoCluster, name: str, namespace: str) -> Object:
     """Create the CatalogSource, and return its pod."""
     load(stage.client, [_catalog(name, namespace)])
     return wait_until(lambda: _running_pod(stage, namespace, name), "a catalog pod")
 
 
-def _installation(stage: Stage, namespace: str, package: str) -> str | None:
+def _installation(stage: DemoCluster, namespace: str, package: str) -> str | None:
     status = stage.client.get("Subscription", package, namespace).get("status", {})
     plan, csv = status.get("installPlanRef", {}).get("name"), status.get("currentCSV")
     done = (

@@ -3,14 +3,14 @@
 from functions.sandbox import objects
 from functions.sandbox.client import Object
 from functions.sandbox.demo.faults import Fault, name_of, serving_catalog
-from functions.sandbox.demo.stage import Stage
+from functions.sandbox.demo.stage import DemoCluster
 from functions.sandbox.loader import load
 from functions.sandbox.operator import deployment_status, installed_operator, operator_group
 
 _RULE = "failing-operator-pod"
 
 
-def out_of_memory(stage: Stage, namespace: str) -> Fault:
+def out_of_memory(stage: DemoCluster, namespace: str) -> Fault:
     client = stage.client
     serving_catalog(stage, "catalog", namespace)
     with stage.olm.paused:

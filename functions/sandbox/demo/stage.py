@@ -14,7 +14,7 @@ from functions.sandbox.control_plane import ControlPlane
 from functions.sandbox.controllers.kubelet import Kubelet
 from functions.sandbox.controllers.leader import WaitingOperators
 from functions.sandbox.controllers.olm import Olm
-from functions.sandbox.events import Event
+from functions.sandbox.events import EventRequest
 from functions.sandbox.function_process import FunctionProcess
 from functions.sandbox.knative.broker import Broker
 from functions.sandbox.knative.routing import Routing
@@ -31,7 +31,7 @@ def on_node(name: str) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class Stage:
+class DemoCluster:
     plane: ControlPlane
     routing: Routing
     functions: Mapping[str, FunctionProcess]
@@ -71,11 +71,11 @@ class Stage:
 
 
 @contextlib.contextmanager
-def staged(plane: ControlPlane, routing: Routing) -> Iterator[Stage]:
+def staged(plane: ControlPlane, routing: Routing) -> Iterator[DemoCluster]:
     client = plane.client
     add_nodes(client)
 
-    def take_announcement(event: Event) -> int:
+    def take_announcement(event: EventRequest) -> int:
         broker.publish(event)
         return 202
 
@@ -88,7 +88,7 @@ def staged(plane: ControlPlane, routing: Routing) -> Iterator[Stage]:
     ):
         urls = {target: process.url for target, process in functions.items()}
         broker = Broker(routing.triggers, urls)
-        yield Stage(plane, routing, functions, broker, olm, kubelet)
+        yield DemoCluster(plane, routing, functions, broker, olm, kubelet)
 
 
 def _announcing(plane: ControlPlane, ingress: Listener) -> dict[str, str]:

@@ -9,7 +9,7 @@ from functions.sandbox.client import Object, address
 from functions.sandbox.demo import faults
 from functions.sandbox.demo.faults import Fault
 from functions.sandbox.demo.out_of_memory import out_of_memory
-from functions.sandbox.demo.stage import Stage
+from functions.sandbox.demo.stage import DemoCluster
 from functions.sandbox.errors import WaitedInVain
 from functions.sandbox.knative.broker import Delivery
 from functions.sandbox.knative.sources import tick
@@ -17,7 +17,7 @@ from functions.sandbox.waiting import wait_until
 
 PATIENCE = 20  # seconds for a scene, which needs well under one
 
-Staging = Callable[[Stage, str], Fault]
+Staging = Callable[[DemoCluster, str], Fault]
 
 
 class Narrator(Protocol):
@@ -27,7 +27,7 @@ class Narrator(Protocol):
 
 
 class Story:
-    def __init__(self, stage: Stage, narrator: Narrator) -> None:
+    def __init__(self, stage: DemoCluster, narrator: Narrator) -> None:
         self._stage = stage
         self._narrator = narrator
         self.faults: list[Fault] = []

@@ -10,15 +10,15 @@ import urllib3
 from pydantic import BaseModel, ValidationError
 
 from functions.sandbox.errors import SandboxError
-from functions.sandbox.events import Event
-from functions.sandbox.knative.routing import Trigger
+from functions.sandbox.events import EventRequest
+from functions.sandbox.knative.routing import KnativeTrigger
 
 MAX_REPLIES = 255  # where Knative's broker cuts a loop
 REPAIRED = "opmedic.repaired"
 _THREADS = ThreadPoolExecutor(32, "delivery")
 
 
-class Repair(BaseModel):
+class RepairReply(BaseModel):
     rule: str
     kind: str
     namespace: str
@@ -28,19 +28,19 @@ class Repair(BaseModel):
 
 
 class _Repaired(BaseModel):
-    repairs: list[Repair]
+    repairs: list[RepairReply]
 
 
 @dataclass(frozen=True)
 class Delivery:
     """What came of one event at one Trigger."""
 
-    event: Event
-    trigger: Trigger
+    event: EventRequest
+    trigger: KnativeTrigger
     status: int  # as the broker counts it: 500 for no answer, 502 for a false reply
     error: str = ""
-    reply: Event | None = None
-    repairs: Sequence[Repair] = ()
+    reply: EventRequest | None = None
+    repairs: Sequence[RepairReply] = ()
     attempts: int = 1
 
     @property
@@ -51,13 +51,13 @@ class Delivery:
 class Broker:
     """`urls` says where each FUNCTION_TARGET listens. Triggers of other targets are left out."""
 
-    def __init__(self, triggers: Sequence[Trigger], urls: Mapping[str, str]) -> None:
+    def __init__(self, triggers: Sequence[KnativeTrigger], urls: Mapping[str, str]) -> None:
         self._triggers = [trigger for trigger in triggers if trigger.target in urls]
         self._urls = urls
         self._pool = urllib3.PoolManager(maxsize=16, retries=False)
         self.deliveries: list[Delivery] = []
 
-    def publish(self, event: Event) -> list[Delivery]:
+    def publish(self, event: EventRequest) -> list[Delivery]:
         """Return once every subscriber has answered, as the in-memory channel does."""
         deliveries: list[Delivery] = []
         events = [event.binary()]
@@ -70,7 +70,7 @@ class Broker:
             events += [delivery.reply for delivery in answered if delivery.reply]
         return deliveries
 
-    def deliver(self, event: Event, trigger: Trigger) -> Delivery:
+    def deliver(self, event: EventRequest, trigger: KnativeTrigger) -> Delivery:
         delivery = self._attempt(event, trigger)
         for pause in trigger.backoffs:
             if not delivery.worth_retrying:
@@ -79,14 +79,14 @@ class Broker:
             delivery = replace(self._attempt(event, trigger), attempts=delivery.attempts + 1)
         return delivery
 
-    def _fan_out(self, event: Event) -> list[Delivery]:
+    def _fan_out(self, event: EventRequest) -> list[Delivery]:
         attributes = event.attributes
         triggers = [trigger for trigger in self._triggers if trigger.matches(attributes)]
         if len(triggers) < 2:
             return [self.deliver(event, trigger) for trigger in triggers]
         return list(_THREADS.map(partial(self.deliver, event), triggers))
 
-    def _attempt(self, event: Event, trigger: Trigger) -> Delivery:
+    def _attempt(self, event: EventRequest, trigger: KnativeTrigger) -> Delivery:
         url = self._urls[trigger.target]
         try:
             answer = self._pool.request(
@@ -97,12 +97,14 @@ class Broker:
         return _judge(event, trigger, answer)
 
 
-def _judge(event: Event, trigger: Trigger, answer: urllib3.BaseHTTPResponse) -> Delivery:
+def _judge(
+    event: EventRequest, trigger: KnativeTrigger, answer: urllib3.BaseHTTPResponse
+) -> Delivery:
     outcome = partial(Delivery, event, trigger)
     if not 200 <= answer.status < 300:
         cause = answer.data[:500].decode(errors="replace").strip()
         return outcome(answer.status, f"{answer.status} {cause}".strip())
-    message = Event(dict(answer.headers), answer.data)
+    message = EventRequest(dict(answer.headers), answer.data)
     if not message.body and "specversion" not in message.attributes:
         return outcome(answer.status)
     try:

@@ -27,7 +27,7 @@ _DURATION = TypeAdapter(timedelta)
 
 
 @dataclass(frozen=True)
-class Source:
+class KnativeSource:
     """One resource of an ApiServerSource."""
 
     api_version: str
@@ -54,7 +54,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Service:
+class KnativeService:
     target: str
     source: str
     namespace: str
@@ -62,7 +62,7 @@ class Service:
 
 
 @dataclass(frozen=True)
-class Trigger:
+class KnativeTrigger:
     name: str
     target: str
     attributes: dict[str, str]
@@ -79,10 +79,10 @@ class Trigger:
 
 @dataclass(frozen=True)
 class Routing:
-    sources: list[Source]
+    sources: list[KnativeSource]
     pings: list[dict[str, str]]  # the attributes of each PingSource's tick
-    triggers: list[Trigger]
-    services: list[Service]
+    triggers: list[KnativeTrigger]
+    services: list[KnativeService]
     manifests: list[Object]
 
     @classmethod
@@ -139,14 +139,14 @@ def _extensions(obj: Object) -> dict[str, str]:
     return dict(obj["spec"].get("ceOverrides", {}).get("extensions", {}))
 
 
-def _source(obj: Object, resource: Object) -> Source:
+def _source(obj: Object, resource: Object) -> KnativeSource:
     selector = resource.get("selector", {})
     requirements = [{"values": [], **r} for r in selector.get("matchExpressions", [])]
     for key, value in selector.get("matchLabels", {}).items():
         requirements.append({"key": key, "operator": "In", "values": [value]})
     namespace = None if "namespaceSelector" in obj["spec"] else obj["metadata"]["namespace"]
     mode = obj["spec"].get("mode", "Reference")
-    return Source(
+    return KnativeSource(
         resource["apiVersion"], resource["kind"], namespace, requirements, mode, _extensions(obj)
     )
 
@@ -156,21 +156,21 @@ def _ping(obj: Object) -> dict[str, str]:
     return {"source": source, **_extensions(obj)}
 
 
-def _service(obj: Object) -> Service:
+def _service(obj: Object) -> KnativeService:
     pod = obj["spec"]["template"]["spec"]
     env = {variable["name"]: variable.get("value") for variable in pod["containers"][0]["env"]}
     namespace, account = obj["metadata"]["namespace"], pod["serviceAccountName"]
-    return Service(env["FUNCTION_TARGET"], env["FUNCTION_SOURCE"], namespace, account)
+    return KnativeService(env["FUNCTION_TARGET"], env["FUNCTION_SOURCE"], namespace, account)
 
 
-def _trigger(obj: Object, services: list[Object]) -> Trigger:
+def _trigger(obj: Object, services: list[Object]) -> KnativeTrigger:
     spec, delivery = obj["spec"], obj["spec"].get("delivery", {})
     delay = _DURATION.validate_python(delivery.get("backoffDelay", 0)).total_seconds()
     linear = delivery.get("backoffPolicy") == "linear"
-    return Trigger(
+    return KnativeTrigger(
         obj["metadata"]["name"],
         _service(_resolve(obj, spec["subscriber"]["ref"], services)).target,
         spec.get("filter", {}).get("attributes", {}),
         tuple(delay * (n if linear else 2**n) for n in range(delivery.get("retry", 0))),
-        _DURATION.validate_python(delivery.get("timeout", Trigger.timeout)).total_seconds(),
+        _DURATION.validate_python(delivery.get("timeout", KnativeTrigger.timeout)).total_seconds(),
     )

@@ -7,7 +7,7 @@ from functools import partial
 from functions.sandbox.client import AdminClient, Object
 from functions.sandbox.events import Mode, object_event, ping
 from functions.sandbox.knative.broker import Broker, Delivery
-from functions.sandbox.knative.routing import Routing, Source
+from functions.sandbox.knative.routing import KnativeSource, Routing
 from functions.sandbox.watching import watching
 
 _ACTIONS = {"ADDED": "add", "MODIFIED": "update", "DELETED": "delete"}
@@ -19,7 +19,7 @@ def listening(
 ) -> Iterator[None]:
     """Run the ApiServerSources. Like the real ones, they say nothing of earlier changes."""
 
-    def send(source: Source, change: str, obj: Object) -> None:
+    def send(source: KnativeSource, change: str, obj: Object) -> None:
         event = object_event(obj, _ACTIONS[change], mode or source.mode)
         broker.publish(event.with_attributes(source.extensions))
 
@@ -33,7 +33,7 @@ def listening(
         yield
 
 
-def _is_namespaced(client: AdminClient, source: Source) -> bool:
+def _is_namespaced(client: AdminClient, source: KnativeSource) -> bool:
     api = client.path(f"{source.api_version}/{source.kind}").rpartition("/")[0]
     resources = client.request("GET", api)["resources"]
     return any(each["namespaced"] for each in resources if each["kind"] == source.kind)

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field, ValidationError
 
-from functions.sandbox.client import OLM, AdminClient, ApiError, Object, address
+from functions.sandbox.client import OLM, AdminClient, AdminError, Object, address
 from functions.sandbox.loader import creatable, relink
 
 # What the rules read. A recorded webhook, say, would make the sandbox call another host.
@@ -60,7 +60,7 @@ class Mirror:
             raise NotMirrored(f"the body has no valid {field or 'object'}") from None
         except (AttributeError, KeyError, TypeError):
             raise NotMirrored("its spec is not of its kind's shape") from None
-        except ApiError as error:  # its message may quote the payload
+        except AdminError as error:  # its message may quote the payload
             raise NotMirrored(f"the API server refused it with {error.code}") from None
         return relink(obj, self._new_uids)
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from functions.sandbox.client import Object
-from functions.sandbox.events import Event
+from functions.sandbox.events import EventRequest
 from functions.sandbox.knative.broker import Broker, Delivery
-from functions.sandbox.knative.routing import Routing, Trigger
+from functions.sandbox.knative.routing import KnativeTrigger, Routing
 from functions.sandbox.replay.mirror import Mirror, NotMirrored
 from functions.sandbox.replay.recording import Recorded
 
@@ -26,7 +26,7 @@ Player = Callable[[Recorded], Played]
 
 
 def url_player(url: str) -> Player:
-    trigger = Trigger("replay", target="function", attributes={})
+    trigger = KnativeTrigger("replay", target="function", attributes={})
     broker = Broker([trigger], {trigger.target: url})
     return lambda recorded: Played([broker.deliver(recorded.as_sent, trigger)])
 
@@ -67,7 +67,9 @@ def sandbox_player() -> Iterator[Player]:
         yield play
 
 
-def as_sources_send(routing: Routing, event: Event, labels: dict[str, str] | None) -> list[Event]:
+def as_sources_send(
+    routing: Routing, event: EventRequest, labels: dict[str, str] | None
+) -> list[EventRequest]:
     """A copy for each source that would have sent it, with that source's ceOverrides.
 
     Where the labels are unknown, as in a Reference event, every selector is taken to match.

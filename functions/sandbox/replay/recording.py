@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 
 from functions.core.dumps.copy_paste_damage import likely_cause
 from functions.sandbox.errors import SandboxError
-from functions.sandbox.events import Event
+from functions.sandbox.events import EventRequest
 
 MAX_BYTES = 64 * 2**20
 _SHAPE = '{"headers": {...}, "body": {...}}'
@@ -19,8 +19,8 @@ _HEADER_VALUE = re.compile(r"[ -~]*")
 @dataclass(frozen=True)
 class Recorded:
     line: int
-    as_sent: Event
-    event: Event  # in binary mode
+    as_sent: EventRequest
+    event: EventRequest  # in binary mode
 
 
 def read_recording(file: BinaryIO, name: str) -> list[Recorded]:
@@ -59,7 +59,7 @@ def _text(file: BinaryIO, name: str) -> str:
         raise SandboxError(f"{name}, line {line}: not {error.encoding.upper()} text") from None
 
 
-def _request(record: Any) -> Event:
+def _request(record: Any) -> EventRequest:
     if isinstance(record, list):
         raise ValueError("expected one request a line, not an array; `jq -c '.[]'` converts it")
     if not isinstance(record, dict) or not isinstance(record.get("headers"), dict):
@@ -75,10 +75,10 @@ def _request(record: Any) -> Event:
         for name, value in record["headers"].items()
         if name.lower().startswith("ce-") or name.lower() == "content-type"
     }
-    return _sendable(Event(headers, json.dumps(body).encode() if body else b""))
+    return _sendable(EventRequest(headers, json.dumps(body).encode() if body else b""))
 
 
-def _sendable(event: Event) -> Event:
+def _sendable(event: EventRequest) -> EventRequest:
     for name, value in event.headers.items():
         is_text = isinstance(value, str) and _HEADER_VALUE.fullmatch(value)
         if not (is_text and _HEADER_NAME.fullmatch(name)):

@@ -9,7 +9,7 @@ import pytest
 
 from functions import registry
 from functions.core.hosts import cloud_events
-from functions.core.hosts.service import Service
+from functions.core.hosts.service import FunctionService
 from functions.core.kube.connection import Connection
 from functions.sandbox import objects
 from functions.sandbox.events import object_event
@@ -26,7 +26,9 @@ def services(cluster):
     with contextlib.ExitStack() as stack:
         yield {
             target: stack.enter_context(
-                contextlib.closing(Service(function, rules.of(function), settings, connection))
+                contextlib.closing(
+                    FunctionService(function, rules.of(function), settings, connection)
+                )
             )
             for target, function in registry.FUNCTIONS.items()
         }

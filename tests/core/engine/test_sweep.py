@@ -4,7 +4,7 @@ import pytest
 
 from functions import registry
 from functions.core.engine import gates
-from functions.core.hosts.service import Service
+from functions.core.hosts.service import FunctionService
 from functions.core.kube.connection import Connection
 from functions.pod_failed.function import REPLACE_CATALOG_POD
 from functions.sandbox import objects
@@ -83,7 +83,9 @@ def test_a_bug_outside_a_rule_costs_only_its_object(cluster, monkeypatch):
     monkeypatch.setattr(gates, "opt_out", crash_on_one)
     settings = registry.load_settings({"OPMEDIC_NAMESPACE": "opmedic"})
     rules = registry.load_rules(settings).of(REPLACE_CATALOG_POD)
-    service = Service(REPLACE_CATALOG_POD, rules, settings, Connection(str(cluster.kubeconfig)))
+    service = FunctionService(
+        REPLACE_CATALOG_POD, rules, settings, Connection(str(cluster.kubeconfig))
+    )
     with contextlib.closing(service):
         report = service.on_tick()
     assert sorted(each.subject.namespace for each in report.repairs) == list("bcdef")

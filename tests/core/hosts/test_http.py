@@ -15,7 +15,7 @@ import urllib3
 from functions.sandbox import objects
 from functions.sandbox.child import LOOPBACK, clean_environment, free_ports
 from functions.sandbox.control_plane import ControlPlane
-from functions.sandbox.events import Event, object_event, ping
+from functions.sandbox.events import EventRequest, object_event, ping
 from functions.sandbox.function_process import PACKAGE_PARENT, SOURCES, FunctionProcess
 from functions.sandbox.run_process import RunProcess
 from tests.sandbox.cluster import Cluster
@@ -30,7 +30,7 @@ BATCH = {"Content-Type": "application/cloudevents-batch+json"}
 
 
 def with_data(data):
-    return Event(EVENT.headers, json.dumps(data).encode())
+    return EventRequest(EVENT.headers, json.dumps(data).encode())
 
 
 def named(name):
@@ -38,21 +38,29 @@ def named(name):
 
 
 BAD = {
-    "nothing": (Event({}), 400, "no CloudEvent"),
-    "plain JSON": (Event({}, EVENT.body), 400, "no CloudEvent"),
-    "no id": (Event({**EVENT.headers, "Ce-Specversion": "9"}, EVENT.body), 400, "specversion"),
-    "cut": (Event(EVENT.headers, EVENT.body[:-20]), 400, "not valid JSON"),
-    "cut, structured": (Event(STRUCTURED, EVENT.structured().body[:-20]), 400, "not valid JSON"),
-    "not UTF-8": (Event(EVENT.headers, b'{"kind": "\xff"}'), 400, "not valid JSON"),
+    "nothing": (EventRequest({}), 400, "no CloudEvent"),
+    "plain JSON": (EventRequest({}, EVENT.body), 400, "no CloudEvent"),
+    "no id": (
+        EventRequest({**EVENT.headers, "Ce-Specversion": "9"}, EVENT.body),
+        400,
+        "specversion",
+    ),
+    "cut": (EventRequest(EVENT.headers, EVENT.body[:-20]), 400, "not valid JSON"),
+    "cut, structured": (
+        EventRequest(STRUCTURED, EVENT.structured().body[:-20]),
+        400,
+        "not valid JSON",
+    ),
+    "not UTF-8": (EventRequest(EVENT.headers, b'{"kind": "\xff"}'), 400, "not valid JSON"),
     "scalar data": (with_data(SECRET), 400, "not a JSON object"),
-    "scalar": (Event(STRUCTURED, b"7"), 400, "scalar"),
-    "batch": (Event(BATCH, b"[" + EVENT.structured().body + b"]"), 400, "batch"),
-    "list": (Event(STRUCTURED, b"[" + EVENT.structured().body + b"]"), 400, "batch"),
-    "deep": (Event(EVENT.headers, b"[" * 100_000), 400, "nested"),
-    "deep, structured": (Event(STRUCTURED, b'{"a":' * 100_000), 400, "nested"),
+    "scalar": (EventRequest(STRUCTURED, b"7"), 400, "scalar"),
+    "batch": (EventRequest(BATCH, b"[" + EVENT.structured().body + b"]"), 400, "batch"),
+    "list": (EventRequest(STRUCTURED, b"[" + EVENT.structured().body + b"]"), 400, "batch"),
+    "deep": (EventRequest(EVENT.headers, b"[" * 100_000), 400, "nested"),
+    "deep, structured": (EventRequest(STRUCTURED, b'{"a":' * 100_000), 400, "nested"),
     "a path as the name": (named("../secrets/a"), 400, "name"),
     "no name": (named(None), 400, "name"),
-    "too large": (Event(EVENT.headers, EVENT.body + b" " * 4 * 2**20), 413, "4 MiB"),
+    "too large": (EventRequest(EVENT.headers, EVENT.body + b" " * 4 * 2**20), 413, "4 MiB"),
 }
 
 
@@ -84,7 +92,7 @@ def test_these_cost_no_api_call(cluster, function, target):
 
 @pytest.mark.parametrize("target", faults.AT_ONCE)
 def test_the_recordings_find_nothing_in_an_empty_cluster(cluster, function, target):
-    events = [Event(e["headers"], json.dumps(e["body"]).encode()) for e in recorded_events()]
+    events = [EventRequest(e["headers"], json.dumps(e["body"]).encode()) for e in recorded_events()]
     assert {function(target).post(event).status for event in events} == {204}
     assert cluster.writes(bookkeeping=True) == []
 
@@ -106,7 +114,7 @@ def test_a_repair_is_answered_with_a_reply(cluster, function, target, mode, stru
     answer = function(target).post(
         object_event(faults.AT_ONCE[target](cluster), "update", mode, structured)
     )
-    reply = Event(dict(answer.headers), answer.data).binary()
+    reply = EventRequest(dict(answer.headers), answer.data).binary()
     assert (answer.status, reply.attributes["type"]) == (200, "opmedic.repaired")
     (repair,) = json.loads(reply.body)["repairs"]
     assert repair["name"] == cluster.writes()[0].name
@@ -217,8 +225,8 @@ def test_a_long_piece_of_work_does_not_cost_its_sender_the_connection(control_pl
         "from functions.core.hosts import service, slow_clients\n"
         "from functions.pod_failed.main import replace_catalog_pod\n"
         "slow_clients._SENDING_SECONDS = 1\n"
-        "work = service.Service.on_tick\n"
-        "service.Service.on_tick = lambda self: time.sleep(2.5) or work(self)\n"
+        "work = service.FunctionService.on_tick\n"
+        "service.FunctionService.on_tick = lambda self: time.sleep(2.5) or work(self)\n"
     )
     with FunctionProcess("replace_catalog_pod", control_plane.kubeconfig, source=source) as process:
         connection, tick = HTTPConnection(LOOPBACK, urlsplit(process.url).port), ping()

@@ -1,6 +1,6 @@
 from prometheus_client.parser import text_string_to_metric_families
 
-from functions.core.hosts.service import Service
+from functions.core.hosts.service import FunctionService
 from functions.core.kube.connection import Connection
 from functions.core.model.settings import Settings
 from functions.registry import FUNCTIONS, load_rules
@@ -11,7 +11,9 @@ from functions.sandbox.operator import deployment_status, installed_operator, op
 
 def in_process(cluster, target, settings, **shared):
     function, connection = FUNCTIONS[target], Connection(str(cluster.kubeconfig))
-    return Service(function, load_rules(settings, [function]), settings, connection, **shared)
+    return FunctionService(
+        function, load_rules(settings, [function]), settings, connection, **shared
+    )
 
 
 def series(text, name="opmedic_open_findings"):

@@ -17,7 +17,7 @@ _RETRY_SECONDS, _RETRIES = 1.0, 3
 
 
 @dataclass(frozen=True)
-class Job:
+class Task:
     key: Hashable
     change: Change[Object]
 
@@ -65,7 +65,7 @@ class Backlog:
                 self._entries[key] = _Entry(change)
                 self._give_out(key, unix_time - time.time())
 
-    def take(self) -> Job | None:
+    def take(self) -> Task | None:
         """Waits for a job, which must then be given to `finish`. None once it is closed."""
         with self._changed:
             while not self._is_closed:
@@ -79,12 +79,12 @@ class Backlog:
                         entry.change = None
                         if self._ready or self._later:
                             self._changed.notify()  # another thread must see to those
-                        return Job(key, change)
+                        return Task(key, change)
                     del self._entries[key]
                 self._changed.wait(self._later[0][0] - now if self._later else None)
             return None
 
-    def finish(self, job: Job, was_costly: bool, retry: bool = False) -> None:
+    def finish(self, job: Task, was_costly: bool, retry: bool = False) -> None:
         with self._changed:
             entry = self._entries[job.key]
             if retry and entry.retries < _RETRIES:

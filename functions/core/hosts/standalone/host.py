@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from prometheus_client import CollectorRegistry, Gauge
 
-from functions.core.hosts.service import Service
+from functions.core.hosts.service import FunctionService
 from functions.core.hosts.standalone.runner import Runner
 from functions.core.hosts.standalone.watcher import Subscriber, Watcher, watched_for
 from functions.core.kube.connection import Connection
@@ -18,7 +18,7 @@ from functions.core.reporting.telemetry import Telemetry
 class Host:
     def __init__(
         self,
-        services: Mapping[Function, Service],
+        services: Mapping[Function, FunctionService],
         connection: Connection,
         registry: CollectorRegistry,
         telemetry: Telemetry,

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from functions.core.hosts.service import Report, Service
+from functions.core.hosts.service import FunctionService, RunReport
 from functions.core.hosts.standalone.backlog import Backlog
 from functions.core.hosts.status import status_of
 from functions.core.model.errors import Bug, Unavailable
@@ -23,7 +23,7 @@ _HUNG_SECONDS = 300  # many times the deadline of any work
 
 
 class Runner:
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: FunctionService) -> None:
         self.service = service
         self._backlog = Backlog(BACKLOG_LIMIT)
         self._tick_wanted = threading.Event()
@@ -91,12 +91,12 @@ class Runner:
             pause = min(pause * 2, _LONGEST_PAUSE) if is_wanted else _SHORTEST_PAUSE
             self._tick_wanted.wait(due - time.monotonic())
 
-    def _run(self, trigger: str, work: Callable[[], Report]) -> Report:
+    def _run(self, trigger: str, work: Callable[[], RunReport]) -> RunReport:
         started = self._busy_since[threading.get_ident()] = time.monotonic()
         try:
             report = work()
         except Exception as crash:
-            report = Report(errors=[Bug.of(crash)])
+            report = RunReport(errors=[Bug.of(crash)])
             self.service.telemetry.log("error", str(report.errors[0]))
         del self._busy_since[threading.get_ident()]
         self.service.telemetry.request(trigger, status_of(report)[0], time.monotonic() - started)
@@ -106,5 +106,5 @@ class Runner:
         return report
 
 
-def _met_an_outage(report: Report) -> bool:
+def _met_an_outage(report: RunReport) -> bool:
     return any(isinstance(error, Unavailable) for error in report.errors)
