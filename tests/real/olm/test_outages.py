@@ -1,6 +1,7 @@
 """Each outage is staged on the real cluster, named by opmedic, and cured as it says."""
 
 import json
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -74,6 +75,22 @@ def recoveries(real, tenants, outages, findings):
     return side_by_side(cure, tenants)
 
 
+@pytest.fixture(scope="module")
+def cured_report(opmedic, recoveries):
+    """OLM tidies up for a moment after a CSV has Succeeded, so this asks a few times."""
+    cured = [namespace_of(case) for case, done in recoveries.items() if not done.exception()]
+    for _ in range(10):
+        report = opmedic.cli("diagnose")
+        if all(is_healthy(namespace, report) for namespace in cured):
+            break
+        time.sleep(10)
+    return report
+
+
+def is_healthy(namespace, report):
+    return states(namespace, report) == {"healthy"} and not within(namespace, report["findings"])
+
+
 def test_the_cause_is_named_once(case, outages, findings):
     outage = outages[case].result()
     assert [(f["rule"], f["code"]) for f in findings(case)] == [(outage.rule, outage.code)]
@@ -88,18 +105,16 @@ def test_it_is_not_called_healthy_even_at_first(case, outages, live_report):
     assert states(namespace_of(case), live_report) & wanted
 
 
-def test_after_the_cure_it_is_healthy_and_closed(case, tenants, outages, recoveries, opmedic):
+def test_after_the_cure_it_is_healthy_and_closed(
+    case, tenants, outages, recoveries, cured_report, opmedic
+):
     recoveries[case].result()
     tenant, rule = tenants[case], outages[case].result().rule
-
-    def is_healthy():  # OLM tidies up for a moment after a CSV has Succeeded
-        report = opmedic.cli("diagnose", "-n", tenant.namespace)
-        return states(tenant.namespace, report) == {"healthy"} and not report["findings"]
 
     def story():
         return [(each["type"], each["rule"]) for each in opmedic.announcements(tenant.namespace)]
 
-    tenant.wait(is_healthy, "a healthy diagnosis")
+    assert is_healthy(tenant.namespace, cured_report)
     if story():  # one that is normal at first may have been cured before
         tenant.wait(lambda: story()[-1][0] == "closed", f"an end to {story()}")
         assert story() == [("opened", rule), ("closed", rule)]

@@ -12,7 +12,7 @@ POLICY = {
 }
 
 
-def test_a_catalog_follows_the_policy(olm, opmedic, node):
+def test_a_catalog_follows_the_policy(olm, opmedic, host, node):
     node.label(INFRA, "")
     node.taint(f"{INFRA}=:NoSchedule")
     placed, control = olm.tenant("placed"), olm.tenant("placed-control")
@@ -21,14 +21,14 @@ def test_a_catalog_follows_the_policy(olm, opmedic, node):
     first, untouched = placed.catalog_pod(), control.catalog_pod()
     assert first["spec"]["nodeName"] != node.name
 
-    opmedic.install({**OPMEDIC_VALUES, "placement": POLICY})
+    opmedic.install({**OPMEDIC_VALUES, "host": host, "placement": POLICY})
     placed.wait_until_gone(first)
     moved = placed.wait_for_catalog()
     assert moved["spec"]["nodeName"] == node.name
     placed.wait(lambda: "Recovered" in str(opmedic.events("placed")), "a Recovered Event")
     assert changes(opmedic, placed) == ["patch catalogsources"] * 2  # the spec, then its managers
 
-    opmedic.install(OPMEDIC_VALUES)
+    opmedic.install({**OPMEDIC_VALUES, "host": host})
     placed.wait_until_gone(moved)
     assert placed.wait_for_catalog()["spec"]["nodeName"] != node.name
     assert not placed.find("CatalogSource", CATALOG)["spec"].get("grpcPodConfig")
