@@ -708,7 +708,21 @@ _MESSAGES = [
     ),
 ]
 
+_LEAKS_AND_ABSENCES = [
+    *in_file(
+        "core/model/face.py",
+        ["core/model/test_masking.py"],
+        {"free text is masked": ("_free_text if is_free", "_free_text if False")},
+    ),
+    *in_file(
+        "diagnosis/assessment.py",
+        ["cli/test_kubectl.py::test_a_command_from_a_dump_checks_that_the_holder_is_gone"],
+        {"a printed delete checks an absence": ("absences.checks(finding, view)", "[]")},
+    ),
+]
+
 _CHECKS = [
+    *_LEAKS_AND_ABSENCES,
     *_MESSAGES,
     *_STAGES,
     *_HOST,
