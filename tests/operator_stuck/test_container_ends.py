@@ -25,3 +25,8 @@ def test_a_young_pod_that_loops(end, code, says, has_a_log):
     assert finding.code == code
     assert says in finding.evidence
     assert any("logs" in command for command in finding.commands) == has_a_log
+
+
+def test_a_container_that_never_ran_keeps_its_code_between_the_back_offs():
+    (finding,) = findings(w.down(w.waiting("RunContainerError", NO_COMMAND)), ALL_RULES)
+    assert finding.code == "container-cannot-run"

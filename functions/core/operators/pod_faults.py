@@ -17,7 +17,7 @@ _CRASHES_OF_A_LOOP = 3
 _CRASHES_OF_A_READY_POD = 5  # fewer are common while it waits for a certificate or a CRD
 _BAD_IMAGE = ("InvalidImageName", "ErrImageNeverPull", "SignatureValidationFailed")
 _NOT_PULLED = ("ErrImagePull", "ImagePullBackOff", "RegistryUnavailable", *_BAD_IMAGE)
-_NEVER_RAN = ("StartError", "ContainerCannotRun")
+_NEVER_RAN = ("StartError", "ContainerCannotRun", "RunContainerError")
 _SIGKILL = 137
 _STARTING = ("", "ContainerCreating", "PodInitializing", "CrashLoopBackOff")
 
@@ -187,7 +187,8 @@ def _container_fault(
     if waiting.reason not in _STARTING:
         says, quote = f"container {name} cannot start: {reason_of(waiting)}", waiting.message
         is_lasting = has_lasted(MOMENT, now, pod.created)
-        return PodFault(pod, "container-not-started", says, is_lasting, name, shortened(quote))
+        code = "container-cannot-run" if waiting.reason in _NEVER_RAN else "container-not-started"
+        return PodFault(pod, code, says, is_lasting, name, shortened(quote))
     return _crash(pod, container, view, now, is_late)
 
 
