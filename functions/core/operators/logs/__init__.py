@@ -1,0 +1,1 @@
+"""What an operator's log says is wrong. Rules start from `reading.py`."""

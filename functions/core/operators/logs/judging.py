@@ -1,0 +1,135 @@
+"""Which errors of a log count: those that ended the run, and those that still recur.
+
+Every log has errors that have passed. A client tries again with a pause that at most doubles, so a
+silence that is much longer than the pauses so far means that the error has stopped.
+"""
+
+import functools
+import itertools
+import re
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Generic, TypeVar
+
+from functions.core.model.evidence import Tail
+from functions.core.model.objects import shortened
+from functions.core.operators.logs.entries import Entry, Level, Named, entries
+from functions.core.operators.logs.errors import (
+    CacheNotSynced,
+    Known,
+    LeadershipLost,
+    LeaseFailed,
+    Panic,
+)
+from functions.core.operators.logs.recognition import errors_in
+
+K = TypeVar("K", bound=Known, covariant=True)
+
+_SHORTEST_TROUBLE = timedelta(seconds=20)  # less is one burst, as at a start
+_SHORTEST_SILENCE = timedelta(minutes=2)  # a failed list is tried again within a minute
+_LONGEST_SILENCE = timedelta(minutes=20)  # and a failed reconcile within 17
+_LAST_MOMENTS = timedelta(seconds=60)
+_LAST_ENTRIES = 10
+_QUOTE = 400
+_SYMPTOMS = (CacheNotSynced, LeadershipLost, LeaseFailed, Panic)
+_LOGGED_AS_INFO = (LeadershipLost, Panic)
+_SHUTTING_DOWN = re.compile(
+    r"(?i)stopp(?:ing|ed)|shut(?:ting)? ?down|wait completed|workers finished|exiting"
+)
+_DOES_WITHOUT = re.compile(r"(?i)\b(?:skipping|ignoring|optional|falling back|using (?:the )?default)\b")
+_STACK = re.compile(r'\n\s+(?:at |File "|/).*|,? ?"stacktrace":(?s:.*)')
+
+
+@dataclass(frozen=True)
+class Logged(Generic[K]):
+    """One error, however often the log has it."""
+
+    error: K
+    count: int
+    first: datetime | None
+    last: datetime | None
+    about: tuple[Named, ...]  # the resources that it was working on, if the log names them
+    ended_run: bool
+    recurs: bool  # up to now or, in a run that has failed, up to its end
+    quote: str  # its last entry: the program's own words
+
+    @property
+    def counts(self) -> bool:
+        return self.ended_run or self.recurs
+
+
+@functools.lru_cache(maxsize=16)  # each rule asks about the same few
+def logged_in(tail: Tail, now: datetime, has_failed: bool = False) -> tuple[Logged[Known], ...]:
+    """All its known errors: first those that count, with causes before symptoms.
+
+    `has_failed` says that the program has ended this run itself, with an error.
+    """
+    log = entries(tail, now)
+    ending = _ending(log) if has_failed else set()
+    until = (log[-1].time if log and has_failed else None) or now
+    seen: dict[Known, list[int]] = {}
+    for index, entry in enumerate(log):
+        for error in _errors_of(entry, is_last=has_failed and index == len(log) - 1):
+            seen[error] = [*seen.pop(error, []), index]
+    found = [
+        _logged(error, [log[each] for each in at], at[-1] in ending, until)
+        for error, at in sorted(seen.items(), key=lambda each: -each[1][-1])
+    ]
+    return tuple(sorted(found, key=lambda e: (not e.counts, isinstance(e.error, _SYMPTOMS))))
+
+
+def last_words(tail: Tail, now: datetime, count: int = 3) -> str:
+    """To quote where the cause is not known: the last entries, without their stack traces."""
+    return "\n".join(_quote(entry, _QUOTE // 2) for entry in entries(tail, now)[-count:])
+
+
+def _errors_of(entry: Entry, is_last: bool) -> list[Known]:
+    if is_last or (entry.level > Level.INFO and not _DOES_WITHOUT.search(entry.text)):
+        return errors_in(entry.text)
+    if "panic" in entry.text or "lea" in entry.text:
+        return [error for error in errors_in(entry.text) if isinstance(error, _LOGGED_AS_INFO)]
+    return []
+
+
+def _ending(log: list[Entry]) -> set[int]:
+    """The entries after the last sign of ordinary work."""
+    ending: set[int] = set()
+    for index, entry in reversed(list(enumerate(log))):
+        if entry.level == Level.INFO and not _errors_of(entry, is_last=entry is log[-1]):
+            if _SHUTTING_DOWN.search(entry.text):
+                continue
+            break
+        end = log[-1].time
+        if len(ending) == _LAST_ENTRIES or (end and entry.time and end - entry.time > _LAST_MOMENTS):
+            break
+        ending.add(index)
+    return ending
+
+
+def _logged(error: Known, its: list[Entry], ended_run: bool, until: datetime) -> Logged[Known]:
+    times = sorted(entry.time for entry in its if entry.time)
+    return Logged(
+        error,
+        len(its),
+        min(times, default=None),
+        max(times, default=None),
+        tuple(dict.fromkeys(entry.named for entry in its if entry.named)),
+        ended_run,
+        _recurs(times, until),
+        _quote(its[-1], _QUOTE),
+    )
+
+
+def _recurs(times: list[datetime], until: datetime) -> bool:
+    pauses = [later - earlier for earlier, later in itertools.pairwise(times)]
+    # What came before a long silence is another episode.
+    recent = list(itertools.takewhile(lambda pause: pause <= _LONGEST_SILENCE, reversed(pauses)))
+    if sum(recent, timedelta()) < _SHORTEST_TROUBLE:
+        return False
+    return until - times[-1] <= min(max(max(recent) * 2.5, _SHORTEST_SILENCE), _LONGEST_SILENCE)
+
+
+def _quote(entry: Entry, limit: int) -> str:
+    first, *rest = _STACK.sub("", entry.text).strip().split("\n")
+    causes = [line for line in rest if re.match(r"Caused by: |[\w.]+(?:Error|Exception)\b", line)]
+    return shortened(" ".join(" ".join([first, *causes[-1:]]).split()), limit)
