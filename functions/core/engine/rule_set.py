@@ -14,13 +14,14 @@ from functions.core.model.errors import (
     OpmedicError,
     Unavailable,
 )
+from functions.core.model.evidence import Evidence, Reach
 from functions.core.model.findings import Finding
 from functions.core.model.function import Function
 from functions.core.model.objects import AnyKind, AnyRef, Object
 from functions.core.model.operators import OperatorState, Stage, State, Unproved
 from functions.core.model.rule import Context, Rule, Said, Scan
 from functions.core.model.settings import Mode
-from functions.core.model.view import TolerantView, View
+from functions.core.model.view import NarrowedView, TolerantView, View
 from functions.core.operators.finders import find_operator
 from functions.core.resources.cluster import NAMESPACE
 
@@ -39,6 +40,7 @@ class RuleSet:
     modes: Mapping[str, Mode]
     known: Collection[Rule]  # also those that are off, or another function's
     policies: Mapping[Function, object]
+    reach: Reach = field(default_factory=Reach)
 
     @cached_property
     def scans(self) -> list[Scan]:
@@ -69,6 +71,11 @@ class RuleSet:
     @property
     def listed_kinds(self) -> set[AnyKind]:
         return {kind for rule in self.needed for kind in rule.lists}
+
+    @property
+    def evidence(self) -> set[Evidence]:
+        """All that it would read, if the settings let it."""
+        return {each for rule in self.needed for each in rule.reads}
 
     def of(self, function: Function) -> "RuleSet":
         return replace(self, rules={n: r for n, r in self.rules.items() if r.function == function})
@@ -128,7 +135,7 @@ class RuleSet:
         """With its whole chain and all that it affects, as far as those can be read."""
         completes = self.rules[finding.rule].completes
         try:
-            return completes(finding, TolerantView(view)) if completes else finding
+            return completes(finding, TolerantView(NarrowedView(view, self.reach))) if completes else finding
         except ApiError:
             return finding
 
@@ -159,7 +166,7 @@ class _Run:
     """The check of one object. No rule is asked twice about it, or about one along its chain."""
 
     def __init__(self, rules: RuleSet, view: View, now: datetime) -> None:
-        self._rules, self._view, self._now = rules, view, now
+        self._rules, self._view, self._now = rules, NarrowedView(view, rules.reach), now
         self._found: dict[tuple[Rule, AnyRef], list[Said]] = {}
         self._shared: dict[object, Any] = {}
 

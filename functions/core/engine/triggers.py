@@ -8,6 +8,7 @@ from functions.core.engine.rule_set import RuleSet
 from functions.core.kube.api import Query
 from functions.core.kube.live import CachedView, objects
 from functions.core.model.errors import NotInstalled, OpmedicError
+from functions.core.model.evidence import Run, Sample, Tail
 from functions.core.model.function import Change, Function, Trigger
 from functions.core.model.objects import AnyKind, AnyRef, Kind, Object, Other, Ref
 from functions.core.model.view import View, get_if_installed
@@ -86,4 +87,10 @@ class _BlindView(View):
         raise OpmedicError
 
     def list(self, kind: Kind[Other], namespace: str = "", label: str = "") -> Sequence[Other]:
+        raise OpmedicError
+
+    def logs(self, runs: Sequence[Run]) -> Sequence[Tail | None]:
+        raise OpmedicError
+
+    def samples(self, kinds: Sequence[Kind[Other]]) -> Sequence[Sample[Other] | None]:
         raise OpmedicError

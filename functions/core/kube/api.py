@@ -1,6 +1,5 @@
 """Requests to the API server, within a deadline, with its failures as opmedic's own errors."""
 
-import functools
 import itertools
 import json
 import math
@@ -12,6 +11,7 @@ from typing import Any, Generic
 from urllib.parse import quote, urlencode
 
 from functions.core.kube.connection import Connection, Response
+from functions.core.kube.gathered import Gathered
 from functions.core.kube.list_reader import read_list, whole
 from functions.core.model import errors
 from functions.core.model.fields import Fields
@@ -20,6 +20,7 @@ from functions.core.model.objects import AnyKind, AnyRef, Kind, Other, Ref
 
 FIELD_MANAGER = "opmedic"
 _JSON = "application/json"
+_ANYTHING = "*/*"  # the answer is then not read as JSON
 _METADATA = f"{_JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{_JSON}"
 _TABLE = f"{_JSON};as=Table;g=meta.k8s.io;v=v1"
 _PAGE_SIZE, _METADATA_PAGE_SIZE = 200, 500
@@ -80,12 +81,13 @@ class Api:
         self._call_seconds = call_seconds
         self._pacer = pacer
         self.gaps = Gaps()
+        self.gathered = Gathered()
         self.was_used = False
 
     def within(self, seconds: float, call_seconds: float | None = None) -> "Api":
         """The same, with a deadline of its own."""
         api = Api(self.connection, seconds, call_seconds or self._call_seconds, self._pacer)
-        api.gaps = self.gaps
+        api.gaps, api.gathered = self.gaps, self.gathered
         return api
 
     def noting_in(self, gaps: Gaps) -> "Api":
@@ -138,6 +140,12 @@ class Api:
             dict(zip(columns, row.sequence("cells"), strict=False)) for row in answer.each("rows")
         ]
 
+    def log(self, pod: AnyRef, query: Mapping[str, str]) -> bytes:
+        if not pod.is_valid:
+            raise errors.NotFound("no pod can have that name")
+        answer = self._call("get", "GET", pod, subresource="log", query=query, accept=_ANYTHING)
+        return bytes(answer["bytes"])
+
     def current_version(self, kind: AnyKind) -> str:
         """The resourceVersion from which a watch sees all later changes."""
         everywhere = kind.ref("", "")
@@ -187,7 +195,11 @@ class Api:
                     raise
                 raise errors.TooSlow(f"out of time: {error}, which was all that was left") from None
 
-        read = functools.partial(_decode, kind=ref.kind if verb == "list" else None)
+        def read(chunks: Iterator[bytes]) -> Any:
+            if accept == _ANYTHING:
+                return {"bytes": whole(chunks)}
+            return _decode(chunks, ref.kind if verb == "list" else None)
+
         attempts_left = _READ_ATTEMPTS if self._pacer and method == "GET" else 1
         # A write is never sent again: by then, the reads that it rests on would be stale.
         patience = itertools.repeat(True, _THROTTLED_RETRIES if method == "GET" else 0)

@@ -14,6 +14,7 @@ from functions.core.kube.api import Api, Query
 from functions.core.kube.live import CachedView, RecentView, listing, objects
 from functions.core.kube.recent import Recent
 from functions.core.model.errors import ApiError, Forbidden, NotFound
+from functions.core.model.evidence import Run, Sample, Tail
 from functions.core.model.face import Json, json_of
 from functions.core.model.objects import AnyKind, AnyRef, Kind, Listing, Object, Other, Ref
 from functions.core.model.rule import Scan
@@ -84,6 +85,12 @@ class Overview(View):
             read = functools.partial(self._on_demand.list, kind, namespace, label)
             return self._ask((f"list {label}", kind), read)
         return self._all(kind, label if is_on_demand else "").list(kind, namespace, label)
+
+    def logs(self, runs: Sequence[Run]) -> Sequence[Tail | None]:
+        return self._on_demand.logs(runs)
+
+    def samples(self, kinds: Sequence[Kind[Other]]) -> Sequence[Sample[Other] | None]:
+        return self._on_demand.samples(kinds)
 
     def held(self, scan: Scan) -> Sequence[Object] | None:
         """The objects of a scan, if a rule has had them listed already."""

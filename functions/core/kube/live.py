@@ -6,6 +6,8 @@ from concurrent.futures import Future, wait
 from dataclasses import replace
 from typing import Any
 
+from functions.core.model.evidence import Run, Sample, Tail
+from functions.core.kube import evidence
 from functions.core.kube.api import Api, Query
 from functions.core.kube.background import READERS
 from functions.core.kube.recent import Recent
@@ -54,6 +56,12 @@ class LiveView(View):
 
     def list(self, kind: Kind[Other], namespace: str = "", label: str = "") -> Sequence[Other]:
         return tuple(objects(self.api, Query(kind, namespace, label)))
+
+    def logs(self, runs: Sequence[Run]) -> Sequence[Tail | None]:
+        return evidence.tails(self.api, runs)
+
+    def samples(self, kinds: Sequence[Kind[Other]]) -> Sequence[Sample[Other] | None]:
+        return evidence.samples(self.api, kinds)
 
 
 class NotingView(LiveView):

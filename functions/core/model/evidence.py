@@ -7,7 +7,7 @@ view then answers None and notes why under "Not checked". It never raises.
 import enum
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Generic, NamedTuple
 
@@ -33,6 +33,17 @@ class Evidence(enum.Enum):
 
 
 @dataclass(frozen=True)
+class Reach:
+    """How much of the evidence the settings let opmedic read."""
+
+    logs: bool = True
+    groups: frozenset[str] = frozenset("*")  # of custom resources
+
+    def includes(self, group: str) -> bool:
+        return not self.groups.isdisjoint(["*", group])
+
+
+@dataclass(frozen=True)
 class Run:
     """One run of a container: its latest, or the one before that."""
 
@@ -40,6 +51,12 @@ class Run:
     pod: str
     container: str
     is_previous: bool = False
+    is_waiting: bool = field(default=False, compare=False)  # for the next run to start
+
+    @property
+    def saved_as(self) -> list["Run"]:
+        """While a container waits, the kubelet gives its last run under both names."""
+        return [self, replace(self, is_previous=False)] if self.is_waiting else [self]
 
 
 class Line(NamedTuple):

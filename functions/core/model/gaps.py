@@ -46,11 +46,17 @@ class Gaps:
     def __init__(self) -> None:
         self.login_failure: LoginFailed | None = None
         self._added: dict[Gap, None] = {}
+        self._skipped: set[Gap] = set()
         self._refused: dict[AnyKind, ApiError] = {}
         self._served_groups: set[str] = set()
 
     def add(self, what: str, cause: Cause, reason: str, error: OpmedicError | None = None) -> None:
         self._added[Gap(what, cause, reason, error)] = None
+
+    def skip(self, what: str, cause: Cause, reason: str) -> None:
+        """For what this account does without every time. It is listed, but not `missed`."""
+        self._skipped.add(Gap(what, cause, reason))
+        self.add(what, cause, reason)
 
     def note_read(self, kind: AnyKind, error: ApiError | None = None) -> None:
         if isinstance(error, LoginFailed):
@@ -87,7 +93,8 @@ class Gaps:
     @property
     def missed(self) -> list[Gap]:
         """What is in the cluster and should have been checked."""
-        return [g for g in self if g.cause in (Cause.FORBIDDEN, Cause.ERROR, Cause.UNFINISHED)]
+        causes = Cause.FORBIDDEN, Cause.ERROR, Cause.UNFINISHED
+        return [gap for gap in self if gap.cause in causes and gap not in self._skipped]
 
     @property
     def errors(self) -> list[OpmedicError]:

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from functions.core.model.actions import Right
+from functions.core.model.evidence import Evidence
 from functions.core.model.findings import Finding
 from functions.core.model.function import Function
 from functions.core.model.objects import AnyKind, AnyRef, Kind, Object, Other
@@ -67,6 +68,7 @@ class Rule:
     explains: tuple[str, ...]
     recovery: Recovery | None = None  # for a rule that repairs
     completes: Complete | None = None
+    reads: tuple[Evidence, ...] = ()
     is_about_operators: bool = False  # what it says makes their state
 
     @property
@@ -94,6 +96,7 @@ def rule(
     explains: tuple[str, ...] = (),
     recovery: Recovery | None = None,
     completes: Complete | None = None,
+    reads: tuple[Evidence, ...] = (),
 ) -> Callable[[Callable[[Other, View, Context], Iterable[Said]]], Rule]:
     """Declares the rule `a-b`, which is the function `a_b` in a package's `rules/a_b.py`."""
     scanned = tuple(each if isinstance(each, Scan) else Scan(each) for each in scans)
@@ -110,4 +113,5 @@ def rule(
         explains,
         recovery,
         completes,
+        reads,
     )

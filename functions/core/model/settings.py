@@ -10,7 +10,8 @@ from fnmatch import fnmatchcase
 from typing import NoReturn
 
 from functions.core.model.errors import SettingsError
-from functions.core.model.objects import NAMESPACE_NAME
+from functions.core.model.evidence import Reach
+from functions.core.model.objects import NAMESPACE_NAME, OBJECT_NAME
 
 VARIABLES = (
     "OPMEDIC_CEILING",
@@ -21,6 +22,8 @@ VARIABLES = (
     "OPMEDIC_NAMESPACE",
     "OPMEDIC_NOTIFY_FILE",
     "OPMEDIC_PLACEMENT_FILE",
+    "OPMEDIC_READ_GROUPS",
+    "OPMEDIC_READ_LOGS",
     "OPMEDIC_RULES",
     "OPMEDIC_SINK",
 )
@@ -70,6 +73,7 @@ class Settings:
     placement_file: str = ""
     cluster_name: str = ""
     notify_file: str = ""
+    reach: Reach = field(default_factory=Reach)
     sink: str = field(default="", repr=False)  # a URL can hold a credential
 
     def excludes(self, namespace: str) -> bool:
@@ -84,7 +88,7 @@ def read_settings(environ: Mapping[str, str], can_repair: Mapping[str, bool]) ->
         return environ.get(f"OPMEDIC_{name}", "").strip() or str(default)
 
     return Settings(
-        dry_run=_dry_run(value("DRY_RUN", Settings.dry_run)),
+        dry_run=_boolean("DRY_RUN", value("DRY_RUN", Settings.dry_run)),
         modes=_modes(value("RULES"), can_repair),
         excluded_namespaces=_globs(value("EXCLUDE_NAMESPACES")),
         grace_seconds=_grace(value("GRACE_SECONDS", Settings.grace_seconds)),
@@ -93,6 +97,7 @@ def read_settings(environ: Mapping[str, str], can_repair: Mapping[str, bool]) ->
         placement_file=value("PLACEMENT_FILE"),
         cluster_name=value("CLUSTER_NAME"),
         notify_file=value("NOTIFY_FILE"),
+        reach=Reach(_boolean("READ_LOGS", value("READ_LOGS", True)), _groups(value("READ_GROUPS", "*"))),
         sink=_sink("OPMEDIC_SINK", environ) or _sink("K_SINK", environ),
     )
 
@@ -138,10 +143,19 @@ def _items(text: str) -> list[str]:
     return [item.strip() for item in text.split(",") if item.strip()]
 
 
-def _dry_run(text: str) -> bool:
+def _boolean(variable: str, text: str) -> bool:
     if text.lower() not in ("true", "false"):
-        _refuse("DRY_RUN", text, "must be true or false")
+        _refuse(variable, text, "must be true or false")
     return text.lower() == "true"
+
+
+def _groups(text: str) -> frozenset[str]:
+    if text.lower() == "none":
+        return frozenset()
+    for group in _items(text):
+        if group != "*" and not ("." in group and OBJECT_NAME.fullmatch(group)):
+            _refuse("READ_GROUPS", group, "is no API group; write as in cert-manager.io, * or none")
+    return frozenset(_items(text))
 
 
 def _modes(text: str, can_repair: Mapping[str, bool]) -> dict[str, Mode]:

@@ -1,10 +1,11 @@
 """The read-only view of a cluster that rules decide from."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
 from functions.core.model.errors import Forbidden, NotInstalled
+from functions.core.model.evidence import SAMPLE_SIZE, Reach, Run, Sample, Tail
 from functions.core.model.objects import AnyKind, Kind, Object, Other, Ref
 
 
@@ -18,11 +19,18 @@ class View(Protocol):
         """Whether an object that is missing here is missing from the cluster too."""
         return True
 
+    def logs(self, runs: Sequence[Run]) -> Sequence[Tail | None]:
+        """Rules ask through `operators/logs/reading.py`."""
+
+    def samples(self, kinds: Sequence[Kind[Other]]) -> Sequence[Sample[Other] | None]:
+        """Rules ask through `operators/custom_resources.py`."""
+
 
 class MemoryView(View):
     """A view of the given objects, taken to be all that there are."""
 
-    def __init__(self, objects: Iterable[Object] = ()) -> None:
+    def __init__(self, objects: Iterable[Object] = (), logs: Mapping[Run, Tail] | None = None) -> None:
+        self._logs = logs or {}
         self._objects: dict[AnyKind, dict[str, dict[str, Any]]] = defaultdict(dict)
         for obj in objects:
             self._objects[obj.kind].setdefault(obj.ref.namespace, {})[obj.name] = obj
@@ -36,6 +44,38 @@ class MemoryView(View):
         groups = [by_namespace.get(namespace, {})] if is_narrowed else by_namespace.values()
         objects = (obj for group in groups for obj in group.values())
         return [obj for obj in objects if obj.has_label(label) and obj.has_label(kind.selector)]
+
+    def logs(self, runs: Sequence[Run]) -> Sequence[Tail | None]:
+        return [next(filter(None, map(self._logs.get, run.saved_as)), None) for run in runs]
+
+    def samples(self, kinds: Sequence[Kind[Other]]) -> Sequence[Sample[Other] | None]:
+        listed = (sorted(self.list(kind), key=lambda obj: obj.list_key) for kind in kinds)
+        return [Sample(each[:SAMPLE_SIZE], len(each) <= SAMPLE_SIZE) for each in listed]
+
+
+class NarrowedView(View):
+    """Asks for no log or custom resource that the settings leave out."""
+
+    def __init__(self, view: View, reach: Reach) -> None:
+        self._view = view
+        self._reach = reach
+
+    def get(self, ref: Ref[Other]) -> Other | None:
+        return self._view.get(ref)
+
+    def list(self, kind: Kind[Other], namespace: str = "", label: str = "") -> Sequence[Other]:
+        return self._view.list(kind, namespace, label)
+
+    def covers(self, kind: AnyKind, namespace: str = "") -> bool:
+        return self._view.covers(kind, namespace)
+
+    def logs(self, runs: Sequence[Run]) -> Sequence[Tail | None]:
+        return self._view.logs(runs) if self._reach.logs else [None] * len(runs)
+
+    def samples(self, kinds: Sequence[Kind[Other]]) -> Sequence[Sample[Other] | None]:
+        asked = [kind for kind in kinds if self._reach.includes(kind.group)]
+        answers = dict(zip(asked, self._view.samples(asked), strict=True)) if asked else {}
+        return [answers.get(kind) for kind in kinds]
 
 
 class TolerantView(View):
@@ -61,6 +101,12 @@ class TolerantView(View):
 
     def covers(self, kind: AnyKind, namespace: str = "") -> bool:
         return not self.was_refused(kind, namespace) and self._view.covers(kind, namespace)
+
+    def logs(self, runs: Sequence[Run]) -> Sequence[Tail | None]:
+        return self._view.logs(runs)
+
+    def samples(self, kinds: Sequence[Kind[Other]]) -> Sequence[Sample[Other] | None]:
+        return self._view.samples(kinds)
 
     def was_refused(self, kind: AnyKind, namespace: str = "") -> bool:
         return (kind, namespace) in self._refused

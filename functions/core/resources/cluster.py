@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from functions.core.model.face import Face, Field, Kept, flag, parts, text, timestamp
+from functions.core.model.face import Face, Field, Kept, exists, flag, parts, text, timestamp
 from functions.core.model.fields import of_type
-from functions.core.model.objects import Kind, Listing, Object
+from functions.core.model.objects import OBJECT_NAME, Kind, Listing, Object
+from functions.core.resources.custom import CustomKind, CustomResource
 
 
 class Taint(Face):
@@ -49,6 +50,9 @@ def _schema_down_to(*path: str) -> Kept:
 
 class CrdVersion(Face):
     name = text("name")
+    is_served = flag("served")
+    is_stored = flag("storage")
+    has_status_subresource = exists("subresources.status")
     # Schemas are large, and only a CatalogSource's spec.grpcPodConfig matters.
     placement_schema: Field[Mapping[str, Any]] = Field(
         "schema.openAPIV3Schema",
@@ -58,7 +62,28 @@ class CrdVersion(Face):
 
 
 class Crd(Object):
+    group = text("spec.group")
+    kind_name = text("spec.names.kind")
+    plural = text("spec.names.plural")
+    scope = text("spec.scope")
     versions = parts("spec.versions", CrdVersion)
+
+    @property
+    def served_version(self) -> CrdVersion:
+        """The stored one if it can, since reading that seldom needs a conversion webhook."""
+        served = (each for each in self.versions if each.is_served)
+        return max(served, key=lambda each: each.is_stored, default=CrdVersion({}))
+
+    @property
+    def custom_kind(self) -> CustomKind | None:
+        """None if it serves nothing."""
+        version = self.served_version.name
+        names = self.group, version, self.plural, self.kind_name.lower()
+        if not all(map(OBJECT_NAME.fullmatch, names)):
+            return None
+        is_namespaced = self.scope != "Cluster"
+        api = f"{self.group}/{version}"
+        return CustomKind(api, self.kind_name, self.plural, CustomResource, namespaced=is_namespaced)
 
 
 NODE = Kind("v1", "Node", "nodes", Node, namespaced=False, short_names=("no",))

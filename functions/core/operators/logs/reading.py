@@ -47,13 +47,13 @@ class Log:
 def running_logs(pods: Iterable[Pod], view: View, now: datetime) -> list[Log]:
     """Of each container that runs now, read side by side."""
     running = [(pod, each) for pod in pods for each in pod.containers if each.is_running]
-    return _read([(pod, each.name, False, Termination({})) for pod, each in running], view, now)
+    return _read([(pod, Run(pod.namespace, pod.name, each.name), Termination({})) for pod, each in running], view, now)
 
 
 def ended_logs(pods: Iterable[Pod], view: View, now: datetime) -> list[Log]:
-    """Of each container's last run that ended badly, however long ago: see `end.finished`."""
+    """Of each container's last run, if it failed or was restarted. `end.finished` says when."""
     ends = [
-        (pod, each.name, not each.terminated, each.terminated or each.last_terminated)
+        (pod, _last_ended(pod, each), each.terminated or each.last_terminated)
         for pod in pods
         for each in pod.init_containers + pod.containers
         if _has_ended_badly(each)
@@ -61,15 +61,17 @@ def ended_logs(pods: Iterable[Pod], view: View, now: datetime) -> list[Log]:
     return _read(ends, view, now)
 
 
+def _last_ended(pod: Pod, container: ContainerStatus) -> Run:
+    is_previous = not container.terminated
+    return Run(pod.namespace, pod.name, container.name, is_previous, not container.is_running)
+
+
 def _has_ended_badly(container: ContainerStatus) -> bool:
-    if container.terminated:
-        return bool(container.terminated.exit_code or container.restarts)
-    return bool(container.last_terminated)
+    return bool(container.terminated.exit_code if container.terminated else container.last_terminated)
 
 
-def _read(asked: list[tuple[Pod, str, bool, Termination]], view: View, now: datetime) -> list[Log]:
-    runs = [Run(pod.namespace, pod.name, name, is_previous) for pod, name, is_previous, _ in asked]
-    tails = view.logs(runs) if runs else []
+def _read(asked: list[tuple[Pod, Run, Termination]], view: View, now: datetime) -> list[Log]:
+    tails = view.logs([run for _, run, _ in asked]) if asked else []
     return [
-        Log(pod, name, end, tail, now) for (pod, name, _, end), tail in zip(asked, tails, strict=True)
+        Log(pod, run.container, end, tail, now) for (pod, run, end), tail in zip(asked, tails, strict=True)
     ]
