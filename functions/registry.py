@@ -46,4 +46,5 @@ def load_rules(settings: Settings, functions: Collection[Function] = FUNCTIONS.v
         modes,
         list(RULES.values()),
         {each: each.load_policy(settings) for each in functions if each.load_policy},
+        settings.reach,
     )

@@ -58,6 +58,7 @@ def _time(_context: click.Context, _option: click.Parameter, value: str | None) 
     help="When the files were saved. The default is the newest time in them.",
 )
 @click.option("--all-contexts", is_flag=True, help="Every context of the kubeconfig.")
+@click.option("--no-logs", is_flag=True, help="Read no log of any pod.")
 @installed_settings_option
 @partial(shared_options, formats=("table", "json", "markdown", "html"), fleet=True)
 def diagnose(
@@ -65,6 +66,7 @@ def diagnose(
     paths: tuple[str, ...],
     at: datetime | None,
     all_contexts: bool,
+    no_logs: bool,
     use_installed: bool,
     namespace: str,
     all_namespaces: bool,
@@ -95,6 +97,8 @@ def diagnose(
 
     with terminal.exit_on_error(), terminal.progress() as show:
         settings = load_settings()
+        if no_logs:
+            settings = replace(settings, reach=replace(settings.reach, logs=False))
         chosen = _every_context(kubeconfig) if all_contexts else list(dict.fromkeys(contexts))
 
         def inspect(context: str = "") -> Report:

@@ -1,7 +1,7 @@
 """What a run has checked, and what it could not."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from functions.core.engine.rule_set import RuleSet
@@ -59,10 +59,7 @@ class Coverage:
         return ", ".join(_counted(kind, self._checked[kind]) for kind in kinds) or "no object"
 
     def describe_gaps(self) -> list[tuple[Cause, str]]:
-        alike: dict[tuple[Cause, str], list[str]] = defaultdict(list)
-        for gap in self.unchecked:
-            alike[gap.cause, gap.reason].append(gap.what)
-        return [(cause, f"{some_of(names)}: {reason}") for (cause, reason), names in alike.items()]
+        return describe(self.unchecked)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -72,6 +69,14 @@ class Coverage:
                 for gap in self.unchecked
             ],
         }
+
+
+def describe(gaps: Iterable[Gap]) -> list[tuple[Cause, str]]:
+    """One line for all that have the same reason."""
+    alike: dict[tuple[Cause, str], list[str]] = defaultdict(list)
+    for gap in gaps:
+        alike[gap.cause, gap.reason].append(gap.what)
+    return [(cause, f"{some_of(names)}: {reason}") for (cause, reason), names in alike.items()]
 
 
 def _counted(kind: AnyKind, number: int) -> str:

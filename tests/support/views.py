@@ -9,7 +9,9 @@ import tempfile
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from functions.core.dumps.layout import list_path
 from functions.core.dumps.reader import read_dump
+from functions.core.dumps.saved_logs import log_path
 from functions.core.engine.rights import cluster_rights
 from functions.core.engine.triggers import Triggers
 from functions.core.engine.walk import walk
@@ -19,12 +21,15 @@ from functions.core.kube.cluster import Cluster
 from functions.core.kube.connection import Response
 from functions.core.kube.live import CachedView
 from functions.core.model.actions import Right
+from functions.core.model.evidence import Evidence, Run, Tail
 from functions.core.model.fields import Fields
 from functions.core.model.settings import Settings
 from functions.core.model.view import MemoryView
+from functions.core.resources.cluster import CRD
 from functions.registry import FUNCTIONS, load_rules
 from functions.sandbox.events import object_event
 from tests.support.dumps import as_list
+from tests.support.logs import logs_in, without_logs
 
 _KINDS = {kind.plural: kind for kind in load_rules(Settings()).kinds}
 
@@ -32,26 +37,35 @@ _KINDS = {kind.plural: kind for kind in load_rules(Settings()).kinds}
 class Served:
     """A stand-in for the connection to an API server. It fails on a read beyond `rights`."""
 
-    def __init__(self, objects, rights=None):
-        self._objects = objects
+    def __init__(self, objects, rights=None, evidence=tuple(Evidence)):
+        self._objects = without_logs(objects)
+        self._logs = logs_in(objects)
+        self._custom = {(kind.group, kind.plural): kind for kind in _custom_kinds(objects)}
+        self._evidence = evidence
         self._rights = rights
         self.undeclared = set()
 
     def send(self, method, path, headers, body, seconds, read=b"".join):
         assert method == "GET"
         code, answer = self._answer(urlsplit(path), headers["Accept"])
-        data = json.dumps(answer).encode()
+        data = answer if isinstance(answer, bytes) else json.dumps(answer).encode()
         return Response(code, {}, read(iter([data])) if code == 200 else data)
 
     def _answer(self, url, accept):
         segments = [unquote(each) for each in url.path.split("/")]
+        group = "" if segments[1] == "api" else segments[2]
         segments = segments[3:] if segments[1] == "api" else segments[4:]
         namespace = ""
         if len(segments) > 2:
             _, namespace, *segments = segments
-        kind, name = _KINDS[segments[0]], "".join(segments[1:])
+        if segments[2:] == ["log"]:
+            return self._log(namespace, segments[1], dict(parse_qsl(url.query)))
+        custom = self._custom.get((group, segments[0]))
+        kind, name = custom or _KINDS[segments[0]], "".join(segments[1:])
         verb = "get" if name else "list"
-        if self._rights and not {Right(verb, kind), Right(verb, kind, "", name)} & self._rights:
+        if custom:
+            self._require(Evidence.CUSTOM_RESOURCES)
+        elif self._rights and not {Right(verb, kind), Right(verb, kind, "", name)} & self._rights:
             self.undeclared.add(f"{verb} {kind.plural}")
         found = [obj for obj in self._objects if obj["kind"] == kind.name]
         if name:
@@ -65,6 +79,24 @@ class Served:
         if "PartialObjectMetadata" in accept:
             found = [{"metadata": obj["metadata"]} for obj in found]
         return 200, {"items": found}
+
+    def _log(self, namespace, pod, query):
+        self._require(Evidence.LOGS)
+        run = Run(namespace, pod, query["container"], "previous" in query)
+        if run not in self._logs:
+            return 400, {"message": "the row has no such log"}
+        lines = self._logs[run].splitlines(keepends=True)[-int(query["tailLines"]) :]
+        return 200, b"".join(lines)[: int(query["limitBytes"])]
+
+    def _require(self, evidence):
+        if evidence not in self._evidence:
+            self.undeclared.add(f"reads={evidence}")
+
+
+def _custom_kinds(objects):
+    crds = (CRD.parse(obj) for obj in objects if obj["kind"] == CRD.name)
+    known = {kind.resource for kind in _KINDS.values()}
+    return [crd.custom_kind for crd in crds if crd.custom_kind and crd.name not in known]
 
 
 def _address(obj):
@@ -111,22 +143,23 @@ def _by_function(objects, rules):
     """Each function under an account that has only the rights which its declarations give it."""
     for function in FUNCTIONS.values():
         own = rules.of(function)
-        server = Served(objects, cluster_rights(function, own))
+        server = Served(objects, cluster_rights(function, own), own.evidence)
         yield function, own, Api(server)
         assert not server.undeclared, f"no rule of {function.target} declares these reads"
 
 
 def in_memory(objects, rules, now):
-    kinds = {kind.name: kind for kind in rules.kinds}
+    kinds = {kind.name: kind for kind in [*_custom_kinds(objects), *rules.kinds]}
     known = [kinds[obj["kind"]].parse(obj) for obj in objects if obj["kind"] in kinds]
-    return _once_each(_examine(rules, known, MemoryView(known), now))
+    tails = {run: Tail.of(data) for run, data in logs_in(objects).items()}
+    return _once_each(_examine(rules, known, MemoryView(known, tails), now))
 
 
 def by_event(objects, rules, now):
     findings = []
     for function, own, api in _by_function(objects, rules):
         triggers = Triggers(function, own)
-        for obj in objects:
+        for obj in without_logs(objects):
             event = object_event(obj)
             if change := cloud_events.parse(event.headers, event.body, triggers.by_kind):
                 view = CachedView(api)
@@ -149,11 +182,23 @@ def live(objects, rules, now):
 
 def from_a_dump(objects, rules, now):
     with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "dump.json")
-        file.write_text(json.dumps(as_list(objects)))
-        dump = read_dump([str(file)], rules.kinds)
-    dump.covers = lambda *_: True  # a row holds all that there is
-    return walked(dump, rules, now)
+        save(objects, Path(folder))
+        dump = read_dump([folder], rules.kinds)
+        dump.covers = lambda *_: True  # a row holds all that there is
+        return walked(dump, rules, now)
+
+
+def save(objects, folder):
+    """A row as a folder for `diagnose -f`."""
+    files = {log_path(run): data for run, data in logs_in(objects).items()}
+    files["dump.json"] = json.dumps(as_list(without_logs(objects))).encode()
+    for kind in _custom_kinds(objects):  # only a list of its own shows that there are no more
+        items = [obj for obj in objects if obj["kind"] == kind.name]
+        listed = {"apiVersion": kind.api_version, "kind": f"{kind.name}List", "items": items}
+        files[f"resources/{list_path(kind, '')}"] = json.dumps(listed).encode()
+    for path, data in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(data)
 
 
 def in_every_view(objects, rules, now):

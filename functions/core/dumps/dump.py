@@ -1,6 +1,6 @@
 """A view of saved objects, which knows what it does not hold."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, InitVar, dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -10,7 +10,10 @@ from functions.core.dumps.completeness import scope
 from functions.core.dumps.layout import EVERY_NAMESPACE
 from functions.core.dumps.notes import Omission
 from functions.core.dumps.redaction import Redaction
-from functions.core.model.gaps import Gaps
+from functions.core.dumps.saved_logs import SavedLogs
+from functions.core.dumps.saved_resources import SavedResources
+from functions.core.model.evidence import ONLY_THE_FIRST, SAMPLE_SIZE, Run, Sample, Tail
+from functions.core.model.gaps import Cause, Gaps
 from functions.core.model.objects import AnyKind, Kind, Object, Other, Scope
 from functions.core.model.rule import Scan
 from functions.core.model.view import MemoryView, View
@@ -28,6 +31,9 @@ class Dump(MemoryView):
     files_skipped: int = 0
     unreadable: tuple[str, ...] = ()  # what is wrong with each broken file of a folder or archive
     damaged: Collection[Scope] = ()  # what those files may hold
+    saved_logs: SavedLogs = field(default_factory=SavedLogs)
+    saved_resources: SavedResources = field(default_factory=SavedResources)
+    failed_lists: Mapping[str, str] = field(default_factory=dict)  # the error, by resource
     omissions: Collection[Omission] = ()
     redaction: Redaction = field(default_factory=Redaction)
     namespace: str = ""  # the one to scan, if not all
@@ -50,6 +56,26 @@ class Dump(MemoryView):
         # The one kind whose names are not unique: each catalog that has the package adds one.
         here = (each for each in self._packages if namespace in ("", each.namespace))
         return [each for each in here if each.has_label(label)]
+
+    def logs(self, runs: Sequence[Run]) -> Sequence[Tail | None]:
+        tails = [self.saved_logs.tail(run) for run in runs]
+        for run in (run for run, tail in zip(runs, tails, strict=True) if not tail):
+            what = f"the log of pod {run.namespace}/{run.pod}" if self.saved_logs else "logs"
+            self.gaps.add(what, Cause.NOT_IN_INPUT, "not in the input; use opmedic collect --logs")
+        return tails
+
+    def samples(self, kinds: Sequence[Kind[Other]]) -> Sequence[Sample[Other] | None]:
+        return [self._sample(kind) for kind in kinds]
+
+    def _sample(self, kind: Kind[Other]) -> Sample[Other] | None:
+        if error := self.failed_lists.get(kind.resource):
+            self.gaps.add(kind.resource, Cause.NOT_IN_INPUT, error)
+            return Sample(error=error)
+        if not (sample := self.saved_resources.sample(kind)):
+            self.gaps.add(kind.resource, Cause.NOT_IN_INPUT, "not in the input")
+        elif len(sample.objects) == SAMPLE_SIZE:
+            self.gaps.add(kind.resource, Cause.UNFINISHED, ONLY_THE_FIRST)
+        return sample
 
     def scan(self, scan: Scan, token: str = "", after: str = "") -> Iterator[tuple[str, Object]]:
         return (("", obj) for obj in self.list(scan.kind, self.namespace, scan.label))

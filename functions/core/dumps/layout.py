@@ -26,6 +26,7 @@ class Place:
     kind: AnyKind | None  # None if no rule reads it
     namespace: str
     name: str  # of the file's one object; empty for a list
+    resource: str = ""  # such as widgets.example.com, where the path has a group
 
 
 _CANDIDATE = re.compile(r"(\.(ya?ml|json|txt|out)|/[^./]+)$", re.IGNORECASE)
@@ -72,7 +73,9 @@ def place_of(path: str, kinds: Collection[AnyKind]) -> Place | None:
         kind = _kind_called(parts.get("type", type_), parts.get("group"), kinds)
         if kind or "group" in parts:  # with neither, the folders may be a user's own
             namespace = EVERY_NAMESPACE if "all" in parts else parts.get("namespace", "")
-            return Place(tool, path[: found.start() + 1], kind, namespace, parts.get("name", ""))
+            resource = f"{parts['type']}.{parts['group']}" if "." in parts.get("group", "") else ""
+            root = path[: found.start() + 1]
+            return Place(tool, root, kind, namespace, parts.get("name", ""), resource)
     return None
 
 

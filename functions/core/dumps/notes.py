@@ -13,6 +13,7 @@ from functions.core.dumps.origin import Origin
 from functions.core.dumps.sources import Source
 from functions.core.model.face import timestamp
 from functions.core.model.fields import Fields, parse_json
+from functions.core.model.masking import masked
 from functions.core.model.objects import AnyKind
 
 MANIFEST = "opmedic-dump.json"
@@ -47,6 +48,7 @@ class Notes:
     roots: set[str] = field(default_factory=set)  # the folders in which oc has noted that
     cluster: str = ""
     omissions: list[Omission] = field(default_factory=list)
+    failed_lists: dict[str, str] = field(default_factory=dict)  # the error, by resource
     must_gathers: set[str] = field(default_factory=set)  # the roots of OpenShift's own
     bundle_errors: dict[str, str] = field(default_factory=dict)  # by root
     origin: Origin = field(default_factory=Origin)
@@ -77,6 +79,8 @@ class Notes:
         self.times += filter(None, [in_utc(about.at("time"))])
         self.cluster = about.text("cluster")
         self.origin.take_collection(self.cluster, in_utc(about.at("time")), file)
+        failed = (each for each in about.each("omitted") if each.text("cause") == "error")
+        self.failed_lists |= {each.text("resource"): masked(each.text("reason")) for each in failed}
         self.omissions += [
             Omission(kind, each.text("namespace"), each.text("cause"), each.text("reason"))
             for each in about.each("omitted")

@@ -45,6 +45,9 @@ class Quotable:
                 self._unpack_pods.add((obj.namespace, f"{obj.name}-"[:_LONGEST_POD_PREFIX]))
         return is_included
 
+    def has_included(self, obj: Object) -> bool:
+        return (obj.kind.name, obj.namespace, obj.name) in self._known
+
     def _note_workloads_of(self, obj: Object) -> None:
         if isinstance(obj, Csv) and not obj.is_copy:
             self._known.update((DEPLOYMENT.name, obj.namespace, d.name) for d in obj.deployments)

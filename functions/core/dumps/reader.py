@@ -15,6 +15,8 @@ from functions.core.dumps.limits import BadContent, BadInput
 from functions.core.dumps.normalize import EVENTS_GROUP, normalize
 from functions.core.dumps.notes import Notes
 from functions.core.dumps.redaction import Redaction
+from functions.core.dumps.saved_logs import SavedLogs
+from functions.core.dumps.saved_resources import SavedResources
 from functions.core.dumps.sources import Source, naming_failures, sources, unpacked
 from functions.core.dumps.text import pieces, without_schemas
 from functions.core.model.fields import Fields
@@ -77,13 +79,17 @@ class _Reading:
         self._progress = progress
         self._objects: dict[tuple[AnyRef, str], Object] = {}
         self._notes = Notes(kinds)
+        self._logs, self._resources = SavedLogs(), SavedResources()
         self._newest: datetime | None = None
         self._roots: set[str] = set()
         self._files: list[_File] = []  # those with objects or a problem
         self._count = 0
 
     def add(self, source: Source) -> None:
-        if not source.named and layout.is_packed(source.path):
+        if self._logs.take(source):
+            self._progress(source.name)
+            self._count += 1
+        elif not source.named and layout.is_packed(source.path):
             self._add_packed(source)
         else:
             self._add_file(source)
@@ -110,6 +116,9 @@ class _Reading:
             files_skipped=self._count - read - len(broken),
             unreadable=tuple(file.problem for file in broken),
             damaged={each for file in broken for each in file.may_hold(self._kinds)},
+            saved_logs=self._logs,
+            saved_resources=self._resources,
+            failed_lists=self._notes.failed_lists,
             omissions=self._notes.omissions,
             redaction=Redaction.of_all(file.redaction for file in files),
             namespace=namespace,
@@ -155,6 +164,8 @@ class _Reading:
 
     def _is_worth_opening(self, source: Source, place: Place | None) -> bool:
         if place:
+            if place.resource and not place.kind:
+                self._resources.take_file(source, place)
             return place.kind is not None
         return not self._notes.take(source) and layout.may_hold_objects(source.path)
 
@@ -170,7 +181,9 @@ class _Reading:
                 if kind == NODE:
                     self._notes.origin.take_all_nodes(items, source.name)
                 items = []
-            elif kind and _is_usable(Fields(found.raw), kind, place, found.line):
+            elif not kind:
+                self._resources.take_object(found)
+            elif _is_usable(Fields(found.raw), kind, place, found.line):
                 obj = kind.parse(normalize(found.raw, kind, found.line))
                 self._keep(obj, newest_time(found.raw))
                 self._notes.origin.take_object(obj, Fields(found.raw), source.name)

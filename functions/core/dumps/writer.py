@@ -14,8 +14,10 @@ from typing import IO
 from functions.core.dumps.layout import list_path
 from functions.core.dumps.notes import MANIFEST
 from functions.core.dumps.quotable import Quotable
+from functions.core.dumps.saved_logs import log_path
 from functions.core.dumps.shareable import shareable
 from functions.core.model.errors import OpmedicError
+from functions.core.model.evidence import Run, Tail
 from functions.core.model.objects import AnyKind, Object
 
 _ROOT = "opmedic-dump"
@@ -46,6 +48,13 @@ class Writer:
         """Unlike a list, it does not claim that there are no others."""
         path = list_path(obj.kind, obj.namespace).removesuffix(".json")
         self._add(f"{path}/{obj.name}.json", io.BytesIO(self._text_of(obj).encode()))
+
+    def add_log(self, run: Run, tail: Tail) -> None:
+        self._add(log_path(run), io.BytesIO(tail.text.encode()))
+
+    def may_quote(self, obj: Object) -> bool:
+        """Whether this workload, which has been added, serves an operator or OLM."""
+        return self._quotable.has_included(obj)
 
     def add_manifest(self, text: str) -> None:
         self._add(MANIFEST, io.BytesIO(text.encode()))

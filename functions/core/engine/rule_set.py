@@ -135,7 +135,11 @@ class RuleSet:
         """With its whole chain and all that it affects, as far as those can be read."""
         completes = self.rules[finding.rule].completes
         try:
-            return completes(finding, TolerantView(NarrowedView(view, self.reach))) if completes else finding
+            return (
+                completes(finding, TolerantView(NarrowedView(view, self.reach)))
+                if completes
+                else finding
+            )
         except ApiError:
             return finding
 

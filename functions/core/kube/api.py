@@ -1,5 +1,6 @@
 """Requests to the API server, within a deadline, with its failures as opmedic's own errors."""
 
+import functools
 import itertools
 import json
 import math
@@ -195,11 +196,8 @@ class Api:
                     raise
                 raise errors.TooSlow(f"out of time: {error}, which was all that was left") from None
 
-        def read(chunks: Iterator[bytes]) -> Any:
-            if accept == _ANYTHING:
-                return {"bytes": whole(chunks)}
-            return _decode(chunks, ref.kind if verb == "list" else None)
-
+        decode = functools.partial(_decode, kind=ref.kind if verb == "list" else None)
+        read = _undecoded if accept == _ANYTHING else decode
         attempts_left = _READ_ATTEMPTS if self._pacer and method == "GET" else 1
         # A write is never sent again: by then, the reads that it rests on would be stale.
         patience = itertools.repeat(True, _THROTTLED_RETRIES if method == "GET" else 0)
@@ -250,6 +248,10 @@ def _decode(chunks: Iterator[bytes], kind: AnyKind | None = None) -> Any:
         return read_list(chunks, kind.parse) if kind else json.loads(whole(chunks))
     except ValueError:
         return None
+
+
+def _undecoded(chunks: Iterator[bytes]) -> Any:
+    return {"bytes": whole(chunks)}
 
 
 def _fits_in_a_path(text: str) -> bool:

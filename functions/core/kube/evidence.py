@@ -13,7 +13,15 @@ from functions.core.model.errors import (
     OutOfTime,
     Unavailable,
 )
-from functions.core.model.evidence import SAMPLE_SIZE, TAIL_BYTES, TAIL_LINES, Run, Sample, Tail
+from functions.core.model.evidence import (
+    ONLY_THE_FIRST,
+    SAMPLE_SIZE,
+    TAIL_BYTES,
+    TAIL_LINES,
+    Run,
+    Sample,
+    Tail,
+)
 from functions.core.model.face import json_of
 from functions.core.model.gaps import Cause
 from functions.core.model.objects import Kind, Other, shortened
@@ -33,9 +41,13 @@ def tails(api: Api, runs: Sequence[Run]) -> list[Tail | None]:
     return [each if isinstance(each, Tail) else None for each in answers]
 
 
-def samples(api: Api, kinds: Sequence[Kind[Other]]) -> list[Sample[Other] | None]:
+def samples(
+    api: Api, kinds: Sequence[Kind[Other]], namespace: str = ""
+) -> list[Sample[Other] | None]:
     found: list[Sample[Other] | None] = []
-    answers = api.gathered.answers(kinds, partial(_sample, _aside(api)))
+    answers = api.gathered.answers(
+        [Query(k, namespace) for k in kinds], partial(_sample, _aside(api))
+    )
     for kind, answer in zip(kinds, answers, strict=True):
         if isinstance(answer, ApiError):
             _note(api, "custom resources", kind.resource, answer)
@@ -43,8 +55,7 @@ def samples(api: Api, kinds: Sequence[Kind[Other]]) -> list[Sample[Other] | None
             found.append(None if is_unasked else Sample(error=str(answer)))
             continue
         if not answer.is_whole:
-            reason = f"only the first {SAMPLE_SIZE} were read"
-            api.gaps.skip(kind.resource, Cause.UNFINISHED, reason)
+            api.gaps.skip(kind.resource, Cause.UNFINISHED, ONLY_THE_FIRST)
         found.append(answer)
     return found
 
@@ -81,8 +92,8 @@ def _tail(api: Api, run: Run) -> Tail:
     raise Unavailable("its lines are too long")
 
 
-def _sample(api: Api, kind: Kind[Other]) -> Sample[Other]:
-    page = api.page(Query(kind), size=SAMPLE_SIZE)
+def _sample(api: Api, query: Query[Other]) -> Sample[Other]:
+    page = api.page(query, size=SAMPLE_SIZE)
     objects = page.objects[:SAMPLE_SIZE]
     api.gathered.spend(len(json.dumps([json_of(each) for each in objects])))
     return Sample(objects, not page.next_token and len(objects) == len(page.objects))
@@ -90,7 +101,7 @@ def _sample(api: Api, kind: Kind[Other]) -> Sample[Other]:
 
 def _note(api: Api, these: str, this: str, error: ApiError) -> None:
     if isinstance(error, Forbidden):
-        api.gaps.skip(these if these == "logs" else this, Cause.FORBIDDEN, _MAY_NOT)
+        api.gaps.skip(these, Cause.FORBIDDEN, _MAY_NOT)
     elif isinstance(error, OutOfTime):
         api.gaps.add(f"some {these}", Cause.UNFINISHED, "the limit of time or size was reached")
     else:

@@ -6,12 +6,12 @@ from concurrent.futures import Future, wait
 from dataclasses import replace
 from typing import Any
 
-from functions.core.model.evidence import Run, Sample, Tail
 from functions.core.kube import evidence
 from functions.core.kube.api import Api, Query
 from functions.core.kube.background import READERS
 from functions.core.kube.recent import Recent
 from functions.core.model.errors import Expired
+from functions.core.model.evidence import Run, Sample, Tail
 from functions.core.model.objects import AnyRef, Kind, Object, Other, Ref
 from functions.core.model.view import View
 

@@ -18,6 +18,7 @@ from functions.core.model.objects import AnyObject
 TAIL_LINES = 500
 TAIL_BYTES = 256 * 1024
 SAMPLE_SIZE = 200
+ONLY_THE_FIRST = f"only the first {SAMPLE_SIZE} were read"
 
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]{8,18}(?:Z|[-+]\d\d:\d\d)(?: |$)")
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
@@ -66,7 +67,7 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Tail:
-    """The end of a run's log, masked. It is still a program's own words: only `quote` may show it."""
+    """The end of a run's log, masked. These are a program's own words, only for a `quote`."""
 
     text: str
 

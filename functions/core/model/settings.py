@@ -97,7 +97,9 @@ def read_settings(environ: Mapping[str, str], can_repair: Mapping[str, bool]) ->
         placement_file=value("PLACEMENT_FILE"),
         cluster_name=value("CLUSTER_NAME"),
         notify_file=value("NOTIFY_FILE"),
-        reach=Reach(_boolean("READ_LOGS", value("READ_LOGS", True)), _groups(value("READ_GROUPS", "*"))),
+        reach=Reach(
+            _boolean("READ_LOGS", value("READ_LOGS", True)), _groups(value("READ_GROUPS", "*"))
+        ),
         sink=_sink("OPMEDIC_SINK", environ) or _sink("K_SINK", environ),
     )
 

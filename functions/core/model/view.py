@@ -29,7 +29,9 @@ class View(Protocol):
 class MemoryView(View):
     """A view of the given objects, taken to be all that there are."""
 
-    def __init__(self, objects: Iterable[Object] = (), logs: Mapping[Run, Tail] | None = None) -> None:
+    def __init__(
+        self, objects: Iterable[Object] = (), logs: Mapping[Run, Tail] | None = None
+    ) -> None:
         self._logs = logs or {}
         self._objects: dict[AnyKind, dict[str, dict[str, Any]]] = defaultdict(dict)
         for obj in objects:

@@ -1,4 +1,4 @@
-"""An operator's resources, as a rule asks for them. Declare `reads=(Evidence.CUSTOM_RESOURCES,)`."""
+"""An operator's resources, for a rule that declares `reads=(Evidence.CUSTOM_RESOURCES,)`."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from functions.core.model.evidence import Evidence
 from functions.core.model.findings import Finding, Link
 from functions.core.model.function import Function
 from functions.core.model.objects import AnyKind, Object
@@ -26,6 +27,7 @@ def operator_rule(
     only: type[Operator] = Operator,
     gets: tuple[AnyKind, ...] = (),
     lists: tuple[AnyKind, ...] = (),
+    reads: tuple[Evidence, ...] = (),
     explains: tuple[str, ...] = (),
     completes: Complete | None = None,
     also: dict[Scan, Check] | None = None,
@@ -51,6 +53,7 @@ def operator_rule(
             stage=stage,
             gets=(*(kind for each in finders for kind in each.gets), NAMESPACE, *gets),
             lists=(*(kind for each in finders for kind in each.lists), *WEBHOOK_KINDS, *lists),
+            reads=reads,
             explains=explains,
             completes=completes,
         )

@@ -83,7 +83,9 @@ class Crd(Object):
             return None
         is_namespaced = self.scope != "Cluster"
         api = f"{self.group}/{version}"
-        return CustomKind(api, self.kind_name, self.plural, CustomResource, namespaced=is_namespaced)
+        return CustomKind(
+            api, self.kind_name, self.plural, CustomResource, namespaced=is_namespaced
+        )
 
 
 NODE = Kind("v1", "Node", "nodes", Node, namespaced=False, short_names=("no",))

@@ -54,7 +54,9 @@ class CustomResource(Object):
         """Without one on top, the newest of its conditions: an old one is often left as it was."""
         if self._observed is not None:
             return self._observed
-        return max(filter(None, (each.observed_generation for each in self.conditions)), default=None)
+        return max(
+            filter(None, (each.observed_generation for each in self.conditions)), default=None
+        )
 
     @property
     def is_paused(self) -> bool:

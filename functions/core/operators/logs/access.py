@@ -25,15 +25,18 @@ _DENIED = re.compile(
     rf'(?:at the cluster scope|in the namespace "(?P<namespace>{_NAME})")'
 )
 _OBJECT = re.compile(rf'"({_RBAC_NAME})" is forbidden: $')
-_MISSING_ROLE = re.compile(rf'\b(cluster)?role\.rbac\.authorization\.k8s\.io "({_RBAC_NAME})" not found')
+_MISSING_ROLE = re.compile(
+    rf'\b(cluster)?role\.rbac\.authorization\.k8s\.io "({_RBAC_NAME})" not found'
+)
 _PLATFORMS = {"GKEAutopilot authz": "GKE Autopilot", "GKE Warden authz": "GKE Autopilot"}
 _ESCALATION = re.compile(
-    rf'\b((?:cluster)?role(?:binding)?s)\.rbac\.authorization\.k8s\.io "({_RBAC_NAME})" is forbidden: '
-    rf'user "({_RBAC_NAME})" \(groups=[^)]{{0,1000}}\) is attempting to grant RBAC permissions'
+    rf'\b((?:cluster)?role(?:binding)?s)\.rbac\.authorization\.k8s\.io "({_RBAC_NAME})" '
+    rf'is forbidden: user "({_RBAC_NAME})" \(groups=[^)]{{0,1000}}\) is attempting to grant RBAC permissions'
 )
 _WORDS = r'\[((?:"[-a-z0-9./*]{0,253}" ?){1,40})\]'
 _GRANT = re.compile(
-    rf"\{{APIGroups:{_WORDS}, Resources:{_WORDS}, (?:ResourceNames:\[[^\]]{{0,1000}}\], )?Verbs:{_WORDS}"
+    rf"\{{APIGroups:{_WORDS}, Resources:{_WORDS}, "
+    rf"(?:ResourceNames:\[[^\]]{{0,1000}}\], )?Verbs:{_WORDS}"
 )
 _MOST_GRANTS = 8
 _OWNER = re.compile(
@@ -64,9 +67,11 @@ def refusals(text: str) -> Iterator[Known]:
 def _denied(found: re.Match[str], text: str) -> Denied:
     name = _OBJECT.search(text, max(0, found.start() - 300), found.start())
     rest = text[found.end() : found.end() + 1000].partition("\n")[0].partition('User "')[0]
-    roles = {("ClusterRole" if wide else "Role", role) for wide, role in _MISSING_ROLE.findall(rest)}
+    roles = {
+        ("ClusterRole" if wide else "Role", role) for wide, role in _MISSING_ROLE.findall(rest)
+    }
     return Denied(
-        **found.groupdict(""),  # type: ignore[arg-type]
+        **found.groupdict(""),
         name=name[1] if name else "",
         missing_roles=tuple(sorted(roles)),
         denied_by=next((each for words, each in _PLATFORMS.items() if words in rest), ""),

@@ -17,7 +17,9 @@ _VERSION = r"(?P<version>v\d{1,3}(?:(?:alpha|beta)\d{1,3})?)"
 _KIND = r"(?P<kind>[A-Z][A-Za-z0-9]{0,62})"
 _RESOURCE = r"(?P<resource>[a-z][a-z0-9]{0,62})"
 _NOT_FOUND = "the server could not find the requested resource"
-_PATH = rf"/apis/{_GROUP}/{_VERSION}(?:/namespaces/[-a-z0-9]{{1,63}})?/{_RESOURCE}(?:\?\S{{0,300}}?)?"
+_PATH = (
+    rf"/apis/{_GROUP}/{_VERSION}(?:/namespaces/[-a-z0-9]{{1,63}})?/{_RESOURCE}(?:\?\S{{0,300}}?)?"
+)
 # The first that fits counts. Each stands under a word that it needs, which is quicker to look for.
 _MISSING = [
     (word, re.compile(form))
@@ -37,10 +39,20 @@ _MISSING = [
         (_NOT_FOUND, rf"{_NOT_FOUND} \((?:get|post) {_RESOURCE}\.{_GROUP}\)"),
         (_NOT_FOUND, rf"{_NOT_FOUND}(?! \()"),
         ("Failure executing", rf"at: https://[^/\s]{{1,260}}{_PATH}\. Message: (?:Not Found|404)"),
-        ("not installed in", rf'resource "{_RESOURCE}" \(group: "{_GROUP}/{_VERSION}"\) not installed'),
-        ("Unresolved resources", rf"cannot be served.{{0,120}}?group='{_GROUP}'.{{0,80}}?(?:plural|any_name)='{_RESOURCE}'"),
+        (
+            "not installed in",
+            rf'resource "{_RESOURCE}" \(group: "{_GROUP}/{_VERSION}"\) not installed',
+        ),
+        (
+            "Unresolved resources",
+            rf"cannot be served.{{0,120}}?group='{_GROUP}'"
+            rf".{{0,80}}?(?:plural|any_name)='{_RESOURCE}'",
+        ),
         ("Unresolved resources", "Unresolved resources cannot be served"),
-        ("customresourcedefinition", rf'\.apiextensions\.k8s\.io "{_RESOURCE}\.{_GROUP}" not found'),
+        (
+            "customresourcedefinition",
+            rf'\.apiextensions\.k8s\.io "{_RESOURCE}\.{_GROUP}" not found',
+        ),
     )
 ]
 _DISCOVERY = re.compile(
@@ -58,7 +70,8 @@ _CACHED_KIND = re.compile(rf"(?:for Kind|kind source:) \*\w{{1,63}}\.{_KIND}")
 _LISTED = re.compile(rf"(?:[fF]ailed to list|unable to decode) \*?\w{{1,63}}\.{_KIND}")
 _GO_FIELD = re.compile(
     r"cannot unmarshal (?P<found>string|number|bool|array|object)\b.{0,40}? into Go "
-    r"(?:struct field \w{0,63}\.(?:items\.)?(?P<path>[\w.]{1,200})|value) of type (?P<wanted>[\w.*\[\]]{1,80})"
+    r"(?:struct field \w{0,63}\.(?:items\.)?(?P<path>[\w.]{1,200})|value) "
+    r"of type (?P<wanted>[\w.*\[\]]{1,80})"
 )
 _GO_VALUE = re.compile(
     r"quantities must match|unable to parse quantity|time: (?:invalid|unknown unit|missing unit)"
@@ -72,9 +85,9 @@ _JACKSON_STEP = re.compile(r'\["(\w{1,63})"\]')
 def api_faults(text: str) -> Iterator[Known]:
     forms = (form.search(text) for word, form in _MISSING if word in text)
     # A webhook that lacks a path gives the same words.
-    if "webhook" not in text.partition(_NOT_FOUND)[0][-400:] or _NOT_FOUND not in text:
-        if found := next(filter(None, forms), None):
-            yield MissingApi(**found.groupdict(""))
+    is_a_webhooks = "failed calling webhook" in text or "conversion webhook for" in text
+    if not is_a_webhooks and (found := next(filter(None, forms), None)):
+        yield MissingApi(**found.groupdict(""))
     if "server APIs" in text or "resource list for" in text:
         yield from (BrokenDiscovery(*each) for each in _DISCOVERY.findall(text))
     if ("not found" in text or "installed" in text) and (found := _OPERATOR.search(text)):

@@ -35,7 +35,9 @@ _LEVEL_WORD = re.compile(
     r"\b(TRACE|DEBUG?|INFO|LEVEL|WARN(?:ING)?|ERROR?|FATAL?|SEVERE|CRITICAL|PANIC)\b"
     r"|(?:^|\t)(debug|info|warn|error)\t"
 )
-_DATE = re.compile(r"(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d:\d\d:\d\d(?:[.,]\d+)?(?:[-+][\d:]{4,5})?)")
+_DATE = re.compile(
+    r"(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d:\d\d:\d\d(?:[.,]\d+)?(?:[-+][\d:]{4,5})?)"
+)
 _EPOCH = re.compile(r'(?:^|"ts": ?)(\d{10}(?:\.\d+)?|\d\.\d+e\+09)\b')
 _ESCAPE = re.compile(r"""\\{1,16}(["'nt]|u00[0-7][0-9a-f])""")
 
@@ -90,7 +92,9 @@ def entries(tail: Tail, now: datetime) -> list[Entry]:
         else:
             groups.append([line])
         # Python's ends with the first line that is not indented.
-        in_traceback = line.text.startswith("Traceback (") or (in_traceback and line.text[:1] == " ")
+        in_traceback = line.text.startswith("Traceback (") or (
+            in_traceback and line.text[:1] == " "
+        )
     found: list[Entry] = []
     for group in groups:
         first, text = group[0], "\n".join(line.text for line in group)

@@ -169,7 +169,8 @@ class LeaseFailed(Known):
     name: str = field(default="", compare=False)
 
     def __str__(self) -> str:
-        return f"it cannot read or write its Lease {self.name and f'{self.namespace}/{self.name}'}".strip()
+        name = f" {self.namespace}/{self.name}" if self.name else ""
+        return f"it cannot read or write its Lease{name}"
 
 
 @dataclass(frozen=True)
@@ -213,7 +214,7 @@ class CertificateRefused(Known):
 
 @dataclass(frozen=True)
 class ApiServerUnreachable(Known):
-    address: str  # host:port
+    address: str  # the host, perhaps with a port
     why: Why
     proxy: str = ""  # host:port, if the message has it
 

@@ -36,7 +36,9 @@ _LOGGED_AS_INFO = (LeadershipLost, Panic)
 _SHUTTING_DOWN = re.compile(
     r"(?i)stopp(?:ing|ed)|shut(?:ting)? ?down|wait completed|workers finished|exiting"
 )
-_DOES_WITHOUT = re.compile(r"(?i)\b(?:skipping|ignoring|optional|falling back|using (?:the )?default)\b")
+_DOES_WITHOUT = re.compile(
+    r"(?i)\b(?:skipping|ignoring|optional|falling back|using (?:the )?default)\b"
+)
 _STACK = re.compile(r'\n\s+(?:at |File "|/).*|,? ?"stacktrace":(?s:.*)')
 
 
@@ -100,7 +102,9 @@ def _ending(log: list[Entry]) -> set[int]:
                 continue
             break
         end = log[-1].time
-        if len(ending) == _LAST_ENTRIES or (end and entry.time and end - entry.time > _LAST_MOMENTS):
+        if len(ending) == _LAST_ENTRIES or (
+            end and entry.time and end - entry.time > _LAST_MOMENTS
+        ):
             break
         ending.add(index)
     return ending

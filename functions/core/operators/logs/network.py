@@ -57,7 +57,8 @@ _THROUGH_A_PROXY = re.compile(
     r'|": (?:Forbidden|Service Unavailable|Bad Gateway|Gateway Time-?out|Proxy Authentication)'
 )
 _PROXY = re.compile(
-    rf"proxyconnect tcp: dial tcp ({_ADDRESS})|ProxyConnectException: \w{{1,8}}, \w{{1,8}}, ({_NAME})"
+    rf"proxyconnect tcp: dial tcp ({_ADDRESS})"
+    rf"|ProxyConnectException: \w{{1,8}}, \w{{1,8}}, ({_NAME})"
 )
 
 

@@ -27,7 +27,8 @@ _LOST = re.compile(r"leader ?election lost|[fF]ailed to renew lease|Stopped lead
 _PANIC = re.compile(r"Observed a panic|(?:^|[\"=]|http: )panic(?::| serving)", re.MULTILINE)
 _RUNTIME_FAULT = re.compile(
     "nil pointer dereference|index out of range|slice bounds out of range|interface conversion"
-    "|assignment to entry in nil map|integer divide by zero|concurrent map (?:writes|read|iteration)"
+    "|assignment to entry in nil map|integer divide by zero"
+    "|concurrent map (?:writes|read|iteration)"
 )
 _MEMORY = re.compile(r"java\.lang\.OutOfMemoryError|fatal error: runtime: out of memory")
 _ARCHITECTURE = re.compile("[eE]xec format error|cannot execute binary file")
@@ -45,18 +46,25 @@ _SETTINGS = [
         (MissingVariable, rf"\b({_JOINED})[\"'`]? (?:{_VARIABLE} )?{_UNSET}"),
         (MissingVariable, rf"\b{_VARIABLE}:? [\"'`$]?({_WORD})[\"'`]? (?:{_UNSET}|not found)"),
         (MissingVariable, rf"\b({_WORD})[\"'`]? {_VARIABLE} (?:{_UNSET}|not found)"),
-        (MissingVariable, rf"\b(?i:missing|required)(?: required)? {_VARIABLE}:? [\"'`]?({_WORD})\b"),
+        (
+            MissingVariable,
+            rf"\b(?i:missing|required)(?: required)? {_VARIABLE}:? [\"'`]?({_WORD})\b",
+        ),
         (MissingVariable, rf"required key ({_WORD}) missing value"),
         (MissingVariable, rf"(?s)\benviron\b.{{0,600}}\nKeyError: '({_WORD})'"),
         (UnknownFlag, rf"(?:flag provided but not defined:|unknown flag:) (--?{_FLAG})"),
-        (UnknownFlag, rf"(?:No such option:?|unrecognized arguments:|unknown long flag) '?(--{_FLAG})"),
+        (
+            UnknownFlag,
+            rf"(?:No such option:?|unrecognized arguments:|unknown long flag) '?(--{_FLAG})",
+        ),
         (MissingFile, rf"\b(?:open|stat|exec) {_PATH}: no such file or directory"),
         (MissingFile, rf"No such file or directory: '{_PATH}'"),
         (MissingFile, rf"(?:NoSuchFile|FileNotFound)Exception: {_PATH}"),
     )
 ]
 _MAY_BE_A_SETTING = re.compile(
-    "set|defined|must|required|issing|empty|not found|KeyError|flag|argument|o such|FileNotFound|NoSuch"
+    "set|defined|must|required|issing|empty|not found"
+    "|KeyError|flag|argument|o such|FileNotFound|NoSuch"
 )
 _REQUIRED_FLAG = re.compile(rf'required flag\(s\) "({_FLAG})"|--({_FLAG}) (?:flag )?{_UNSET}')
 

@@ -20,7 +20,7 @@ class Log:
     """Of one run of one container."""
 
     pod: Pod
-    container: str
+    run: Run
     end: Termination  # empty while it runs
     tail: Tail | None  # None if it was not read; "Not checked" then says why
     now: datetime
@@ -47,7 +47,11 @@ class Log:
 def running_logs(pods: Iterable[Pod], view: View, now: datetime) -> list[Log]:
     """Of each container that runs now, read side by side."""
     running = [(pod, each) for pod in pods for each in pod.containers if each.is_running]
-    return _read([(pod, Run(pod.namespace, pod.name, each.name), Termination({})) for pod, each in running], view, now)
+    return _read(
+        [(pod, Run(pod.namespace, pod.name, each.name), Termination({})) for pod, each in running],
+        view,
+        now,
+    )
 
 
 def ended_logs(pods: Iterable[Pod], view: View, now: datetime) -> list[Log]:
@@ -67,11 +71,13 @@ def _last_ended(pod: Pod, container: ContainerStatus) -> Run:
 
 
 def _has_ended_badly(container: ContainerStatus) -> bool:
-    return bool(container.terminated.exit_code if container.terminated else container.last_terminated)
+    return bool(
+        container.terminated.exit_code if container.terminated else container.last_terminated
+    )
 
 
 def _read(asked: list[tuple[Pod, Run, Termination]], view: View, now: datetime) -> list[Log]:
     tails = view.logs([run for _, run, _ in asked]) if asked else []
     return [
-        Log(pod, run.container, end, tail, now) for (pod, run, end), tail in zip(asked, tails, strict=True)
+        Log(pod, run, end, tail, now) for (pod, run, end), tail in zip(asked, tails, strict=True)
     ]
