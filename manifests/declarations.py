@@ -116,6 +116,7 @@ def _function(function: Function, watches: list[Watch]) -> Json:
         "canRepair": {name: rule.can_repair for name, rule in rules.rules.items()},
         "triggers": [_trigger(each, watches) for each in watches if each.function is function],
         "rights": rbac_rules(cluster_rights(function, rules)),
+        "reads": sorted(each.value for each in rules.evidence),
         "watchRights": rbac_rules(
             Right(verb, each.kind) for each in function.triggers for verb in ("list", "watch")
         ),

@@ -43,6 +43,14 @@ settings:
   # [{name: OPMEDIC_SINK, valueFrom: {secretKeyRef: {name: my-sink, key: url}}}].
   sink: ""
 
+# More evidence, for better explanations. Each adds read rights, also to the role opmedic-diagnose.
+explain:
+  # Read the end of the logs of operator, catalog and unpack pods. RBAC cannot tell those from other
+  # pods, so the right is for every pod's log.
+  logs: false
+  # List the custom resources of these API groups, as in [cert-manager.io, kafka.strimzi.io].
+  customResourceGroups: []
+
 # Where catalog pods run. Empty, opmedic withdraws what it placed.
 placement: {}
 #  inheritFrom: olm/catalog-operator

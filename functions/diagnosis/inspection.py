@@ -40,7 +40,7 @@ def inspect_cluster(
 ) -> Report:
     api = where.connect()
     installed, note = installed_settings(api, settings) if use_installed else (None, "")
-    settings = installed or settings
+    settings = replace(installed, reach=settings.reach) if installed else settings
     provenance = Provenance.of_cluster(api.connection, settings)
     gates, home = Gates(load_rules(settings), settings, preview=True), Home(settings)
     cluster = Cluster(
@@ -112,6 +112,8 @@ class _Inspection:
         self, source: ViewSource, gates: Gates, focus: Focus, now: datetime, coverage: Coverage
     ) -> None:
         self._coverage = coverage
+        if not gates.settings.reach.logs:
+            source.gaps.add("logs", Cause.OFF, "switched off with --no-logs or OPMEDIC_READ_LOGS")
         self._source = WithItsCatalogs(source, focus.namespace)
         self._rules = gates.rules
         self._repairing: RuleSet = load_rules(gates.settings, REPAIRING_FUNCTIONS)

@@ -12,6 +12,7 @@ import yaml
 from functions.catalog_placement.policy_file import read_policy
 from functions.catalog_placement.policy_schema import PolicyFile
 from functions.core.model.errors import SettingsError
+from functions.core.model.evidence import Reach
 from functions.core.model.settings import VARIABLES, Settings
 from functions.registry import RULES, load_rules, load_settings
 from functions.sandbox.binaries import helm_program
@@ -36,6 +37,7 @@ SETTINGS = {
     "clusterName": 'prod: "east" #1',
     "sink": "https://sink.example/a?b=c",
 }
+NO_EVIDENCE = Reach(logs=False, groups=frozenset())
 ONLY_TELL = ("_checks.tpl", "checks.yaml", "NOTES.txt")
 EVERY_API = (
     *(f"{group}.knative.dev/v1" for group in ("serving", "eventing", "sources")),
@@ -53,6 +55,7 @@ def test_every_setting_reaches_the_functions(host, pod):
     variables = environment(chart(host=host, settings=SETTINGS), pod)
     settings = load_settings(variables)
     assert settings == Settings(
+        reach=NO_EVIDENCE,
         dry_run=True,
         modes={"orphan-csv": "repair", "stuck-catalog-pod": "off", "dead-catalog-pod": "off"},
         excluded_namespaces=("kube-*", "team-a"),
@@ -69,7 +72,9 @@ def test_every_setting_reaches_the_functions(host, pod):
 
 def test_the_defaults_are_the_programs_own_and_the_sink_follows_the_namespace():
     settings = load_settings(environment(chart("123"), "release-leader-lock"))
-    assert settings == Settings(sink="http://broker-ingress.knative-eventing.svc/123/opmedic")
+    assert settings == Settings(
+        reach=NO_EVIDENCE, sink="http://broker-ingress.knative-eventing.svc/123/opmedic"
+    )
     assert {obj["metadata"].get("namespace") for obj in chart("123")} == {"123", None}
 
 

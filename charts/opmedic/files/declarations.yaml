@@ -39,6 +39,7 @@ functions:
   - apiGroups: [scheduling.k8s.io]
     resources: [priorityclasses]
     verbs: [get]
+  reads: []
   watchRights:
   - apiGroups: [operators.coreos.com]
     resources: [catalogsources]
@@ -153,6 +154,7 @@ functions:
   - apiGroups: [packages.operators.coreos.com]
     resources: [packagemanifests]
     verbs: [list]
+  reads: []
   watchRights:
   - apiGroups: [apps]
     resources: [deployments]
@@ -207,6 +209,7 @@ functions:
   - apiGroups: [operators.coreos.com]
     resources: [subscriptions]
     verbs: [list]
+  reads: []
   watchRights:
   - apiGroups: ['']
     resources: [pods]
@@ -243,6 +246,7 @@ functions:
   - apiGroups: [operators.coreos.com]
     resources: [subscriptions]
     verbs: [list]
+  reads: []
   watchRights:
   - apiGroups: ['']
     resources: [pods]
@@ -282,6 +286,7 @@ functions:
   - apiGroups: [operators.coreos.com]
     resources: [subscriptions/status]
     verbs: [patch]
+  reads: []
   watchRights:
   - apiGroups: [operators.coreos.com]
     resources: [installplans]
@@ -333,6 +338,7 @@ functions:
   - apiGroups: [operators.coreos.com]
     resources: [subscriptions]
     verbs: [get, list, patch]
+  reads: []
   watchRights:
   - apiGroups: [operators.coreos.com]
     resources: [subscriptions]

@@ -46,13 +46,25 @@ metadata:
 rules:
   {{- range .rights }}
   - apiGroups: {{ toJson .apiGroups }}
-    resources: [{{ join ", " .resources }}]
+    resources: [{{ join ", " .resources | replace "*" "'*'" }}]
     {{- with .resourceNames }}
     resourceNames: [{{ join ", " . }}]
     {{- end }}
     verbs: [{{ join ", " .verbs }}]
   {{- else }} []
   {{- end }}
+{{- end }}
+
+{{/* The rights, with those for what it reads as far as the values under explain allow. */}}
+{{- define "opmedic.rightsWithEvidence" -}}
+{{- $rights := .rights }}
+{{- if and .explain.logs (has "logs" .reads) }}
+  {{- $rights = append $rights (dict "apiGroups" (list "") "resources" (list "pods/log") "verbs" (list "get")) }}
+{{- end }}
+{{- if and .explain.customResourceGroups (has "custom resources" .reads) }}
+  {{- $rights = append $rights (dict "apiGroups" .explain.customResourceGroups "resources" (list "*") "verbs" (list "list")) }}
+{{- end }}
+{{- toJson (dict "rights" $rights) }}
 {{- end }}
 
 {{/* Also takes account. It binds the ClusterRole of its own name, or the Role named by role. */}}

@@ -32,6 +32,8 @@ OPMEDIC_EXCLUDE_NAMESPACES: {{ join "," .excludeNamespaces | quote }}
 OPMEDIC_GRACE_SECONDS: {{ toJson .graceSeconds | quote }}
 OPMEDIC_CEILING: {{ toJson .ceiling | quote }}
 OPMEDIC_CLUSTER_NAME: {{ .clusterName | default "" | quote }}
+OPMEDIC_READ_LOGS: {{ $.Values.explain.logs | default false | quote }}
+OPMEDIC_READ_GROUPS: {{ join "," $.Values.explain.customResourceGroups | default "none" | quote }}
 {{- with .sink }}
 OPMEDIC_SINK: {{ quote . }}
 {{- end }}

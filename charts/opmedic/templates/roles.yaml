@@ -11,11 +11,12 @@
 {{- if include "opmedic.hasOlm" (list $ .olm) }}
 {{- $role := dict "root" $ "file" (printf "base/%s.yaml" .name) "olm" .olm "name" (print "opmedic-" .name) }}
 {{- $account := eq $.Values.host "knative" | ternary .name "opmedic-standalone" }}
-{{ include "opmedic.role" (merge (dict "rights" .rights) $role) }}
+{{ include "opmedic.role" (merge (include "opmedic.rightsWithEvidence" (dict "rights" .rights "reads" .reads "explain" $.Values.explain) | fromJson) $role) }}
 {{ include "opmedic.binding" (merge (dict "account" $account) $role) }}
 {{- end }}
 {{- end }}
 
 {{- if .Values.diagnoseRole }}
-{{ include "opmedic.role" (dict "root" . "file" "diagnose/role.yaml" "name" "opmedic-diagnose" "rights" $declared.diagnoseRights) }}
+{{- $granted := include "opmedic.rightsWithEvidence" (dict "rights" $declared.diagnoseRights "reads" (list "logs" "custom resources") "explain" .Values.explain) | fromJson }}
+{{ include "opmedic.role" (dict "root" . "file" "diagnose/role.yaml" "name" "opmedic-diagnose" "rights" $granted.rights) }}
 {{- end }}

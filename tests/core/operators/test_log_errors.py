@@ -90,9 +90,7 @@ ERRORS = {
         e.Escalation(USER, (e.Grant(("",), ("pods/log",), ("get", "list")),), "roles")
     ],
     'deployments.apps "d" is forbidden: cannot set blockOwnerDeletion if an '
-    'ownerReference refers': [
-        e.OwnerDenied("deployments")
-    ],
+    "ownerReference refers": [e.OwnerDenied("deployments")],
     "failed to list *v1.Pod: Unauthorized": [e.Unauthorized()],
     'no matches for kind "PodSecurityPolicy" in version "policy/v1beta1"': [
         e.MissingApi("PodSecurityPolicy", "policy", "v1beta1")
@@ -108,15 +106,11 @@ ERRORS = {
     "metrics.k8s.io/v1beta1: stale GroupVersion discovery": [
         e.BrokenDiscovery("metrics.k8s.io", "v1beta1")
     ],
-    "
-    f"f"{FABRIC8}https://10.96.0.1/apis/a.io/v1/namespaces/ops/realms?resourceVersion=0. Message: Not Found.": [
-        e.MissingApi("", "a.io", "v1", "realms")
-    ],
+    f"{FABRIC8}https://10.96.0.1/apis/a.io/v1/namespaces/ops/realms?resourceVersion=0. "
+    "Message: Not Found.": [e.MissingApi("", "a.io", "v1", "realms")],
     "operator meshoperator not found. Please install it": [e.MissingOperator("meshoperator")],
     "failed to wait for w caches to sync: timed out waiting for cache to be "
-    "synced for Kind *v1.W": [
-        e.CacheNotSynced()
-    ],
+    "synced for Kind *v1.W": [e.CacheNotSynced()],
     "failed to list *v1.Shard: json: cannot unmarshal number into Go struct "
     "field Cpu.items.spec.cpu of type string": [
         e.Undecodable("Shard", "spec.cpu", "number", "string")
@@ -124,10 +118,8 @@ ERRORS = {
     "failed to list *v1.Shard: quantities must match the regular expression": [
         e.Undecodable("Shard")
     ],
-    'Cannot deserialize value (through reference chain: '
-    'a.List["items"]->a.Realm["spec"]->a.Spec["size"])': [
-        e.Undecodable("Realm", "spec.size")
-    ],
+    "Cannot deserialize value (through reference chain: "
+    'a.List["items"]->a.Realm["spec"]->a.Spec["size"])': [e.Undecodable("Realm", "spec.size")],
     f"error retrieving resource lock ops/lock: {LEASE}": [NO_LEASE, e.LeaseFailed()],
     "Error initially creating lease lock": [e.LeaseFailed()],
     "problem running manager: leader election lost": [e.LeadershipLost()],
@@ -139,7 +131,7 @@ ERRORS = {
         e.WebhookFailed("v.example.com", Why.EXPIRED, "ops", "hook")
     ],
     f"{HOOK}{NOT_FOUND}": [e.WebhookFailed("v.example.com", Why.NO_PATH, "ops", "hook")],
-    'conversion webhook for a.io/v1, Kind=W failed: Post '
+    "conversion webhook for a.io/v1, Kind=W failed: Post "
     '"https://c.ops.svc:443/convert": service "c" not found': [
         e.ConversionFailed("W", "a.io", Why.NO_SERVICE, "ops", "c")
     ],
@@ -176,7 +168,7 @@ ERRORS = {
 }
 HARMLESS = [
     'Operation cannot be fulfilled on w "a": the object has been modified; '
-    'please apply your changes',
+    "please apply your changes",
     "http: TLS handshake error from 10.0.0.2:4000: EOF",
     "Failed to update lock optimistically: the lease is stale, falling back to slow path",
     f"watch of *v1.Secret ended with: {API}connection refused",

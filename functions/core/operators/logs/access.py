@@ -31,7 +31,7 @@ _MISSING_ROLE = re.compile(
 _PLATFORMS = {"GKEAutopilot authz": "GKE Autopilot", "GKE Warden authz": "GKE Autopilot"}
 _ESCALATION = re.compile(
     rf'\b((?:cluster)?role(?:binding)?s)\.rbac\.authorization\.k8s\.io "({_RBAC_NAME})" '
-    rf'is forbidden: user "({_RBAC_NAME})" \(groups=[^)]{{0,1000}}\) is attempting to grant RBAC permissions'
+    rf'is forbidden: user "({_RBAC_NAME})" \(groups=[^)]{{0,1000}}\) is attempting to grant RBAC'
 )
 _WORDS = r'\[((?:"[-a-z0-9./*]{0,253}" ?){1,40})\]'
 _GRANT = re.compile(
