@@ -89,6 +89,10 @@ STATES = {
         "stuck",
     ),
     "a replica starts": (running(w.pod("db-1-b", **STARTING), deployment=of_two(1)), "progressing"),
+    "a crash while its catalog starts": (
+        w.down(CRASHING, catalog=FAILING, catalog_pod=STARTING),
+        "stuck",
+    ),
     "a pod in its first seconds": (running(deployment=w.UNAVAILABLE, pod=STARTING), "progressing"),
     "a few quick restarts": (running(restarted(3), pod=None, csv=RESTARTS), "progressing"),
     "evicted again and again": (running(*map(evicted, "xyz"), csv=RESTARTS), "stuck"),

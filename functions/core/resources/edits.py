@@ -6,13 +6,13 @@ from functions.core.model.face import Face, moment, parts, text
 from functions.core.model.objects import Object
 
 
-class Write(Face):
+class ManagedWrite(Face):
     time = moment("time")
     subresource = text("subresource")
 
 
 class Edited(Object):
-    writes = parts("metadata.managedFields", Write)
+    writes = parts("metadata.managedFields", ManagedWrite)
 
     @property
     def last_write(self) -> datetime | None:
