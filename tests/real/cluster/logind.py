@@ -4,6 +4,7 @@ import contextlib
 import os
 import select
 import signal
+import time
 
 from jeepney import DBusAddress, HeaderFields, MessageType, new_method_return, new_signal
 from jeepney.bus_messages import message_bus
@@ -31,6 +32,7 @@ class Logind:
         self._bus.send(new_signal(MANAGER, "PrepareForShutdown", "b", (True,)))
         # The kubelet closes its end once its pods have stopped.
         select.select([self._inhibitor], [], [], SHUTDOWN_SECONDS + 10)
+        time.sleep(3)  # as a machine stops its services, while the kubelet reports the pods' end
 
     def _answer(self, call):
         if call.header.message_type != MessageType.method_call:

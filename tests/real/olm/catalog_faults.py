@@ -7,6 +7,8 @@ node strike several `Tenant`s at once, and return a fault for each.
 import time
 from dataclasses import dataclass
 
+import pytest
+
 from tests.real.cluster import condition
 from tests.real.olm import supplied
 from tests.real.olm.bundles import Bundle
@@ -51,9 +53,14 @@ def evicted(tenant):
 
 def node_shut_down(tenants, node):
     pods = _serve_from(node, tenants)
-    node.shut_down()
-    node.start()
-    return _disrupted("dead-catalog-pod", pods)
+    for tries in range(1, 5):
+        node.shut_down()
+        # On a busy machine the node can be off before its kubelet has reported their end.
+        have_ended = all(_has_ended(pod, tenant) for tenant, pod in pods.items())
+        node.start()
+        if have_ended:
+            return _disrupted("dead-catalog-pod", pods, most_repairs=tries)
+    pytest.fail("The kubelet did not end the pods")
 
 
 def disk_full(tenants, node):
@@ -63,8 +70,7 @@ def disk_full(tenants, node):
     node.fill_disk()
 
     def wait_until_ended(tenant):
-        name = pods[tenant]["metadata"]["name"]
-        tenant.wait(lambda: tenant.status("Pod", name).get("phase") != "Running", "the eviction")
+        tenant.wait(lambda: _has_ended(pods[tenant], tenant), "the eviction")
 
     for_each(wait_until_ended, tenants)
     time.sleep(20)  # for a loop of deletions, if there is to be one
@@ -76,7 +82,7 @@ def node_lost(tenants, node):
     """The node stays off, and the first node takes its place."""
     pods = _serve_from(node, tenants)
     node.cut_power()
-    tenants[0].cluster.nodes[0].label(_pool(node), tenants[0].namespace)
+    tenants[0].cluster.nodes[0].label(_pool(tenants), "true")
 
     def wait_until_deleted(tenant):
         def is_deleted():
@@ -89,6 +95,10 @@ def node_lost(tenants, node):
     return _disrupted("stuck-catalog-pod", pods)
 
 
+def _has_ended(pod, tenant):
+    return tenant.status("Pod", pod["metadata"]["name"]).get("phase") != "Running"
+
+
 def _disrupted(rule, pods, most_repairs=1):
     """These pods get the condition DisruptionTarget, which current OLM heeds."""
     olm_repairs_it = not supplied.is_old()
@@ -99,9 +109,9 @@ def _disrupted(rule, pods, most_repairs=1):
 
 
 def _serve_from(node, tenants):
-    node.label(_pool(node), tenants[0].namespace)
+    node.label(_pool(tenants), "true")
     placement = {
-        "nodeSelector": {_pool(node): tenants[0].namespace},
+        "nodeSelector": {_pool(tenants): "true"},
         "tolerations": [{"key": RESERVED, "operator": "Exists"}],
     }
 
@@ -112,5 +122,5 @@ def _serve_from(node, tenants):
     return for_each(serve, tenants)
 
 
-def _pool(node):
-    return f"example.com/pool-of-{node.name}"
+def _pool(tenants):
+    return f"pool.example.com/{tenants[0].namespace}"
