@@ -14,6 +14,7 @@ from functions.core.model.function import Function, Trigger
 from functions.core.model.objects import AnyKind
 from functions.core.model.rule import Scan
 from functions.core.model.settings import Mode, Settings
+from functions.core.resources.workloads import WORKLOAD_KINDS
 from functions.diagnosis.installed import WORKLOADS
 from functions.registry import FUNCTIONS, PACKAGES, RULES, load_rules
 
@@ -30,7 +31,6 @@ _SHORT_NAMES = {
     "operators.coreos.com": "olm",
     "olm.operatorframework.io": "olm-v1",
     "olm.catalogSource": "catalog",
-    "olm.owner": "operator",
     "catalogsources": "catalogs",
     "installplans": "plans",
     "clusterserviceversions": "csvs",
@@ -56,11 +56,15 @@ class Watch:
     @property
     def subject(self) -> str:
         """A custom group's kinds share a source. One that is missing stops that source alone."""
+        if self.kind in WORKLOAD_KINDS:
+            return "deployments"
         return _short(self.kind.group if self.kind.is_optional else self.kind.plural)
 
     @property
     def source(self) -> str:
         """A Trigger cannot see labels, so each label gets a source of its own."""
+        if self.kind in WORKLOAD_KINDS:
+            return "operator-deployments"
         if self.label:
             return f"{_short(self.label)}-{self.subject}"
         return self.subject if self.kind.is_optional else f"all-{self.subject}"
@@ -153,7 +157,7 @@ def _resource(watch: Watch) -> Json:
         for label in (watch.kind.selector, watch.label)
         if label
     ]
-    if watch.kind.name == "Pod" and not watch.label:
+    if (watch.kind.name == "Pod" or watch.kind in WORKLOAD_KINDS) and not watch.label:
         expressions.append(_NOT_OPMEDICS_OWN)
     return resource | ({"selector": {"matchExpressions": expressions}} if expressions else {})
 

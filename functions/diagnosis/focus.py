@@ -10,11 +10,13 @@ from functions.core.model.findings import Finding
 from functions.core.model.objects import NAMESPACE_NAME, AnyKind, AnyRef, Object
 from functions.core.model.rule import Scan
 from functions.core.model.view import TolerantView, View
+from functions.core.operators.products import products_in
 from functions.core.resources.catalogs import CATALOG_PODS, CATALOG_SOURCE
 from functions.core.resources.cluster import NAMESPACE
-from functions.core.resources.csvs import CSV, Csv
-from functions.core.resources.extensions import EXTENSION
+from functions.core.resources.csvs import CSV, Csv, owning_csv
+from functions.core.resources.extensions import EXTENSION, EXTENSION_LABEL
 from functions.core.resources.subscriptions import SUBSCRIPTION
+from functions.core.resources.workloads import WORKLOAD_KINDS
 from functions.diagnosis.names import Names
 
 
@@ -26,6 +28,8 @@ class Focus:
     objects: frozenset[AnyRef] = frozenset()
     # ClusterExtensions are in no namespace, but each installs into one.
     extensions: frozenset[AnyRef] = frozenset()
+    # Named workloads that are no part of any operator, and are taken for one.
+    declared: frozenset[AnyRef] = frozenset()
 
     @classmethod
     def find(cls, namespace: str, names: Names, view: View, source: str) -> "Focus":
@@ -34,9 +38,12 @@ class Focus:
             r for n in names for r in _named(n.kind, n.name, n.namespace or namespace, view, source)
         ]
         owners = [owner for ref in refs if ref.kind == CSV for owner in _subscribers(ref, view)]
+        roots = {ref: _operators_with(ref, view) for ref in refs if ref.kind in WORKLOAD_KINDS}
+        owners += [root for each in roots.values() for root in each]
+        declared = frozenset(ref for ref, each in roots.items() if not each)
         extensions = TolerantView(view).list(EXTENSION) if namespace else ()
         installed_here = (each.ref for each in extensions if each.install_namespace == namespace)
-        return cls(namespace, frozenset([*refs, *owners]), frozenset(installed_here))
+        return cls(namespace, frozenset([*refs, *owners]), frozenset(installed_here), declared)
 
     def includes(self, ref: AnyRef) -> bool:
         home = ref.name if ref.kind == NAMESPACE else ref.namespace
@@ -85,6 +92,16 @@ def _named(kind: AnyKind, name: str, namespace: str, view: View, source: str) ->
     close = difflib.get_close_matches(name, {ref.name for ref in others}, n=1)
     hint = f"; did you mean {close[0]}?" if close else ""
     raise OpmedicError(f"{source} has no {kind.name} {name}{place}{hint}")
+
+
+def _operators_with(ref: AnyRef, view: View) -> list[AnyRef]:
+    workload = view.get(ref)
+    if workload and (csv := owning_csv(workload)):
+        return [*_subscribers(csv, view)] or [csv]
+    if workload and (extension := workload.labels.get(EXTENSION_LABEL)):
+        return [EXTENSION.ref("", extension)]
+    root = view.index(products_in, ref.namespace).roots.get(ref)
+    return [root.ref] if root else []
 
 
 def _subscribers(csv: AnyRef, view: View) -> Iterable[AnyRef]:

@@ -115,7 +115,7 @@ class _Inspection:
         if not gates.settings.reach.logs:
             source.gaps.add("logs", Cause.OFF, "switched off with --no-logs or OPMEDIC_READ_LOGS")
         self._source = WithItsCatalogs(source, focus.namespace)
-        self._rules = gates.rules
+        self._rules = replace(gates.rules, named=focus.declared)
         self._repairing: RuleSet = load_rules(gates.settings, REPAIRING_FUNCTIONS)
         self._focus = focus
         self._now = now

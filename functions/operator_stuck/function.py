@@ -4,14 +4,17 @@ from functions.core.model.function import Change, Function, Lookup, Trigger
 from functions.core.model.objects import AnyRef, Object
 from functions.core.model.view import TolerantView
 from functions.core.operators.affected import operators_with
+from functions.core.operators.allowances import MOMENT, has_lasted
+from functions.core.operators.products import may_be_a_part, products_in
+from functions.core.operators.recognition import may_be_an_operator
 from functions.core.operators.subscription_checks import check_unless_settled
 from functions.core.resources.catalogs import CATALOG_SOURCE
-from functions.core.resources.csvs import CSV, OWNER_LABEL, Csv, owning_csv
+from functions.core.resources.csvs import CSV, Csv, owning_csv
 from functions.core.resources.extensions import CLUSTER_CATALOG, EXTENSION
 from functions.core.resources.install_plans import INSTALL_PLAN, InstallPlan
 from functions.core.resources.operator_groups import OPERATOR_GROUP
 from functions.core.resources.subscriptions import SUBSCRIPTION, Subscription
-from functions.core.resources.workloads import DEPLOYMENT, Deployment
+from functions.core.resources.workloads import DEPLOYMENT, STATEFUL_SET, Workload
 
 
 def _subscriptions_of_plan(change: Change[InstallPlan], lookup: Lookup) -> list[AnyRef]:
@@ -42,12 +45,22 @@ def _operator_of_csv(change: Change[Csv], lookup: Lookup) -> list[AnyRef]:
     return [*_operators_with(change.ref, lookup), *([] if change.is_deleted else [change.ref])]
 
 
-def _operator_of_deployment(change: Change[Deployment], lookup: Lookup) -> list[AnyRef]:
-    deployment = change.object or lookup.object_of(change)
-    if not change.is_deleted and deployment and deployment.is_settled:
+def _operator_of_workload(change: Change[Workload], lookup: Lookup) -> list[AnyRef]:
+    workload = change.object or lookup.object_of(change)
+    if not workload:
+        return []
+    if not change.is_deleted and workload.is_settled:
         return lookup.seen_waiting_in(change.ref.namespace)
-    csv = owning_csv(deployment) if deployment else None
-    return (_operators_with(csv, lookup) or [csv]) if csv else []
+    if csv := owning_csv(workload):
+        return _operators_with(csv, lookup) or [csv]
+    # Every application's rollout comes here, and telling it from an operator takes a few lists.
+    is_new = workload.unsettled_since and not has_lasted(
+        MOMENT, lookup.now, workload.unsettled_since
+    )
+    if change.is_deleted or is_new or not (may_be_an_operator(workload) or may_be_a_part(workload)):
+        return []
+    root = lookup.view.index(products_in, workload.namespace).roots.get(workload.ref)
+    return [root.ref] if root else []
 
 
 def _operators_with(csv: AnyRef, lookup: Lookup) -> list[AnyRef]:
@@ -62,7 +75,8 @@ EXPLAIN_OPERATOR = Function(
         Trigger(INSTALL_PLAN, _subscriptions_of_plan, lists=(SUBSCRIPTION,)),
         Trigger(OPERATOR_GROUP, _one_subscription_beside, lists=(SUBSCRIPTION,)),
         Trigger(CATALOG_SOURCE),
-        Trigger(DEPLOYMENT, _operator_of_deployment, label=OWNER_LABEL, lists=(SUBSCRIPTION,)),
+        Trigger(DEPLOYMENT, _operator_of_workload, lists=(SUBSCRIPTION,)),
+        Trigger(STATEFUL_SET, _operator_of_workload),
         Trigger(EXTENSION),
         Trigger(CLUSTER_CATALOG),
     ),

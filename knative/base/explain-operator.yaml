@@ -43,7 +43,7 @@ rules:
     verbs: [get, list]
   - apiGroups: ["apiextensions.k8s.io"]
     resources: [customresourcedefinitions]
-    verbs: [get]
+    verbs: [get, list]
   - apiGroups: ["apiregistration.k8s.io"]
     resources: [apiservices]
     verbs: [get, list]
@@ -53,6 +53,9 @@ rules:
   - apiGroups: ["apps"]
     resources: [replicasets]
     verbs: [list]
+  - apiGroups: ["apps"]
+    resources: [statefulsets]
+    verbs: [get, list]
   - apiGroups: ["batch"]
     resources: [jobs]
     verbs: [list]
@@ -88,6 +91,18 @@ rules:
     verbs: [get, list]
   - apiGroups: ["packages.operators.coreos.com"]
     resources: [packagemanifests]
+    verbs: [list]
+  - apiGroups: ["rbac.authorization.k8s.io"]
+    resources: [clusterrolebindings]
+    verbs: [list]
+  - apiGroups: ["rbac.authorization.k8s.io"]
+    resources: [clusterroles]
+    verbs: [list]
+  - apiGroups: ["rbac.authorization.k8s.io"]
+    resources: [rolebindings]
+    verbs: [list]
+  - apiGroups: ["rbac.authorization.k8s.io"]
+    resources: [roles]
     verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -265,12 +280,27 @@ metadata:
   namespace: "opmedic"
   labels:
     app.kubernetes.io/part-of: opmedic
-    opmedic/needs-olm: "true"
 spec:
   broker: opmedic
   filter:
     attributes:
       kind: Deployment
+  subscriber:
+    ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: explain-operator}
+  delivery: {retry: 0, timeout: PT12S}
+---
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
+metadata:
+  name: explain-operator-statefulsets
+  namespace: "opmedic"
+  labels:
+    app.kubernetes.io/part-of: opmedic
+spec:
+  broker: opmedic
+  filter:
+    attributes:
+      kind: StatefulSet
   subscriber:
     ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: explain-operator}
   delivery: {retry: 0, timeout: PT12S}

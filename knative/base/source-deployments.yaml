@@ -7,7 +7,6 @@ metadata:
   labels:
     app.kubernetes.io/component: source
     app.kubernetes.io/part-of: opmedic
-    opmedic/needs-olm: "true"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -16,10 +15,12 @@ metadata:
   labels:
     app.kubernetes.io/component: source
     app.kubernetes.io/part-of: opmedic
-    opmedic/needs-olm: "true"
 rules:
   - apiGroups: ["apps"]
     resources: [deployments]
+    verbs: [get, list, watch]
+  - apiGroups: ["apps"]
+    resources: [statefulsets]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -29,7 +30,6 @@ metadata:
   labels:
     app.kubernetes.io/component: source
     app.kubernetes.io/part-of: opmedic
-    opmedic/needs-olm: "true"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: opmedic-watch-deployments}
 subjects:
   - {kind: ServiceAccount, name: watch-deployments, namespace: "opmedic"}
@@ -41,7 +41,6 @@ metadata:
   namespace: "opmedic"
   labels:
     app.kubernetes.io/part-of: opmedic
-    opmedic/needs-olm: "true"
   annotations:
     features.knative.dev/apiserversource-skip-permissions-check: "true"
 spec:
@@ -53,7 +52,17 @@ spec:
       kind: Deployment
       selector:
         matchExpressions:
-        - key: olm.owner
-          operator: Exists
+        - key: app.kubernetes.io/name
+          operator: NotIn
+          values:
+          - opmedic
+    - apiVersion: apps/v1
+      kind: StatefulSet
+      selector:
+        matchExpressions:
+        - key: app.kubernetes.io/name
+          operator: NotIn
+          values:
+          - opmedic
   sink:
     ref: {apiVersion: eventing.knative.dev/v1, kind: Broker, name: opmedic}

@@ -171,7 +171,8 @@ def test_each_finder_gives_the_operators_own_parts(world, installer, labels):
         obj("Lease", "other", spec={"holderIdentity": "db-proxy-1-a"}),
     ]
     found = find_operator(*parsed(w.changed(world(), *more)))
-    parts = [*found.workloads, *found.crds, *found.webhooks, *found.locks, *found.leases]
+    hooks = [each.declared_in for each in found.hooks]
+    parts = [*found.workloads, *found.crds, *hooks, *found.locks, *found.leases]
     assert [each.name for each in parts] == ["db", "dbs.x.io", "hook", "db-lock", "leader"]
     assert (found.installer, found.package, found.version) == (installer, "db", "1.0.0")
 

@@ -70,8 +70,11 @@ functions:
     olm: [v0]
     attributes: {kind: CatalogSource}
   - name: deployments
-    olm: [v0]
+    olm: []
     attributes: {kind: Deployment}
+  - name: statefulsets
+    olm: []
+    attributes: {kind: StatefulSet}
   - name: clusterextensions
     olm: [v1]
     attributes: {kind: ClusterExtension}
@@ -108,7 +111,7 @@ functions:
     verbs: [get, list]
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
-    verbs: [get]
+    verbs: [get, list]
   - apiGroups: [apiregistration.k8s.io]
     resources: [apiservices]
     verbs: [get, list]
@@ -118,6 +121,9 @@ functions:
   - apiGroups: [apps]
     resources: [replicasets]
     verbs: [list]
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: [get, list]
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [list]
@@ -154,10 +160,25 @@ functions:
   - apiGroups: [packages.operators.coreos.com]
     resources: [packagemanifests]
     verbs: [list]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterrolebindings]
+    verbs: [list]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles]
+    verbs: [list]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [rolebindings]
+    verbs: [list]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles]
+    verbs: [list]
   reads: []
   watchRights:
   - apiGroups: [apps]
     resources: [deployments]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [statefulsets]
     verbs: [list, watch]
   - apiGroups: [olm.operatorframework.io]
     resources: [clustercatalogs]
@@ -361,7 +382,7 @@ sources:
   - {apiVersion: operators.coreos.com/v1, kind: OperatorGroup}
 - name: operator-deployments
   watcher: deployments
-  olm: [v0]
+  olm: []
   namespaced: true
   marked: false
   resources:
@@ -369,7 +390,15 @@ sources:
     kind: Deployment
     selector:
       matchExpressions:
-      - {key: olm.owner, operator: Exists}
+      - &id001
+        key: app.kubernetes.io/name
+        operator: NotIn
+        values: [opmedic]
+  - apiVersion: apps/v1
+    kind: StatefulSet
+    selector:
+      matchExpressions:
+      - *id001
 - name: olm-v1
   watcher: olm-v1
   olm: [v1]
@@ -399,9 +428,7 @@ sources:
     kind: Pod
     selector:
       matchExpressions:
-      - key: app.kubernetes.io/name
-        operator: NotIn
-        values: [opmedic]
+      - *id001
 watchers:
 - name: olm
   olm: [v0]
@@ -422,10 +449,13 @@ watchers:
     resources: [subscriptions]
     verbs: [get, list, watch]
 - name: deployments
-  olm: [v0]
+  olm: []
   rights:
   - apiGroups: [apps]
     resources: [deployments]
+    verbs: [get, list, watch]
+  - apiGroups: [apps]
+    resources: [statefulsets]
     verbs: [get, list, watch]
 - name: olm-v1
   olm: [v1]
@@ -495,6 +525,9 @@ diagnoseRights:
 - apiGroups: [apps]
   resources: [replicasets]
   verbs: [get, list]
+- apiGroups: [apps]
+  resources: [statefulsets]
+  verbs: [get, list]
 - apiGroups: [batch]
   resources: [cronjobs]
   verbs: [get, list]
@@ -533,6 +566,18 @@ diagnoseRights:
   verbs: [get, list]
 - apiGroups: [packages.operators.coreos.com]
   resources: [packagemanifests]
+  verbs: [get, list]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [clusterrolebindings]
+  verbs: [get, list]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [clusterroles]
+  verbs: [get, list]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [rolebindings]
+  verbs: [get, list]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [roles]
   verbs: [get, list]
 - apiGroups: [scheduling.k8s.io]
   resources: [priorityclasses]

@@ -7,14 +7,16 @@ from functions.core.dumps.dump import Dump
 from functions.core.dumps.redaction import KINDS_JUDGED_BY_STATUS
 from functions.core.model.errors import OpmedicError
 from functions.core.model.objects import AnyKind, AnyRef
+from functions.core.operators.recognition import may_be_an_operator
 from functions.core.resources.catalogs import CATALOG_SOURCE
 from functions.core.resources.cluster import CRD, NAMESPACE, NODE
 from functions.core.resources.config_maps import CONFIG_MAP
 from functions.core.resources.csvs import CSV
 from functions.core.resources.install_plans import INSTALL_PLAN
 from functions.core.resources.pods import POD
+from functions.core.resources.rbac import CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING
 from functions.core.resources.subscriptions import SUBSCRIPTION
-from functions.core.resources.workloads import DEPLOYMENT, JOB
+from functions.core.resources.workloads import DEPLOYMENT, JOB, WORKLOAD_KINDS
 
 # Without one of these, some fault cannot be seen. Any other kind only adds detail to a finding.
 _NEEDED = (POD, CONFIG_MAP, NODE, JOB, CATALOG_SOURCE, SUBSCRIPTION, INSTALL_PLAN, CSV)
@@ -89,6 +91,13 @@ class Doubts:
             crd.name.endswith(f".{_OLM_V1}") for crd in dump.list(CRD)
         ):
             names += _NEEDED_BY_OLM_V1
+        if any(
+            may_be_an_operator(w) for kind in WORKLOAD_KINDS for w in dump.list(kind, namespace)
+        ):
+            is_bound = dump.holds(ROLE_BINDING, namespace) or dump.holds(CLUSTER_ROLE_BINDING)
+            names += () if is_bound else (ROLE_BINDING.name, CLUSTER_ROLE_BINDING.name)
+            has_roles = dump.holds(ROLE, namespace) or dump.holds(CLUSTER_ROLE)
+            names += () if has_roles else (ROLE.name, CLUSTER_ROLE.name)
         if any(each.is_terminating for each in dump.list(NAMESPACE)):
             names += _NEEDED_BY_UNINSTALLS
         if any(dump.list(kind) for kind in dump.kinds if kind.name in _BACKED_BY_SERVICES):

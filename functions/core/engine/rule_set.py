@@ -41,6 +41,7 @@ class RuleSet:
     known: Collection[Rule]  # also those that are off, or another function's
     policies: Mapping[Function, object]
     reach: Reach = field(default_factory=Reach)
+    named: Collection[AnyRef] = ()  # as in Context
 
     @cached_property
     def scans(self) -> list[Scan]:
@@ -109,7 +110,7 @@ class RuleSet:
 
         A finding on another object can still make it stuck, by naming it in `affects`.
         """
-        if not (operator := find_operator(obj, view, now)):
+        if not (operator := find_operator(obj, view, now, self.named)):
             return None
         run = _Run(self, view, now)
         said = [
@@ -193,7 +194,8 @@ class _Run:
         key = rule, obj.ref
         if key not in self._found:
             policy = self._rules.policies.get(rule.function)
-            context = Context(self._now, policy, self._shared, partial(self.ask, obj))
+            ask = partial(self.ask, obj)
+            context = Context(self._now, policy, self._shared, ask, self._rules.named)
             try:
                 self._found[key] = [
                     replace(each, rule=rule.name) if isinstance(each, Finding) else each

@@ -52,7 +52,7 @@ class _Lookup:
     ) -> None:
         self.view = view
         self._ledger = ledger
-        self._now = now
+        self.now = now
         self._rules = rules
 
     def object_of(self, change: Change[Other]) -> Other | None:
@@ -61,7 +61,7 @@ class _Lookup:
         return change.object or get_if_installed(change.ref, self.view)
 
     def is_suspect(self, obj: Object) -> bool:
-        return self._rules.is_suspect(obj, _BlindView(), self._now)
+        return self._rules.is_suspect(obj, _BlindView(), self.now)
 
     def is_waiting(self, ref: AnyRef) -> bool:
         return bool(self._ledger and grace.is_waiting(self._ledger, ref))

@@ -1,7 +1,7 @@
 """A live cluster as a walk sees it: what healthy objects ask is answered from a few lists.
 
 Those lists are up to a sweep old, so they only rule objects out. Suspects are read again, and
-share only the lists of the last few seconds.
+share only the lists of the last few seconds, and the indexes, on which no repair rests.
 """
 
 import contextlib
@@ -16,6 +16,7 @@ from functions.core.kube.recent import Recent
 from functions.core.model.errors import ApiError, Forbidden, NotFound
 from functions.core.model.evidence import Run, Sample, Tail
 from functions.core.model.face import Json, json_of
+from functions.core.model.indexes import Indexes
 from functions.core.model.objects import AnyKind, AnyRef, Kind, Listing, Object, Other, Ref
 from functions.core.model.rule import Scan
 from functions.core.model.view import MemoryView, View
@@ -49,7 +50,7 @@ class Cluster:
             yield page, self.overview.lazily_whole(obj)
 
     def fresh(self) -> View:
-        return CachedView(self._api, RecentView(self._api, self._recent))
+        return CachedView(self._api, RecentView(self._api, self._recent), self.overview.indexes)
 
     def note_writes(self, written: Collection[AnyRef]) -> None:
         """Later suspects must not be judged by lists from before these."""
@@ -68,6 +69,13 @@ class Overview(View):
         self._whole: dict[AnyKind, View] = {}
         self._granted: set[tuple[str, AnyKind]] = set()
         self._refusals: Counter[tuple[str, AnyKind]] = Counter()
+        self.indexes = Indexes()
+
+    def index(self, build: Callable[[View, str], T], namespace: str) -> T:
+        return self.indexes.get((build, namespace), lambda: build(self, namespace))
+
+    def metadata(self, kind: AnyKind) -> Sequence[Object]:
+        return self._on_demand.metadata(kind)
 
     def get(self, ref: Ref[Other]) -> Other | None:
         kind: AnyKind = ref.kind

@@ -1,10 +1,10 @@
 """Reading the cluster as it is now."""
 
 import functools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from functions.core.kube import evidence
 from functions.core.kube.api import Api, Query
@@ -12,10 +12,12 @@ from functions.core.kube.background import READERS
 from functions.core.kube.recent import Recent
 from functions.core.model.errors import Expired
 from functions.core.model.evidence import Run, Sample, Tail
-from functions.core.model.objects import AnyRef, Kind, Object, Other, Ref
+from functions.core.model.indexes import Indexes
+from functions.core.model.objects import AnyKind, AnyRef, Kind, Object, Other, Ref
 from functions.core.model.view import View
 
 _RESTARTS = 3
+T = TypeVar("T")
 
 
 def listing(
@@ -50,6 +52,9 @@ class LiveView(View):
 
     def __init__(self, api: Api) -> None:
         self.api = api
+
+    def metadata(self, kind: AnyKind) -> Sequence[Object]:
+        return tuple(objects(self.api, Query(kind, metadata_only=True)))
 
     def get(self, ref: Ref[Other]) -> Other | None:
         return self.api.get(ref)
@@ -139,11 +144,15 @@ def _versions(listed: Iterable[Object]) -> set[tuple[str, str]]:
 class CachedView(LiveView):
     """Asks each question once. It asks `lists`, if given, for its lists."""
 
-    def __init__(self, api: Api, lists: View | None = None) -> None:
+    def __init__(self, api: Api, lists: View | None = None, indexes: Indexes | None = None) -> None:
         super().__init__(api)
         self._lists = lists or LiveView(api)
+        self._indexes = indexes or Indexes()
         self._answers: dict[object, Any] = {}
         self._read_ahead: dict[AnyRef, Future[Any]] = {}
+
+    def index(self, build: Callable[[View, str], T], namespace: str) -> T:
+        return self._indexes.get((build, namespace), lambda: build(self, namespace))
 
     def read_ahead(self, *refs: AnyRef) -> None:
         """In the time of one round trip. A read's error is raised when its object is asked for."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Generic, Protocol
 
 from functions.core.model.objects import AnyKind, AnyObject, AnyRef, Kind, Object, Other, Ref
@@ -23,6 +24,9 @@ class Lookup(Protocol):
 
     @property
     def view(self) -> View: ...
+
+    @property
+    def now(self) -> datetime: ...
 
     def object_of(self, change: Change[Other]) -> Other | None:
         """As the event shows it, or else as it is now. None if it is gone."""

@@ -42,6 +42,7 @@ class Context:
     shared: dict[object, Any] = field(default_factory=dict)
     # What the rules about operators say of this one, in the stages that are asked for.
     ask: Callable[[Collection[Stage]], list[Said]] = lambda _: []
+    named: Collection[AnyRef] = ()  # workloads that are operators on the user's word
 
 
 Check = Callable[[Any, View, Context], Iterable[Said]]

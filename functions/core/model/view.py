@@ -1,12 +1,15 @@
 """The read-only view of a cluster that rules decide from."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Protocol, TypeVar
 
 from functions.core.model.errors import Forbidden, NotInstalled
 from functions.core.model.evidence import SAMPLE_SIZE, Reach, Run, Sample, Tail
+from functions.core.model.indexes import Indexes
 from functions.core.model.objects import AnyKind, Kind, Object, Other, Ref
+
+T = TypeVar("T")
 
 
 class View(Protocol):
@@ -14,6 +17,14 @@ class View(Protocol):
 
     def list(self, kind: Kind[Other], namespace: str = "", label: str = "") -> Sequence[Other]:
         """Of every namespace if given none. `label` is a key to have, or `!key` to lack."""
+
+    def metadata(self, kind: AnyKind) -> Sequence[Object]:
+        """Like `list`, for a kind whose objects are huge. Only their metadata may be read."""
+        return self.list(kind)
+
+    def index(self, build: Callable[["View", str], T], namespace: str) -> T:
+        """What `build` makes of a namespace, or of all. A walk or an event builds each once."""
+        return build(self, namespace)
 
     def covers(self, kind: AnyKind, namespace: str = "") -> bool:
         """Whether an object that is missing here is missing from the cluster too."""
@@ -36,6 +47,10 @@ class MemoryView(View):
         self._objects: dict[AnyKind, dict[str, dict[str, Any]]] = defaultdict(dict)
         for obj in objects:
             self._objects[obj.kind].setdefault(obj.ref.namespace, {})[obj.name] = obj
+        self._indexes = Indexes()
+
+    def index(self, build: Callable[[View, str], T], namespace: str) -> T:
+        return self._indexes.get((build, namespace), lambda: build(self, namespace))
 
     def get(self, ref: Ref[Other]) -> Other | None:
         return self._objects[ref.kind].get(ref.namespace, {}).get(ref.name)
@@ -61,6 +76,9 @@ class NarrowedView(View):
     def __init__(self, view: View, reach: Reach) -> None:
         self._view = view
         self._reach = reach
+
+    def index(self, build: Callable[[View, str], T], namespace: str) -> T:
+        return self._view.index(build, namespace)
 
     def get(self, ref: Ref[Other]) -> Other | None:
         return self._view.get(ref)
@@ -109,6 +127,9 @@ class TolerantView(View):
 
     def samples(self, kinds: Sequence[Kind[Other]]) -> Sequence[Sample[Other] | None]:
         return self._view.samples(kinds)
+
+    def index(self, build: Callable[[View, str], T], namespace: str) -> T:
+        return self._view.index(build, namespace)
 
     def was_refused(self, kind: AnyKind, namespace: str = "") -> bool:
         return (kind, namespace) in self._refused

@@ -11,7 +11,7 @@ from functions.core.resources.config_maps import ConfigMap
 from functions.core.resources.csvs import owning_csv
 from functions.core.resources.extensions import EXTENSION, EXTENSION_LABEL
 from functions.core.resources.subscriptions import SUBSCRIPTION, Subscription
-from functions.core.resources.workloads import DEPLOYMENT
+from functions.core.resources.workloads import DEPLOYMENT, WORKLOAD_KINDS
 
 # What `through_catalog` lists, and what the two on workloads list.
 CATALOG_LISTS: tuple[AnyKind, ...] = (SUBSCRIPTION,)
@@ -66,7 +66,8 @@ def _through(deployment: Object, finding: Finding, view: TolerantView) -> Findin
 
 def _led_by(lead: list[Link], finding: Finding) -> Finding:
     """Unless its chain starts at an operator already."""
-    if finding.links[0].ref.kind in OPERATOR_KINDS:
+    first = finding.links[0].ref
+    if first.kind in OPERATOR_KINDS and (first.kind not in WORKLOAD_KINDS or not lead):
         return finding
     own = {link.ref for link in finding.links}
     return replace(finding, chain=(*(each for each in lead if each.ref not in own), *finding.links))

@@ -12,6 +12,7 @@ from functions.core.model.rule import Scan
 from functions.core.model.view import TolerantView, View
 from functions.core.operators.allowances import DEADLINE, START
 from functions.core.operators.operator import Operator, Setting
+from functions.core.operators.scope import WatchScope
 from functions.core.resources.cluster import CRD
 from functions.core.resources.csvs import CSV, OWNER_LABEL, Csv, owning_csv
 from functions.core.resources.install_plans import INSTALL_PLAN, InstallPlan
@@ -57,10 +58,24 @@ class OlmV0(Operator):
     def crds(self) -> list[AnyRef]:
         return [CRD.ref("", each.name) for each in (self.csv.owned_crds if self.csv else [])]
 
+    @property
+    def release(self) -> str:
+        return self.csv.name if self.csv else ""
+
+    @property
+    def watch_scope(self) -> WatchScope | None:
+        if len(self.groups) != 1 or not (targets := self.groups[0].targets):
+            return None
+        return WatchScope(frozenset(targets) - {""}, f"OperatorGroup {self.groups[0].name}")
+
     def owns(self, obj: Object) -> bool:
         return bool(self.csv and owning_csv(obj) == self.csv.ref)
 
     def how_to_change(self, setting: Setting) -> str:
+        if setting == Setting.SCOPE:
+            return "Set that in the OperatorGroup's spec.targetNamespaces, if the CSV supports it."
+        if setting == Setting.RIGHTS:
+            return "OLM undoes edits to its roles, so add a role and a binding of your own."
         where = "Set that in the Subscription's spec.config, since OLM undoes other edits. "
         return (
             f"{where if self.subscription and setting != Setting.OTHER else ''}OLM does not update "

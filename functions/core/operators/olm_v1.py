@@ -12,7 +12,7 @@ from functions.core.model.view import TolerantView
 from functions.core.operators.allowances import START
 from functions.core.operators.olm_v1_messages import failing_cluster_catalog
 from functions.core.operators.operator import Operator, Setting
-from functions.core.resources.cluster import CRD
+from functions.core.operators.recognition import crds_in
 from functions.core.resources.extensions import (
     CLUSTER_CATALOG,
     EXTENSION,
@@ -61,12 +61,20 @@ class OlmV1(Operator):
 
     @property
     def crds(self) -> list[AnyRef]:
-        return [each.ref for each in self.view.list(CRD, "", EXTENSION_LABEL) if self.owns(each)]
+        return [each.ref for each in self.view.index(crds_in, "").labelled if self.owns(each)]
+
+    @property
+    def release(self) -> str:
+        return self.root.name
 
     def owns(self, obj: Object) -> bool:
         return obj.labels.get(EXTENSION_LABEL) == self.root.name
 
     def how_to_change(self, setting: Setting) -> str:
+        if setting == Setting.SCOPE:
+            return "Set that in the ClusterExtension's spec.config.inline.watchNamespace."
+        if setting == Setting.RIGHTS:
+            return "OLM undoes edits to its roles, so add a role and a binding of your own."
         return "The operator then recovers by itself."
 
     @property

@@ -41,7 +41,7 @@ def operator_rule(
                 yield from others[scan](obj, view, context) if scan.includes(obj) else ()
             key = Operator, obj.ref
             if key not in context.shared:
-                context.shared[key] = find_operator(obj, view, context.now)
+                context.shared[key] = find_operator(obj, view, context.now, context.named)
             operator = context.shared[key]
             if isinstance(operator, only) and not (obj.is_being_deleted and stage in _INSTALLING):
                 yield from (_about(operator, each) for each in check(operator, context))

@@ -67,6 +67,8 @@ class Crd(Object):
     plural = text("spec.names.plural")
     scope = text("spec.scope")
     versions = parts("spec.versions", CrdVersion)
+    conversion_namespace = text("spec.conversion.webhook.clientConfig.service.namespace")
+    conversion_service = text("spec.conversion.webhook.clientConfig.service.name")
 
     @property
     def served_version(self) -> CrdVersion:

@@ -1,12 +1,20 @@
 """Services, the policies that guard their pods, and what the API server calls through them."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from functions.core.model.face import Face, Field, mapping, part, parts, text, texts
 from functions.core.model.objects import Kind, Listing, Object, Ref
+from functions.core.resources.releases import Released
 from functions.core.resources.selectors import Selector
 
 
-class Service(Object):
+class Service(Released):
     selector = mapping("spec.selector")
+
+    def selects(self, labels: Mapping[str, Any]) -> bool:
+        """One with no selector has endpoints that are set by hand."""
+        return bool(self.selector) and self.selector.items() <= labels.items()
 
 
 class PolicyPort(Face):
@@ -52,11 +60,11 @@ class Webhook(Face):
         return self.failure_policy != "Ignore"
 
 
-class WebhookConfiguration(Object):
+class WebhookConfiguration(Released):
     webhooks = parts("webhooks", Webhook)
 
 
-class ApiService(Object):
+class ApiService(Released):
     service = part("spec.service", ServiceName)
 
 

@@ -1,17 +1,22 @@
 """What makes pods."""
 
 import abc
+import re
 from datetime import datetime
 
-from functions.core.model.face import flag, mapping, number, only, part, parts
+from functions.core.model.face import flag, mapping, number, only, part, parts, text
 from functions.core.model.objects import Kind, Listing, Object
 from functions.core.model.view import View
 from functions.core.resources.edits import Edited
+from functions.core.resources.options import Program
 from functions.core.resources.pods import PLACEMENT_FIELDS, POD, Container, Pod
+from functions.core.resources.releases import Released
 from functions.core.resources.selectors import Selector
 
+_LONGEST_POD_PREFIX = 58  # five random characters follow
 
-class Workload(Edited, abc.ABC):
+
+class Workload(Edited, Released, abc.ABC):
     """What runs an operator's pods."""
 
     pod_labels = mapping("spec.template.metadata.labels")
@@ -22,6 +27,14 @@ class Workload(Edited, abc.ABC):
     existing = number("status.replicas")
     updated = number("status.updatedReplicas")
     available = number("status.availableReplicas")
+    programs = parts("spec.template.spec.containers", Program)
+    uses_host_network = flag("spec.template.spec.hostNetwork")
+    _account = text("spec.template.spec.serviceAccountName")
+    _account_of_old = text("spec.template.spec.serviceAccount")
+
+    @property
+    def account(self) -> str:
+        return self._account or self._account_of_old or "default"
 
     @property
     def is_scaled_to_zero(self) -> bool:
@@ -110,12 +123,45 @@ class Deployment(Workload):
         return bool(is_named) and self.selector.selects(pod.labels)
 
     def names_pod(self, name: str) -> bool:
-        return name.rsplit("-", 2)[0] == self.name
+        """A long name is cut, into the hash or before it."""
+        prefix = name[:-5]
+        if len(prefix) == _LONGEST_POD_PREFIX:
+            return prefix.startswith(f"{self.name}-"[:_LONGEST_POD_PREFIX]) and (
+                "-" not in prefix[len(self.name) + 1 : -1]
+            )
+        return name.rsplit("-", 2)[0] == self.name and name.count("-") == self.name.count("-") + 2
 
     def pod_maker(self, view: View) -> Object | None:
         everyone = view.list(REPLICA_SET, self.namespace)
         own = [each for each in everyone if each.owner(DEPLOYMENT) == self.ref]
         return max(own, key=lambda each: each.age_order, default=None)
+
+
+class StatefulSet(Workload):
+    strategy = text("spec.updateStrategy.type")
+    partition = number("spec.updateStrategy.rollingUpdate.partition")
+
+    @property
+    def is_rolling_out(self) -> bool:
+        """Old pods are kept on purpose under OnDelete, and below a partition."""
+        outdated = (self.existing or 0) - (self.updated or 0)
+        return self.strategy != "OnDelete" and outdated > (self.partition or 0)
+
+    @property
+    def unsettled_since(self) -> datetime | None:
+        """Its status has no times."""
+        if not self.is_observed:
+            return self.last_write
+        return None if self.existing else self.last_write or self.created
+
+    def has_made(self, pod: Pod) -> bool:
+        return pod.owner(STATEFUL_SET) == self.ref
+
+    def names_pod(self, name: str) -> bool:
+        return bool(re.fullmatch(rf"{re.escape(self.name)}-\d+", name))
+
+    def pod_maker(self, view: View) -> Object | None:
+        return self
 
 
 class Job(Object):
@@ -132,11 +178,9 @@ class Job(Object):
         return sorted(pods, key=lambda pod: pod.age_order, reverse=True)
 
 
-DEPLOYMENT = Kind(
-    *("apps/v1", "Deployment", "deployments", Deployment),
-    short_names=("deploy",),
-    listing=Listing.ON_DEMAND,
-)
+DEPLOYMENT = Kind("apps/v1", "Deployment", "deployments", Deployment, short_names=("deploy",))
+STATEFUL_SET = Kind("apps/v1", "StatefulSet", "statefulsets", StatefulSet, short_names=("sts",))
+WORKLOAD_KINDS: tuple[Kind[Workload], ...] = (DEPLOYMENT, STATEFUL_SET)
 REPLICA_SET = Kind(
     "apps/v1", "ReplicaSet", "replicasets", Object, short_names=("rs",), listing=Listing.ON_DEMAND
 )

@@ -9,6 +9,7 @@ from functions.core.model.operators import (
     overdue,
     progressing,
     unchecked,
+    waiting,
 )
 from functions.core.model.rule import Context, Said
 from functions.core.operators.allowances import DEADLINE, MOMENT, START
@@ -26,7 +27,7 @@ from functions.core.resources.cluster import NODE
 from functions.core.resources.config_maps import CONFIG_MAP
 from functions.core.resources.pods import POD, Pod
 from functions.core.resources.records import EVENT, warnings_about
-from functions.core.resources.workloads import REPLICA_SET, Workload
+from functions.core.resources.workloads import REPLICA_SET, StatefulSet, Workload
 from functions.operator_stuck.commands import nudging
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 
@@ -50,6 +51,9 @@ class RolloutFacts(Facts):
     explains=("blocked-upgrade",),
 )
 def failing_operator_pod(operator: Operator, context: Context) -> Iterator[Said]:
+    if operator.is_switched_off:
+        yield waiting("it is scaled to 0")
+        return
     for workload in operator.workloads:
         if workload.is_settled and not _may_hide_crashes(operator, workload):
             continue
@@ -67,7 +71,10 @@ def _may_hide_crashes(operator: Operator, workload: Workload) -> bool:
     """A pod can be Ready between two crashes. Pods are read only then, so that health stays cheap.
 
     A workload's status shows that its only replica has just come back, but not one of several.
+    A StatefulSet's shows neither.
     """
+    if isinstance(workload, StatefulSet):
+        return True
     since = workload.condition("Available").since
     is_back = bool(since) and not operator.has_lasted(DEADLINE + MOMENT, since)
     return operator.was_seen_down or is_back or (workload.wanted or 0) > 1
