@@ -1,11 +1,15 @@
 """Which Leases are a workload's. A Lease's name says little, but its holder starts with a pod's."""
 
+import re
 from collections import defaultdict
 
 from functions.core.model.view import TolerantView, View
 from functions.core.operators.products import stem_of
 from functions.core.resources.records import LEASE, Lease
 from functions.core.resources.workloads import Workload
+
+_ALWAYS_KEPT = 58  # of a name from which a pod's is generated
+_GENERATED_NAME = re.compile(r".+-[bcdf4-9vwxz2]{6,10}-[b-df-hj-np-tv-z2-9]{5}(?=-)")
 
 
 def leases_of(workload: Workload, view: View) -> list[Lease]:
@@ -16,7 +20,7 @@ def leases_of(workload: Workload, view: View) -> list[Lease]:
     named = [
         lease
         for lease in index.get(workload.name, index.get(workload.name[:_ALWAYS_KEPT], []))
-        if any(map(workload.names_pod, _beginnings(lease.holder)))
+        if workload.names_pod(pod_named_by(lease))
         and not _is_a_namesakes(lease, workload, view)
     ]
     nodes = {pod.node_name for pod in workload.pods(view)} if workload.uses_host_network else ()
@@ -30,7 +34,11 @@ def leases_of(workload: Workload, view: View) -> list[Lease]:
     ]
 
 
-_ALWAYS_KEPT = 58  # of a name from which a pod's is generated
+def pod_named_by(lease: Lease) -> str:
+    """Most holders are POD or POD_UUID, and cert-manager's is POD-external-..."""
+    identity = lease.holder.partition("_")[0]
+    generated = _GENERATED_NAME.match(identity)
+    return generated[0] if generated else identity
 
 
 def _is_a_namesakes(lease: Lease, workload: Workload, view: View) -> bool:
