@@ -20,8 +20,7 @@ def leases_of(workload: Workload, view: View) -> list[Lease]:
     named = [
         lease
         for lease in index.get(workload.name, index.get(workload.name[:_ALWAYS_KEPT], []))
-        if workload.names_pod(pod_named_by(lease))
-        and not _is_a_namesakes(lease, workload, view)
+        if workload.names_pod(pod_named_by(lease)) and not _is_a_namesakes(lease, workload, view)
     ]
     nodes = {pod.node_name for pod in workload.pods(view)} if workload.uses_host_network else ()
     return named + [
