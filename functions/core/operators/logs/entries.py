@@ -100,6 +100,7 @@ def entries(tail: Tail, now: datetime) -> list[Entry]:
         first, text = group[0], "\n".join(line.text for line in group)
         time = first.time or _own_time(first.text, now) or (found[-1].time if found else None)
         level = Level.ERROR if "\nTraceback (" in text else _level(first.text)
+        text = text.partition(',"stacktrace":')[0]  # most of a line of zap's, and its last part
         if len(text) > _LONGEST_ENTRY:  # Go puts the error first, and Python last
             text = f"{text[: _LONGEST_ENTRY // 2]}\n{text[-_LONGEST_ENTRY // 2 :]}"
         found.append(Entry(time, level, unescaped(text)))

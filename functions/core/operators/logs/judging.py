@@ -4,12 +4,12 @@ Every log has errors that have passed. A client tries again with a pause that at
 silence that is much longer than the pauses so far means that the error has stopped.
 """
 
-import functools
 import itertools
 import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Generic, TypeVar
+from weakref import WeakKeyDictionary
 
 from functions.core.model.evidence import Tail
 from functions.core.model.objects import shortened
@@ -39,7 +39,7 @@ _SHUTTING_DOWN = re.compile(
 _DOES_WITHOUT = re.compile(
     r"(?i)\b(?:skipping|ignoring|optional|falling back|using (?:the )?default)\b"
 )
-_STACK = re.compile(r'\n\s+(?:at |File "|/).*|,? ?"stacktrace":(?s:.*)')
+_STACK = re.compile(r'\n\s+(?:at |File "|/).*')
 
 
 @dataclass(frozen=True)
@@ -60,13 +60,22 @@ class Logged(Generic[K]):
         return self.ended_run or self.recurs
 
 
-@functools.lru_cache(maxsize=16)  # each rule asks about the same few
+# Each rule asks about the same log, and a walk asks each rule more than once.
+_JUDGED: WeakKeyDictionary[Tail, dict[object, tuple[Logged[Known], ...]]] = WeakKeyDictionary()
+
+
 def logged_in(tail: Tail, now: datetime, has_failed: bool = False) -> tuple[Logged[Known], ...]:
     """All its known errors: first those that count, with causes before symptoms.
 
     `has_failed` says that the program has ended this run itself, with an error.
     """
-    log = entries(tail, now)
+    judged = _JUDGED.setdefault(tail, {})
+    if (now, has_failed) not in judged:
+        judged[now, has_failed] = _judge(entries(tail, now), now, has_failed)
+    return judged[now, has_failed]
+
+
+def _judge(log: list[Entry], now: datetime, has_failed: bool) -> tuple[Logged[Known], ...]:
     ending = _ending(log) if has_failed else set()
     until = (log[-1].time if log and has_failed else None) or now
     seen: dict[Known, list[int]] = {}
