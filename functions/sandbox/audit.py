@@ -1,6 +1,7 @@
 """The API server's audit log, as a list of requests."""
 
 import json
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -47,12 +48,14 @@ class AuditLog:
         self._offset = 0
         self._requests: dict[str, Request] = {}
         self._unanswered: set[str] = set()
+        self._reading = threading.Lock()
 
     def requests(self) -> list[Request]:
         """Every request so far in order of arrival, but for the sandbox's and the server's own."""
         # The server logs a request before it handles it, but the code only after it has answered.
-        wait_until(self._catch_up, "the audit log to catch up")
-        return list(self._requests.values())
+        with self._reading:
+            wait_until(self._catch_up, "the audit log to catch up")
+            return list(self._requests.values())
 
     def abandon_unanswered(self) -> None:
         """For a server that was killed: what it was handling keeps the code 0."""
