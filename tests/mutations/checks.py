@@ -721,7 +721,24 @@ _LEAKS_AND_ABSENCES = [
     ),
 ]
 
+_EVIDENCE = [
+    *in_file(
+        "core/model/evidence.py",
+        ["core/operators/test_evidence.py::test_long_lines_do_not_cut_off_the_newest"],
+        {"a log is masked": ("cls(masked(", "cls(str(")},
+    ),
+    *in_file(
+        "core/model/view.py",
+        ["core/operators/test_evidence.py::test_each_view_gives_what_the_settings_allow"],
+        {
+            "logs can be switched off": ("if self._reach.logs else", "if True else"),
+            "only the named groups are read": (" if self._reach.includes(kind.group)", ""),
+        },
+    ),
+]
+
 _CHECKS = [
+    *_EVIDENCE,
     *_LEAKS_AND_ABSENCES,
     *_MESSAGES,
     *_STAGES,

@@ -74,7 +74,8 @@ class Tail:
     @classmethod
     def of(cls, data: bytes) -> "Tail | None":
         text = _COLOUR.sub("", last_lines(data).decode("utf-8-sig", "replace"))
-        return None if _NO_LOG.match(text) else cls(masked(text.replace("\r\n", "\n")))
+        text = re.sub(r"\r\n?", "\n", text).replace("\xa0", " ")  # as pasted from a web page
+        return None if _NO_LOG.match(text) else cls(masked(text))
 
     def lines(self) -> list[Line]:
         return [_line(each) for each in self.text.split("\n") if each]

@@ -78,7 +78,7 @@ def said(view, row, given=None):
 
 
 @pytest.mark.parametrize("view", [in_memory, in_a_sweep, live, from_a_dump])
-def test_each_view_gives_the_same_as_far_as_the_settings_allow(view):
+def test_each_view_gives_what_the_settings_allow(view):
     assert said(view, ROW) == f"{OF_THE_LOGS}; w at 3"
     assert said(view, ROW, rules(OPMEDIC_READ_LOGS="false")) == "w at 3"
     assert said(view, ROW, rules(OPMEDIC_READ_GROUPS="none")) == OF_THE_LOGS

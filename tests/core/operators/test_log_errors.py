@@ -41,6 +41,7 @@ FORMATS = {
     "klog 0.33": lambda t: f'{KLOG}"Failed to watch" err={quoted(t)} type="*v1.T"',
     "zap JSON": lambda t: json.dumps({"level": "error", "ts": 1735689540.1, "error": t}),
     "zap console": lambda t: f'2024-12-31T23:59:00Z\tERROR\tfailed\t{{"error": {quoted(t)}}}',
+    "pasted from a web page": lambda t: f"{KLOG}{t}\r".replace(" ", "\xa0"),
     "in colour": lambda t: f"2024-12-31T23:59:00Z\t\x1b[31mERROR\x1b[0m\t{t}",
     "logrus": lambda t: f'time="2024-12-31T23:59:00Z" level=error msg={quoted(t)}',
     "klog in JSON": lambda t: json.dumps({"time": "2024-12-31T23:59:00Z", "msg": f"e={quoted(t)}"}),
