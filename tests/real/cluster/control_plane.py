@@ -43,6 +43,7 @@ API_SERVER = [
     "--service-account-issuer=https://kubernetes.default.svc",
     "--token-auth-file=tokens.csv",
     "--authorization-mode=RBAC",
+    "--enable-admission-plugins=PodNodeSelector",  # to keep a namespace on one node
     "--kubelet-preferred-address-types=InternalIP",
     "--enable-aggregator-routing",  # to a webhook's pod, as no kube-proxy runs in the world
     "--default-unreachable-toleration-seconds=15",

@@ -115,9 +115,12 @@ class Opmedic:
         before = eventually(self._sweeps, "a first sweep")
         eventually(lambda: all(self._sweeps()[f] > count for f, count in before.items()), "a sweep")
 
+    def _serving_pods(self):
+        return self.pods()
+
     def _sweeps(self):
         counts = {}
-        for pod in self.pods():
+        for pod in self._serving_pods():
             url = f"http://{pod['status']['podIP']}:8080/metrics"
             page = self._real.inside(lambda url=url: _read(url))
             for family in text_string_to_metric_families(page):
