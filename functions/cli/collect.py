@@ -16,6 +16,7 @@ from functions.core.dumps.quotable import in_order
 from functions.core.dumps.writer import Writer, writing
 from functions.core.kube import evidence
 from functions.core.kube.api import Api, Query
+from functions.core.kube.cluster import Cluster
 from functions.core.kube.live import LiveView, objects
 from functions.core.model.errors import ApiError, Forbidden, NotInstalled, OpmedicError
 from functions.core.model.evidence import Reach
@@ -23,6 +24,7 @@ from functions.core.model.gaps import Gaps
 from functions.core.model.objects import NAMESPACE_NAME, AnyKind, Object
 from functions.core.model.settings import Settings
 from functions.core.operators.logs.reading import ended_logs, running_logs
+from functions.core.operators.products import products_in, workloads_in
 from functions.core.resources.cluster import NAMESPACE, Crd
 from functions.core.resources.pods import Pod
 from functions.core.resources.subscriptions import SUBSCRIPTION
@@ -76,9 +78,10 @@ def collect(
 ) -> None:
     """Save the fields that the rules read, for `opmedic diagnose -f`. It only reads the cluster.
 
-    The file holds no Secret, no environment value and no content of a ConfigMap. It holds the
-    messages of operators and of OLM, and the status of custom resources, with known forms of
-    credentials masked. Logs may hold other secrets, so read them before you share the file.
+    The file holds no Secret, no content of a ConfigMap, and no environment value except watched
+    namespaces. It holds the messages of operators and of OLM, and the status of custom resources,
+    with known forms of credentials masked. Logs may hold other secrets, so read them before you
+    share the file.
     """
     where = where_of(namespace, all_namespaces, kubeconfig, context, as_user, as_groups)
     with terminal.exit_on_error(), terminal.progress() as show, writing(file) as writer:
@@ -119,6 +122,7 @@ class _Collection:
 
     def save(self, kinds: list[AnyKind], namespace: str) -> None:
         namespaces = sorted({namespace, *self._of_catalogs(namespace)}) if namespace else [""]
+        self._note_operators(namespace)
         for kind in in_order(kinds):
             for each in namespaces if kind.namespaced else [""]:
                 self._save_list(kind, each)
@@ -147,6 +151,13 @@ class _Collection:
         for run, tail in tails.items():
             self.writer.add_log(run, tail)
         return len(tails)
+
+    def _note_operators(self, namespace: str) -> None:
+        self.show("Looking for operators")
+        view = Cluster(self.api, (), namespace).overview
+        with contextlib.suppress(ApiError):  # the lists that are saved meet it again, and note it
+            for each in {workload.namespace for workload in workloads_in(view, namespace)}:
+                self.writer.note_operators(products_in(view, each).roots)
 
     def _with_limits_of_its_own(self) -> Api:
         return Api(self.api.connection).noting_in(self.gaps)

@@ -22,6 +22,7 @@ from functions.core.model.settings import Settings
 from functions.core.operators.finders import OPERATOR_KINDS
 from functions.core.records.home import Home
 from functions.core.records.ledger import Ledger
+from functions.core.resources.subscriptions import Subscription
 from functions.diagnosis import assessment
 from functions.diagnosis.assessment import Assessment
 from functions.diagnosis.coverage import Coverage, ShowProgress
@@ -33,6 +34,8 @@ from functions.diagnosis.report import Report
 from functions.diagnosis.where import Where
 from functions.diagnosis.wording import order
 from functions.registry import REPAIRING_FUNCTIONS, load_rules
+
+_LONGEST_QUOTE = 400
 
 
 def inspect_cluster(
@@ -93,9 +96,8 @@ def inspect_files(
         dump.gaps.add(what, Cause.NOT_IN_INPUT, reason)
     judged = (assessment.of_saved(each, gates, dump, doubts) for each in inspection.findings(show))
     assessments = [each for each in judged if each]
-    report = Report(
-        provenance, where, names, inspection.operators(assessments), assessments, coverage
-    )
+    operators = inspection.operators(assessments, dump.summed_up)
+    report = Report(provenance, where, names, operators, assessments, coverage)
     notes = []
     if dump.kinds and not dump.proves_absence:
         notes.append("One kind alone shows nothing to be missing, so most faults stay hidden.")
@@ -130,7 +132,9 @@ class _Inspection:
         found = walk(self._source, self._rules, self._now, on_object).findings
         return sorted(filter(self._focus.wants, found), key=order)
 
-    def operators(self, assessments: list[Assessment]) -> list[OperatorState]:
+    def operators(
+        self, assessments: list[Assessment], summed_up: Sequence[OperatorState] = ()
+    ) -> list[OperatorState]:
         """The worst first."""
         causes: dict[AnyRef, Assessment] = {}
         for each in sorted(assessments, key=lambda each: each.is_confirmed):
@@ -139,7 +143,11 @@ class _Inspection:
         for obj in self._candidates():
             is_affected = bool(focus.objects) and obj.ref in causes
             if (focus.includes(obj.ref) or is_affected) and (operator := self._operator(obj)):
-                operators.append(_in_the_light_of(causes.get(obj.ref), operator))
+                operator = _in_the_light_of(causes.get(obj.ref), operator)
+                operators.append(_in_its_own_words(obj, operator))
+        seen = {(each.ref.namespace, each.package) for each in operators}
+        unseen = (each for each in summed_up if (each.ref.namespace, each.package) not in seen)
+        operators += [each for each in unseen if focus.includes(each.ref)]
         self._coverage.misses_olm = not operators
         return sorted(
             operators, key=lambda o: (list(State).index(o.state), o.ref.namespace, o.ref.name)
@@ -161,6 +169,19 @@ class _Inspection:
             failure = Bug.of(crash, "its state met a malformed object or a bug")
         self._source.gaps.note_failure(obj.ref, failure)
         return OperatorState(obj.ref, "", "", "", State.UNKNOWN, str(failure))
+
+
+def _in_its_own_words(root: Object, operator: OperatorState) -> OperatorState:
+    """A Subscription that was pasted alone proves little, but its status says what OLM thinks."""
+    if operator.state != State.UNKNOWN or not isinstance(root, Subscription):
+        return operator
+    said = [f"{each.type}: {each.cause(_LONGEST_QUOTE)}" for each in root.troubles]
+    if root.awaits_approval:
+        why = f"plan {root.plan_name} for {root.current_csv} waits for approval"
+        if not (root.installed_csv or said):
+            return replace(operator, state=State.WAITING, why=why)
+        said.append(why)
+    return replace(operator, why="; ".join([*said, operator.why]))
 
 
 def _in_the_light_of(cause: Assessment | None, operator: OperatorState) -> OperatorState:

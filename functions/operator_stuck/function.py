@@ -6,7 +6,7 @@ from functions.core.model.view import TolerantView
 from functions.core.operators.affected import operators_with
 from functions.core.operators.allowances import MOMENT, has_lasted
 from functions.core.operators.products import may_be_a_part, products_in
-from functions.core.operators.recognition import may_be_an_operator
+from functions.core.operators.recognition import is_from_olm, may_be_an_operator
 from functions.core.operators.subscription_checks import check_unless_settled
 from functions.core.resources.catalogs import CATALOG_SOURCE
 from functions.core.resources.csvs import CSV, Csv, owning_csv
@@ -50,7 +50,8 @@ def _operator_of_workload(change: Change[Workload], lookup: Lookup) -> list[AnyR
     if not workload:
         return []
     if not change.is_deleted and workload.is_settled:
-        return lookup.seen_waiting_in(change.ref.namespace)
+        waiting = lookup.seen_waiting_in(change.ref.namespace)
+        return [ref for ref in waiting if ref == change.ref or is_from_olm(workload)]
     if csv := owning_csv(workload):
         return _operators_with(csv, lookup) or [csv]
     # Every application's rollout comes here, and telling it from an operator takes a few lists.
@@ -59,7 +60,7 @@ def _operator_of_workload(change: Change[Workload], lookup: Lookup) -> list[AnyR
     )
     if change.is_deleted or is_new or not (may_be_an_operator(workload) or may_be_a_part(workload)):
         return []
-    root = lookup.view.index(products_in, workload.namespace).roots.get(workload.ref)
+    root = lookup.index(products_in, workload).roots.get(workload.ref)
     return [root.ref] if root else []
 
 

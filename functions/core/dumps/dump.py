@@ -15,6 +15,7 @@ from functions.core.dumps.saved_resources import SavedResources
 from functions.core.model.evidence import ONLY_THE_FIRST, SAMPLE_SIZE, Run, Sample, Tail
 from functions.core.model.gaps import Cause, Gaps
 from functions.core.model.objects import AnyKind, Kind, Object, Other, Scope
+from functions.core.model.operators import OperatorState
 from functions.core.model.rule import Scan
 from functions.core.model.view import MemoryView, View
 from functions.core.resources.cluster import NAMESPACE
@@ -39,6 +40,7 @@ class Dump(MemoryView):
     namespace: str = ""  # the one to scan, if not all
     taken_at: datetime | None = None  # the newest time in it that records a past happening
     cluster: str = ""  # its name, if `opmedic collect` has noted it
+    summed_up: Sequence[OperatorState] = ()  # operators whose objects its tool has left out
     is_a_sample: bool = False  # an Insights archive, which has only what its tool chose to send
 
     def __post_init__(self, objects: Iterable[Object]) -> None:

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from functions.core.dumps.clock import in_utc
+from functions.core.dumps.insights import OPERATORS_FILE, operators_in
 from functions.core.dumps.limits import MIB, BadContent
 from functions.core.dumps.origin import Origin
 from functions.core.dumps.sources import Source
@@ -15,11 +16,14 @@ from functions.core.model.face import timestamp
 from functions.core.model.fields import Fields, parse_json
 from functions.core.model.masking import masked
 from functions.core.model.objects import AnyKind
+from functions.core.model.operators import OperatorState
 
 MANIFEST = "opmedic-dump.json"
 _FORMAT = 1
 _BUNDLE_ERRORS = "cluster-resources/custom-resources/custom-resources-errors.json"
-_NOTE = re.compile(rf"(.*/)(version|timestamp|config/id|{MANIFEST}|{_BUNDLE_ERRORS})", re.DOTALL)
+_NOTE = re.compile(
+    rf"(.*/)(version|timestamp|config/id|{MANIFEST}|{_BUNDLE_ERRORS}|{OPERATORS_FILE})", re.DOTALL
+)
 _GO_TIME = re.compile(r"([\d-]+ [\d:]+)(?:\.\d+)? ([+-]\d{4})")
 
 
@@ -51,6 +55,7 @@ class Notes:
     failed_lists: dict[str, str] = field(default_factory=dict)  # the error, by resource
     must_gathers: set[str] = field(default_factory=set)  # the roots of OpenShift's own
     bundle_errors: dict[str, str] = field(default_factory=dict)  # by root
+    operators: list[OperatorState] = field(default_factory=list)  # as Insights sums them up
     origin: Origin = field(default_factory=Origin)
 
     def take(self, source: Source) -> bool:
@@ -59,11 +64,13 @@ class Notes:
             return False
         root, name = found.groups()
         with source.open() as stream:
-            text = stream.read(MIB).decode(errors="replace")
+            text = stream.read(16 * MIB if name == OPERATORS_FILE else MIB).decode(errors="replace")
         if name == MANIFEST:
             self._take_manifest(parse_json(text), source.name)
         elif name == "config/id":
             self.origin.take_id(text.strip(), source.name)
+        elif name == OPERATORS_FILE:
+            self.operators += operators_in(text)
         elif name == _BUNDLE_ERRORS:
             self.bundle_errors[root] = text
         elif name == "version" and text.startswith("openshift/must-gather"):

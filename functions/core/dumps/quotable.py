@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from functions.core.model.objects import AnyKind, Object
+from functions.core.model.objects import AnyKind, AnyRef, Object
+from functions.core.operators.recognition import OLM_ITSELF, OPERATOR_LABEL
 from functions.core.resources.config_maps import CONFIG_MAP, ConfigMap
 from functions.core.resources.csvs import OWNER_LABEL, Csv
 from functions.core.resources.extensions import EXTENSION_LABEL
@@ -15,10 +16,6 @@ _WORKLOADS = (DEPLOYMENT.name, "StatefulSet", "DaemonSet", REPLICA_SET.name, JOB
 _LAST = (*_WORKLOADS, EVENT.name)
 _OLM_GROUPS = ("operators.coreos.com", "olm.operatorframework.io")
 _OPERATOR_LABELS = (OWNER_LABEL, EXTENSION_LABEL)
-_OLM_ITSELF = (
-    *("olm-operator", "catalog-operator"),
-    *("operator-controller-controller-manager", "catalogd-controller-manager"),
-)
 _LONGEST_POD_PREFIX = 58
 
 
@@ -32,6 +29,9 @@ class Quotable:
     def __init__(self) -> None:
         self._known: set[tuple[str, str, str]] = set()  # by kind, namespace and name
         self._unpack_pods: set[tuple[str, str]] = set()  # by namespace and how their names begin
+
+    def add(self, workloads: Iterable[AnyRef]) -> None:
+        self._known.update((each.kind.name, each.namespace, each.name) for each in workloads)
 
     def includes(self, obj: Object) -> bool:
         if isinstance(obj, Event):
@@ -69,8 +69,8 @@ class Quotable:
             or any(each.api_version.startswith(_OLM_GROUPS) for each in obj.owners)
             or (obj.kind.name, obj.namespace, obj.name) in self._known
             or any(label in obj.labels for label in _OPERATOR_LABELS)
-            or obj.labels.get("opmedic/operator") == "true"
-            or (obj.kind == DEPLOYMENT and obj.name in _OLM_ITSELF)
+            or obj.labels.get(OPERATOR_LABEL) == "true"
+            or (obj.kind == DEPLOYMENT and obj.name in OLM_ITSELF)
             or (obj.kind == JOB and obj.owner(CONFIG_MAP) is not None)
         )
 

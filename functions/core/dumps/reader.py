@@ -124,6 +124,7 @@ class _Reading:
             namespace=namespace,
             taken_at=max(filter(None, [self._newest, *self._notes.times]), default=None),
             cluster=self._notes.cluster,
+            summed_up=self._notes.operators,
             is_a_sample=all(file.is_from_insights for file in files),
         )
 

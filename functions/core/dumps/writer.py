@@ -18,7 +18,7 @@ from functions.core.dumps.saved_logs import log_path
 from functions.core.dumps.shareable import shareable
 from functions.core.model.errors import OpmedicError
 from functions.core.model.evidence import Run, Tail
-from functions.core.model.objects import AnyKind, Object
+from functions.core.model.objects import AnyKind, AnyRef, Object
 
 _ROOT = "opmedic-dump"
 _ONLY_ITS_OWNER = 0o600
@@ -51,6 +51,10 @@ class Writer:
 
     def add_log(self, run: Run, tail: Tail) -> None:
         self._add(log_path(run), io.BytesIO(tail.text.encode()))
+
+    def note_operators(self, workloads: Iterable[AnyRef]) -> None:
+        """Before they are added: those that only their rights show to be an operator's."""
+        self._quotable.add(workloads)
 
     def may_quote(self, obj: Object) -> bool:
         """Whether this workload, which has been added, serves an operator or OLM."""

@@ -1,8 +1,8 @@
 """From an event to the objects that are worth a live check."""
 
-from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any, TypeVar
 
 from functions.core.engine.rule_set import RuleSet
 from functions.core.kube.api import Query
@@ -10,10 +10,14 @@ from functions.core.kube.live import CachedView, objects
 from functions.core.model.errors import NotInstalled, OpmedicError
 from functions.core.model.evidence import Run, Sample, Tail
 from functions.core.model.function import Change, Function, Trigger
+from functions.core.model.indexes import Indexes
 from functions.core.model.objects import AnyKind, AnyRef, Kind, Object, Other, Ref
 from functions.core.model.view import View, get_if_installed
+from functions.core.operators.allowances import MOMENT
 from functions.core.records import grace
 from functions.core.records.ledger import Ledger
+
+T = TypeVar("T")
 
 
 class Triggers:
@@ -21,6 +25,7 @@ class Triggers:
 
     def __init__(self, function: Function, rules: RuleSet) -> None:
         self._rules = rules
+        self._indexes = _RecentIndexes()
         self.has_rules = bool(rules.rules)
         scanned = [Trigger(scan.kind) for scan in rules.scans]
         self.by_kind: dict[AnyKind, Trigger[Object]] = {
@@ -38,7 +43,7 @@ class Triggers:
         if not self._rules.rules or (trigger.deletions_only and not change.is_deleted):
             return []
         try:
-            lookup = _Lookup(view, self._rules, now or datetime.now(UTC), ledger)
+            lookup = _Lookup(view, self._rules, now or datetime.now(UTC), ledger, self._indexes)
             return list(trigger.objects_to_check(change, lookup))
         except NotInstalled:
             if not change.ref.kind.is_optional:
@@ -46,11 +51,30 @@ class Triggers:
             return []
 
 
+class _RecentIndexes:
+    """They only rule work out, and the sweep finds what an old one has missed."""
+
+    def __init__(self) -> None:
+        self._held: tuple[datetime, Indexes] | None = None
+
+    def knowing(self, obj: Object, now: datetime) -> Indexes:
+        oldest = max(now - MOMENT, (obj.created or now) + timedelta(seconds=1))
+        if not (held := self._held) or held[0] < oldest:
+            held = self._held = now, Indexes()
+        return held[1]
+
+
 class _Lookup:
     def __init__(
-        self, view: CachedView, rules: RuleSet, now: datetime, ledger: Ledger | None
+        self,
+        view: CachedView,
+        rules: RuleSet,
+        now: datetime,
+        ledger: Ledger | None,
+        indexes: _RecentIndexes,
     ) -> None:
         self.view = view
+        self._indexes = indexes
         self._ledger = ledger
         self.now = now
         self._rules = rules
@@ -69,6 +93,10 @@ class _Lookup:
     def seen_waiting_in(self, namespace: str) -> list[AnyRef]:
         waiting = self._ledger.home.waiting.copy() if self._ledger else ()
         return [ref for ref in waiting if ref.namespace == namespace]
+
+    def index(self, build: Callable[[View, str], T], obj: Object) -> T:
+        view = CachedView(self.view.api, self.view, self._indexes.knowing(obj, self.now))
+        return view.index(build, obj.namespace)
 
     def list_metadata(self, kind: Kind[Other], namespace: str) -> Iterator[Other]:
         return objects(self.view.api, Query(kind, namespace, metadata_only=True))

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Generic, Protocol
+from typing import Any, Generic, Protocol, TypeVar
 
 from functions.core.model.objects import AnyKind, AnyObject, AnyRef, Kind, Object, Other, Ref
 from functions.core.model.settings import Settings
 from functions.core.model.view import View
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,9 @@ class Lookup(Protocol):
 
     def seen_waiting_in(self, namespace: str) -> list[AnyRef]:
         """Like `is_waiting`, for no API call: those that this process or its last sweep saw."""
+
+    def index(self, build: Callable[[View, str], T], obj: Object) -> T:
+        """Of the object's namespace. Events share it for a minute, unless the object is newer."""
 
     def list_metadata(self, kind: Kind[Other], namespace: str) -> Iterator[Other]: ...
 

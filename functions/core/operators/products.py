@@ -85,8 +85,10 @@ def _marks(workload: Workload) -> list[str]:
 def _is_part_of(root: Workload, other: Workload, certainty: Certainty) -> bool:
     if certainty == Certainty.DECLARED:
         return False
+    if certainty >= Certainty.PROBABLE and says_operator(other):
+        return False
     if certainty == Certainty.SURE:  # a controller of its own, unless its rights are borrowed
-        return other.account == root.account and not says_operator(other)
+        return other.account == root.account
     if other.owners:  # what an operator runs for its users is no part of it
         return False
     is_named_alike = f"{other.name}-".startswith(f"{stem_of(root.name)}-")

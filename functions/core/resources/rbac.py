@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from functions.core.model.face import Face, parts, text, texts
+from functions.core.model.face import Face, Json, Kept, parts, text, texts
 from functions.core.model.objects import Kind, Ref
 from functions.core.resources.releases import Released
 from functions.core.resources.selectors import Selector
@@ -37,6 +37,17 @@ class Subject(Face):
     kind = text("kind")
     name = text("name")
     namespace = text("namespace")
+
+    @classmethod
+    def kept(cls) -> Kept:  # type: ignore[override]
+        """No rule needs the names of people and teams, so no archive gets them."""
+        fields = super().kept()
+        return Kept(summary=lambda each: {} if _is_a_person(each) else fields.of(each))
+
+
+def _is_a_person(subject: Json) -> bool:
+    is_kubernetes = str(subject.get("name")).startswith("system:")
+    return subject.get("kind") != "ServiceAccount" and not is_kubernetes
 
 
 class Binding(Released):

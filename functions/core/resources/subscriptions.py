@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from functions.core.model.face import Face, moment, parts, text
-from functions.core.model.objects import Kind, Object, Ref
+from functions.core.model.objects import Condition, Kind, Object, Ref
 from functions.core.model.view import View
 from functions.core.resources.catalogs import CATALOG_SOURCE, OLM, CatalogSource
 from functions.core.resources.csvs import CSV, Csv
@@ -65,6 +65,17 @@ class Subscription(Object):
                 for each in self.conditions
             )
         )
+
+    @property
+    def awaits_approval(self) -> bool:
+        pending = self.condition("InstallPlanPending")
+        return (pending.status, pending.reason) == ("True", "RequiresApproval")
+
+    @property
+    def troubles(self) -> list[Condition]:
+        """The conditions in which OLM says that something is wrong."""
+        shown = (each for each in self.conditions if each.status == "True")
+        return [each for each in shown if each.type.endswith(("Failed", "Unhealthy", "Missing"))]
 
     def describe(self) -> str:
         troubles = ("ResolutionFailed", "BundleUnpackFailed", "BundleUnpacking")
