@@ -6,7 +6,7 @@ import sys
 
 from functions.sandbox.errors import SandboxError
 
-_MODULES = ("cryptography", "platformdirs", "rattler")
+_MODULES = ("platformdirs", "rattler")
 
 
 def require_extra() -> None:

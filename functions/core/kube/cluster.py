@@ -77,6 +77,9 @@ class Overview(View):
     def metadata(self, kind: AnyKind) -> Sequence[Object]:
         return self._on_demand.metadata(kind)
 
+    def matching(self, kind: Kind[Other], fields: str) -> Sequence[Other]:
+        return self._on_demand.matching(kind, fields)
+
     def get(self, ref: Ref[Other]) -> Other | None:
         kind: AnyKind = ref.kind
         if kind == POD and POD in self._listed and (pod := self._running_pod(ref)):

@@ -56,6 +56,9 @@ class LiveView(View):
     def metadata(self, kind: AnyKind) -> Sequence[Object]:
         return tuple(objects(self.api, Query(kind, metadata_only=True)))
 
+    def matching(self, kind: Kind[Other], fields: str) -> Sequence[Other]:
+        return tuple(objects(self.api, Query(kind, fields=fields)))
+
     def get(self, ref: Ref[Other]) -> Other | None:
         return self.api.get(ref)
 

@@ -22,6 +22,10 @@ class View(Protocol):
         """Like `list`, for a kind whose objects are huge. Only their metadata may be read."""
         return self.list(kind)
 
+    def matching(self, kind: Kind[Other], fields: str) -> Sequence[Other]:
+        """Like `list`, but a cluster leaves out those that do not fit this field selector."""
+        return self.list(kind)
+
     def index(self, build: Callable[["View", str], T], namespace: str) -> T:
         """What `build` makes of a namespace, or of all. A walk or an event builds each once."""
         return build(self, namespace)
@@ -86,6 +90,9 @@ class NarrowedView(View):
     def list(self, kind: Kind[Other], namespace: str = "", label: str = "") -> Sequence[Other]:
         return self._view.list(kind, namespace, label)
 
+    def matching(self, kind: Kind[Other], fields: str) -> Sequence[Other]:
+        return self._view.matching(kind, fields)
+
     def covers(self, kind: AnyKind, namespace: str = "") -> bool:
         return self._view.covers(kind, namespace)
 
@@ -117,6 +124,12 @@ class TolerantView(View):
             return self._view.list(kind, namespace, label)
         except (Forbidden, NotInstalled):
             self._refused.add((kind, namespace))
+            return ()
+
+    def matching(self, kind: Kind[Other], fields: str) -> Sequence[Other]:
+        try:
+            return self._view.matching(kind, fields)
+        except (Forbidden, NotInstalled):
             return ()
 
     def covers(self, kind: AnyKind, namespace: str = "") -> bool:

@@ -14,6 +14,7 @@ from functions.core.resources.services import (
     SERVICE,
     WEBHOOK_KINDS,
     ApiService,
+    Client,
     Service,
     Webhook,
     WebhookConfiguration,
@@ -22,14 +23,48 @@ from functions.core.resources.workloads import WORKLOAD_KINDS
 
 # What a rule declares if it asks for an operator's hooks or conversions.
 HOOK_GETS: tuple[AnyKind, ...] = (SERVICE, CRD)
-HOOK_LISTS: tuple[AnyKind, ...] = (*WEBHOOK_KINDS, API_SERVICE, *WORKLOAD_KINDS)
+HOOK_LISTS: tuple[AnyKind, ...] = (*WEBHOOK_KINDS, API_SERVICE, CRD, *WORKLOAD_KINDS)
+_HTTPS = 443
 
 
 @dataclass(frozen=True)
 class Hook:
     declared_in: WebhookConfiguration | ApiService | Crd
-    service: Ref[Service]
+    client: Client
     webhook: Webhook | None = None  # of a configuration, which may have several
+
+    def __str__(self) -> str:
+        if self.webhook:
+            return f"webhook {self.webhook.name}"
+        what = "the conversion webhook of" if isinstance(self.declared_in, Crd) else "APIService"
+        return f"{what} {self.declared_in.name}"
+
+    @property
+    def service(self) -> Ref[Service]:
+        return self.client.service.ref
+
+    @property
+    def port(self) -> int:
+        return self.client.service.port or _HTTPS
+
+    @property
+    def fails_closed(self) -> bool:
+        return self.webhook.fails_closed if self.webhook else True
+
+    @property
+    def is_ever_called(self) -> bool:
+        if isinstance(self.declared_in, Crd):
+            return len(self.declared_in.versions) > 1
+        return self.webhook.is_ever_called if self.webhook else True
+
+    @property
+    def needs_a_ca(self) -> bool:
+        """False also if the input may have left the caBundle out."""
+        if isinstance(self.declared_in, Crd):
+            return self.declared_in.is_conversion_whole
+        if isinstance(self.declared_in, ApiService):
+            return self.declared_in.is_whole and not self.declared_in.skips_verification
+        return bool(self.webhook and self.webhook.is_whole)
 
 
 @dataclass(frozen=True)
@@ -51,11 +86,10 @@ def all_hooks(view: View, _namespace: str) -> Hooks:
 
 
 def conversion_of(crd: Crd) -> Hook | None:
-    service = SERVICE.ref(crd.conversion_namespace, crd.conversion_service)
-    return Hook(crd, service) if service.name else None
+    return Hook(crd, crd.conversion) if crd.conversion.service.name else None
 
 
 def _declared(view: View) -> Iterator[tuple[WebhookConfiguration | ApiService, Hook]]:
     for each in (each for kind in WEBHOOK_KINDS for each in view.list(kind)):
-        yield from ((each, Hook(each, hook.service.ref, hook)) for hook in each.webhooks)
-    yield from ((api, Hook(api, api.service.ref)) for api in view.list(API_SERVICE))
+        yield from ((each, Hook(each, hook.client, hook)) for hook in each.webhooks)
+    yield from ((api, Hook(api, api.client)) for api in view.list(API_SERVICE))

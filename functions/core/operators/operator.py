@@ -22,7 +22,7 @@ from functions.core.operators.allowances import has_lasted
 from functions.core.operators.hooks import Hook, all_hooks, conversion_of
 from functions.core.operators.leases import leases_of
 from functions.core.operators.products import products_in, workloads_in
-from functions.core.operators.recognition import account_of
+from functions.core.operators.recognition import account_of, crds_in
 from functions.core.operators.scope import WatchScope, scope_of
 from functions.core.resources.cluster import CRD, Crd
 from functions.core.resources.config_maps import CONFIG_MAP, ConfigMap
@@ -128,8 +128,9 @@ class Operator(abc.ABC):
 
     @cached_property
     def conversions(self) -> list[Hook]:
-        """Of its CRDs. It reads each of them whole, and a rule declares the same as for `hooks`."""
-        crds = (self.view.get(CRD.ref("", each.name)) for each in self.crds)
+        """Of its CRDs. A rule that asks declares the same as for `hooks`."""
+        converted = self.view.index(crds_in, "").converted
+        crds = (self.view.get(CRD.ref("", e.name)) for e in self.crds if e.name in converted)
         hooks = map(conversion_of, filter(None, crds))
         return [each for each in hooks if each and self._serves(each)]
 

@@ -9,13 +9,13 @@ import enum
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from functions.core.model.errors import Forbidden, NotInstalled
 from functions.core.model.objects import Object
 from functions.core.model.view import View
 from functions.core.operators.accounts import Account, Rbac
-from functions.core.resources.cluster import CRD
+from functions.core.resources.cluster import CRD, Crd
 from functions.core.resources.csvs import CSV, OWNER_LABEL
 from functions.core.resources.extensions import EXTENSION_LABEL
 from functions.core.resources.rbac import PolicyRule, Role
@@ -192,6 +192,7 @@ class Crds:
     labelled: list[Object]  # by OLM v1
     plurals: dict[str, list[str]]  # by group
     by_label: dict[str, set[str]]  # groups, by each label of their domain
+    converted: set[str] = field(default_factory=set)  # those that may have a conversion webhook
 
 
 def crds_in(view: View, _namespace: str) -> Crds:
@@ -201,6 +202,7 @@ def crds_in(view: View, _namespace: str) -> Crds:
         return Crds(False, [], {}, {})
     labelled = [each for each in listed if EXTENSION_LABEL in each.labels]
     crds = Crds(bool(listed) or view.covers(CRD), labelled, defaultdict(list), defaultdict(set))
+    crds.converted.update(e.name for e in listed if isinstance(e, Crd) and e.may_have_a_webhook)
     for plural, _, group in (each.name.partition(".") for each in listed):
         crds.plurals[group].append(plural)
         for label in group.split(".")[:-1]:

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from functions.core.model.face import Face, Field, Kept, exists, flag, parts, text, timestamp
+from functions.core.model.face import Face, Field, Kept, exists, flag, part, parts, text, timestamp
 from functions.core.model.fields import of_type
 from functions.core.model.objects import OBJECT_NAME, Kind, Listing, Object
 from functions.core.resources.custom import CustomKind, CustomResource
+from functions.core.resources.edits import Edited
+from functions.core.resources.services import Client
 
 
 class Taint(Face):
@@ -61,14 +63,24 @@ class CrdVersion(Face):
     )
 
 
-class Crd(Object):
+class CrdWrite(Face):
+    set_a_webhook = exists("fieldsV1.f:spec.f:conversion.f:webhook")
+
+
+class Crd(Edited):
     group = text("spec.group")
     kind_name = text("spec.names.kind")
     plural = text("spec.names.plural")
     scope = text("spec.scope")
     versions = parts("spec.versions", CrdVersion)
-    conversion_namespace = text("spec.conversion.webhook.clientConfig.service.namespace")
-    conversion_service = text("spec.conversion.webhook.clientConfig.service.name")
+    conversion = part("spec.conversion.webhook.clientConfig", Client)
+    is_conversion_whole = flag("spec.conversion.webhook.conversionReviewVersions")
+    _writes = parts("metadata.managedFields", CrdWrite)
+
+    @property
+    def may_have_a_webhook(self) -> bool:
+        """Its metadata alone shows this, which spares a read of its schemas."""
+        return bool(self.conversion) or any(each.set_a_webhook for each in self._writes)
 
     @property
     def served_version(self) -> CrdVersion:

@@ -7,7 +7,7 @@ form of their value, and kept under a key of opmedic's own.
 import re
 from collections.abc import Iterator
 
-from functions.core.model.face import Face, Field, Json, Kept, text
+from functions.core.model.face import Face, Field, Json, Kept, number, parts, text
 from functions.core.model.fields import Fields, of_type
 
 OWN_NAMESPACE = "(its own namespace)"
@@ -62,11 +62,17 @@ def _flags(words: list[str]) -> Iterator[tuple[str, str]]:
             yield name, value if equals else following if takes_one else "true"
 
 
+class DeclaredPort(Face):
+    name = text("name")
+    port = number("containerPort")
+
+
 class Program(Face):
     """A container of a workload's template."""
 
     name = text("name")
     image = text("image")
+    ports = parts("ports", DeclaredPort)
     _options = Field(_KEY, lambda value: of_type(dict, value))
 
     @classmethod

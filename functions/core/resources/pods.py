@@ -55,6 +55,7 @@ class Pod(Object):
     container_specs = parts("spec.containers", Container)
     init_container_specs = parts("spec.initContainers", Container)
     phase = text("status.phase")
+    address = text("status.podIP")
     status = part("status", Explained)
     containers = parts("status.containerStatuses", ContainerStatus)
     init_containers = parts("status.initContainerStatuses", ContainerStatus)

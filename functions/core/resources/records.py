@@ -21,6 +21,7 @@ class Event(Object, Explained):
     about_kind = text("involvedObject.kind")
     about_name = text("involvedObject.name")
     type = text("type")
+    first_seen = moment("firstTimestamp")
     last_timestamp = moment("lastTimestamp")
     last_in_series = moment("series.lastObservedTime")
     event_time = moment("eventTime")

@@ -3,14 +3,42 @@
 from collections.abc import Mapping
 from typing import Any
 
-from functions.core.model.face import Face, Field, mapping, part, parts, text, texts
+from functions.core.model.face import (
+    Face,
+    Field,
+    exists,
+    flag,
+    mapping,
+    number,
+    part,
+    parts,
+    text,
+    texts,
+)
 from functions.core.model.objects import Kind, Listing, Object, Ref
+from functions.core.resources.edits import Edited
 from functions.core.resources.releases import Released
 from functions.core.resources.selectors import Selector
 
 
-class Service(Released):
+class ServicePort(Face):
+    port = number("port")
+    _target = Field("targetPort", lambda value: str(value or ""))
+
+    @property
+    def target(self) -> str:
+        """A pod's port, by number or by name."""
+        return self._target or str(self.port)
+
+
+class Service(Edited, Released):
     selector = mapping("spec.selector")
+    ports = parts("spec.ports", ServicePort)
+    is_an_alias = flag("spec.externalName")
+
+    def target_of(self, port: int) -> str:
+        """Empty if it has no such port."""
+        return next((each.target for each in self.ports if each.port == port), "")
 
     def selects(self, labels: Mapping[str, Any]) -> bool:
         """One with no selector has endpoints that are set by hand."""
@@ -44,28 +72,58 @@ class NetworkPolicy(Object):
 class ServiceName(Face):
     namespace = text("namespace")
     name = text("name")
+    port = number("port")
 
     @property
     def ref(self) -> Ref[Service]:
         return SERVICE.ref(self.namespace, self.name)
 
 
+class Client(Face):
+    """How the API server calls a webhook or an APIService."""
+
+    service = part("service", ServiceName)
+    ca_bundle = text("caBundle")
+
+
+class WebhookRule(Face):
+    groups = texts("apiGroups")
+    resources = texts("resources")
+
+
 class Webhook(Face):
     name = text("name")
     failure_policy = text("failurePolicy")
-    service = part("clientConfig.service", ServiceName)
+    client = part("clientConfig", Client)
+    rules = parts("rules", WebhookRule)
+    # A required field. Without it, as in an older archive, no other that is missing proves a thing.
+    is_whole = flag("admissionReviewVersions")
+
+    @property
+    def service(self) -> ServiceName:
+        return self.client.service
+
+    @property
+    def is_ever_called(self) -> bool:
+        return bool(self.rules) or not self.is_whole
 
     @property
     def fails_closed(self) -> bool:
         return self.failure_policy != "Ignore"
 
 
-class WebhookConfiguration(Released):
+class WebhookConfiguration(Edited, Released):
     webhooks = parts("webhooks", Webhook)
 
 
-class ApiService(Released):
-    service = part("spec.service", ServiceName)
+class ApiService(Edited, Released):
+    client = part("spec", Client)
+    skips_verification = flag("spec.insecureSkipTLSVerify")
+    is_whole = exists("spec.groupPriorityMinimum")  # as in a Webhook
+
+    @property
+    def service(self) -> ServiceName:
+        return self.client.service
 
 
 SERVICE = Kind(

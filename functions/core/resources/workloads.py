@@ -4,7 +4,7 @@ import abc
 import re
 from datetime import datetime
 
-from functions.core.model.face import flag, mapping, number, only, part, parts, text
+from functions.core.model.face import Face, flag, mapping, number, only, part, parts, text
 from functions.core.model.objects import Kind, Listing, Object
 from functions.core.model.view import View
 from functions.core.resources.edits import Edited
@@ -14,6 +14,10 @@ from functions.core.resources.releases import Released
 from functions.core.resources.selectors import Selector
 
 _LONGEST_POD_PREFIX = 58  # five random characters follow
+
+
+class TemplateVolume(Face):
+    secret = text("secret.secretName")
 
 
 class Workload(Edited, Released, abc.ABC):
@@ -28,6 +32,7 @@ class Workload(Edited, Released, abc.ABC):
     updated = number("status.updatedReplicas")
     available = number("status.availableReplicas")
     programs = parts("spec.template.spec.containers", Program)
+    volumes = parts("spec.template.spec.volumes", TemplateVolume)
     uses_host_network = flag("spec.template.spec.hostNetwork")
     _account = text("spec.template.spec.serviceAccountName")
     _account_of_old = text("spec.template.spec.serviceAccount")
