@@ -41,8 +41,8 @@ class FindingLog:
         if is_unrepaired(result):
             yield partial(self._note, result)
         elif result.outcome == Outcome.REPAIRED and self._known:
-            for about in self._known.pop(key_of(result.finding), ()):
-                yield partial(self._update, about, lambda old: old and _repaired(old, time.time()))
+            for about in self._known.get(key_of(result.finding), ()):
+                yield partial(self._update, about, partial(_if_on_its_subject, result))
 
     def after_sweep(
         self,
@@ -141,6 +141,12 @@ class FindingLog:
 
 def _repaired(old: OpenFinding, now: float) -> OpenFinding | None:
     return findings.closed(old, now, None)
+
+
+def _if_on_its_subject(repair: Result, old: OpenFinding | None) -> OpenFinding | None:
+    """The pod that replaces a repaired one can fail, and be recorded, before the repair is."""
+    is_same = old and old.summary.name == repair.finding.subject.name
+    return _repaired(old, time.time()) if old and is_same else old
 
 
 def _if_still(listed: OpenFinding, end: End) -> Change[OpenFinding]:

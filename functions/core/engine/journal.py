@@ -5,6 +5,7 @@ import random
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from functions.core.engine.finding_log import FindingLog, Task
 from functions.core.engine.follow_up import FollowUp
@@ -151,7 +152,10 @@ class Journal:
 
     def _write(self, record: RepairRecord, ledger: Ledger) -> None:
         def complete(old: RepairRecord | None) -> RepairRecord:
-            return old if old and not old.is_intent else record
+            if not old:
+                return record
+            # The intent's time, which is before all that the write has set off.
+            return replace(record, time=old.time) if old.is_intent else old
 
         try:
             self.announcer.update(ledger, RepairRecord, record.about, complete, guess=True)

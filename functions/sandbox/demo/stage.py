@@ -48,7 +48,7 @@ class DemoCluster:
 
     @contextlib.contextmanager
     def chat(self) -> Iterator[Receiver]:
-        """Give notify a URL. Until now it has had none, and has dropped what it got."""
+        """Give notify a URL. It is then told of what is still open."""
         with Receiver() as receiver:
             _url_file(self.plane).write_text(receiver.apprise_url)
             yield receiver

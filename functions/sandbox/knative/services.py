@@ -26,7 +26,9 @@ def serving(
         processes = {}
         for service in routing.services:
             kubeconfig = plane.kubeconfig_for(service.namespace, service.account)
-            process = FunctionProcess(service.target, kubeconfig, env, service.source)
+            # A pod learns its namespace from its account's token.
+            settings = {"OPMEDIC_NAMESPACE": service.namespace, **(env or {})}
+            process = FunctionProcess(service.target, kubeconfig, settings, service.source)
             process.spawn()
             stack.callback(process.close)
             processes[service.target] = process

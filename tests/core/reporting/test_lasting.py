@@ -2,10 +2,12 @@
 
 import pytest
 
-from functions.core.model.settings import Mode
+from functions.core.model.function import Change
+from functions.core.model.settings import Mode, Settings
 from functions.core.records.findings import ABANDONED_SECONDS, OBJECTION_SECONDS, UNSEEN_SECONDS
+from functions.core.resources.pods import POD
 from functions.sandbox import objects
-from tests.core.reporting.support import BrokenOperator, tick
+from tests.core.reporting.support import BrokenOperator, in_process, tick
 from tests.support import faults
 
 pytestmark = pytest.mark.any_version
@@ -75,6 +77,20 @@ def test_other_settings_count_only_once_the_old_ones_have_stopped(cluster, recor
 
     tick(cluster, PODS, sink, **other)
     assert [each["outcome"] for each in sink.events] == ["reported", "ignored"]
+
+
+def test_a_repair_closes_no_finding_on_another_pod(cluster, records, monkeypatch):
+    service = in_process(cluster, PODS, Settings())
+    monkeypatch.setattr("functions.core.records.budgets.AT_ONCE", 1)
+    for name in ("repaired", "held"):
+        faults.dead_catalog_pod(cluster, pod_name=name)
+        service.on_tick()
+    cluster.delete(*records.leases("budget"))
+    faults.dead_catalog_pod(cluster, pod_name="other")
+    for name, phase in (("other", "open"), ("held", "closed")):
+        assert service.on_change(Change(POD.ref(objects.NAMESPACE, name), False, None)).repairs
+        assert phases(records) == {"dead-catalog-pod": phase}
+        cluster.delete(*records.leases("budget"))
 
 
 def test_a_sink_that_was_down_for_weeks_hears_of_what_is_open(cluster, records, sink):
