@@ -34,6 +34,10 @@ class View(Protocol):
         """Whether an object that is missing here is missing from the cluster too."""
         return True
 
+    def reach(self) -> Reach:
+        """Lets a rule skip the reads that would only lead to evidence which is switched off."""
+        return Reach()
+
     def logs(self, runs: Sequence[Run]) -> Sequence[Tail | None]:
         """Rules ask through `operators/logs/reading.py`."""
 
@@ -96,6 +100,9 @@ class NarrowedView(View):
     def covers(self, kind: AnyKind, namespace: str = "") -> bool:
         return self._view.covers(kind, namespace)
 
+    def reach(self) -> Reach:
+        return self._reach
+
     def logs(self, runs: Sequence[Run]) -> Sequence[Tail | None]:
         return self._view.logs(runs) if self._reach.logs else [None] * len(runs)
 
@@ -134,6 +141,9 @@ class TolerantView(View):
 
     def covers(self, kind: AnyKind, namespace: str = "") -> bool:
         return not self.was_refused(kind, namespace) and self._view.covers(kind, namespace)
+
+    def reach(self) -> Reach:
+        return self._view.reach()
 
     def logs(self, runs: Sequence[Run]) -> Sequence[Tail | None]:
         return self._view.logs(runs)
