@@ -219,7 +219,7 @@ def test_only_the_dry_run_overlay_is_dry(install):
 def test_without_olm_only_what_needs_none_remains():
     objects = render(INSTALLS["without-olm"])
     assert list(pod_specs(objects)) == ["explain-operator", "notify", "release-leader-lock"]
-    assert list(by_name(objects, "ApiServerSource")) == ["all-pods"]
+    assert list(by_name(objects, "ApiServerSource")) == ["all-pods", "operator-deployments"]
     triggers = by_name(chart(olm="none"), "Trigger")
     assert by_name(objects, "Trigger").keys() == triggers.keys()
     assert "explain-operator-sweep" in triggers

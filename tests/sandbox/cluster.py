@@ -8,7 +8,8 @@ OWN_NAMESPACE = "opmedic"
 # Admission policies go first, since they could refuse the other deletes.
 WIPED_KINDS = """
     ValidatingAdmissionPolicyBinding ValidatingAdmissionPolicy
-    Pod ConfigMap Job CronJob Deployment apps/v1/ReplicaSet Lease Event Node PriorityClass
+    Pod ConfigMap Job CronJob Deployment apps/v1/StatefulSet apps/v1/ReplicaSet
+    Lease Event Node PriorityClass
     Subscription InstallPlan ClusterServiceVersion CatalogSource OperatorGroup
     ClusterRoleBinding ClusterRole RoleBinding Role ServiceAccount Namespace
 """.split()  # noqa: SIM905

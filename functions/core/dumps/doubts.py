@@ -14,7 +14,6 @@ from functions.core.resources.config_maps import CONFIG_MAP
 from functions.core.resources.csvs import CSV
 from functions.core.resources.install_plans import INSTALL_PLAN
 from functions.core.resources.pods import POD
-from functions.core.resources.rbac import CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING
 from functions.core.resources.subscriptions import SUBSCRIPTION
 from functions.core.resources.workloads import DEPLOYMENT, JOB, WORKLOAD_KINDS
 
@@ -26,6 +25,7 @@ _NEEDED_BY_OPERATORS = (
     *("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration"),
 )
 _NEEDED_BY_OLM_V1 = ("ClusterExtension", "ClusterCatalog", "Deployment")
+_NEEDED_TO_FIND_OPERATORS = ("ClusterRole", "ClusterRoleBinding")
 _NEEDED_BY_UNINSTALLS = ("APIService",)
 _BACKED_BY_SERVICES = ("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")
 _OLM_V1 = "olm.operatorframework.io"
@@ -94,10 +94,7 @@ class Doubts:
         if any(
             may_be_an_operator(w) for kind in WORKLOAD_KINDS for w in dump.list(kind, namespace)
         ):
-            is_bound = dump.holds(ROLE_BINDING, namespace) or dump.holds(CLUSTER_ROLE_BINDING)
-            names += () if is_bound else (ROLE_BINDING.name, CLUSTER_ROLE_BINDING.name)
-            has_roles = dump.holds(ROLE, namespace) or dump.holds(CLUSTER_ROLE)
-            names += () if has_roles else (ROLE.name, CLUSTER_ROLE.name)
+            names += _NEEDED_TO_FIND_OPERATORS
         if any(each.is_terminating for each in dump.list(NAMESPACE)):
             names += _NEEDED_BY_UNINSTALLS
         if any(dump.list(kind) for kind in dump.kinds if kind.name in _BACKED_BY_SERVICES):
