@@ -89,6 +89,7 @@ class Client(Face):
 class WebhookRule(Face):
     groups = texts("apiGroups")
     resources = texts("resources")
+    operations = texts("operations")
 
 
 class Webhook(Face):
