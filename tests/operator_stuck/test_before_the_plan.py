@@ -96,6 +96,12 @@ test_catalogs = w.table(
             reason: (fresh(catalog=rejected(reason), catalog_pod=None), CATALOG)
             for reason in ("SpecInvalidError", "ConfigMapError", "RegistryServerError")
         },
+        "its pod is refused as its namespace goes": (
+            [
+                obj("Namespace", "olm", metadata={"deletionTimestamp": NEW}),
+                obj("CatalogSource", "main", "olm", **rejected("RegistryServerError")),
+            ],
+        ),
         "a bad interval is a notice": (
             running(catalog={"status": {"reason": "InvalidIntervalError"}}),
         ),

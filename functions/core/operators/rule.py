@@ -38,7 +38,11 @@ def operator_rule(
     def declare(check: Callable[[Any, Context], Iterable[Said]]) -> Rule:
         def check_object(obj: Object, view: View, context: Context) -> Iterator[Said]:
             for scan in others:
-                yield from others[scan](obj, view, context) if scan.includes(obj) else ()
+                for said in others[scan](obj, view, context) if scan.includes(obj) else ():
+                    if not (
+                        stage in _INSTALLING and _is_terminating(obj.namespace, TolerantView(view))
+                    ):
+                        yield said
             key = Operator, obj.ref
             if key not in context.shared:
                 context.shared[key] = find_operator(obj, view, context.now, context.named)
@@ -70,12 +74,16 @@ def _about(operator: Operator, said: Said) -> Said:
     if not isinstance(said, Finding) and said.state != State.STUCK:
         return said
     # Asked last, so that a healthy operator costs no read of its namespace.
-    namespace = operator.view.get(NAMESPACE.ref("", operator.root.namespace))
-    if namespace and namespace.is_terminating:
+    if _is_terminating(operator.root.namespace, operator.view):
         return progressing("its namespace is being deleted")
     if isinstance(said, Finding):
         return with_webhook(said, operator.view).affecting([operator.ref])
     return said
+
+
+def _is_terminating(name: str, view: View) -> bool:
+    namespace = view.get(NAMESPACE.ref("", name)) if name else None
+    return bool(namespace and namespace.is_terminating)
 
 
 def with_webhook(finding: Finding, view: TolerantView) -> Finding:

@@ -179,10 +179,17 @@ each_case = pytest.mark.parametrize("case", CASES, ids=namespace_of)
 def moments(olm, opmedic, cases):
     def play(case):
         tenant = olm.tenant(namespace_of(case))
-        return [
-            (name, state, opmedic.cli("diagnose", "-n", tenant.namespace))
-            for name, state in case(tenant)
-        ]
+        return [(name, state, diagnose(tenant, state)) for name, state in case(tenant)]
+
+    def diagnose(tenant, wanted):
+        """Just after an upgrade, the old pod may still be ending."""
+        for _ in range(6):
+            report = opmedic.cli("diagnose", "-n", tenant.namespace)
+            is_early = wanted == "healthy" and "progressing" in states(tenant.namespace, report)
+            if report["findings"] or not is_early:
+                break
+            time.sleep(5)
+        return report
 
     return side_by_side(play, cases)
 
