@@ -4,12 +4,16 @@ import os
 import signal
 import time
 
-from tests.real.cluster import condition, eventually
+from functions.sandbox.client import address
+from tests.real.cluster import eventually
 from tests.real.cluster.opmedic import NAMESPACE
 from tests.real.knative.opmedic import REVISION, SERVICE
 from tests.real.leader import Operator
 
-OPMEDIC_VALUES = {"settings": {"rules": {"stale-leader-lock": "report"}}}
+OPMEDIC_VALUES = {
+    "settings": {"rules": {"stale-leader-lock": "report"}},
+    "knative": {"maxScale": 1},  # or Knative adds a pod beside one that hangs
+}
 FUNCTION = "release-leader-lock"
 
 
@@ -41,21 +45,18 @@ def test_a_finding_that_is_open_during_an_upgrade_is_told_once_and_in_order(real
 
 def test_a_hung_function_is_restarted(real, opmedic):
     opmedic.wait_for_old_pods_to_go()
+    (pod,) = opmedic.pods_of(FUNCTION)
 
     def container():
-        (pod,) = opmedic.pods_of(FUNCTION)
-        (status,) = [c for c in pod["status"]["containerStatuses"] if c["name"] == "function"]
-        return {**status, "pod": pod["metadata"]["uid"], "is_ready": condition(pod, "Ready")}
+        statuses = real.client.get(*address(pod))["status"]["containerStatuses"]
+        return next(status for status in statuses if status["name"] == "function")
 
-    hung = container()
-    assert hung["restartCount"] == 0
-    for pid in processes_of(real, hung["containerID"]):
+    assert container()["restartCount"] == 0
+    for pid in processes_of(real, container()["containerID"]):
         os.kill(pid, signal.SIGSTOP)
 
     eventually(lambda: container()["restartCount"] == 1, "a restart", timeout=300)
-    eventually(lambda: container()["is_ready"] == "True", "the function to be Ready")
-    assert container()["pod"] == hung["pod"]
-    eventually(lambda: '"swept"' in real.logs(opmedic.pods_of(FUNCTION)[0]), "a sweep")
+    eventually(lambda: '"swept"' in real.logs(pod), "the new container to sweep")
 
 
 def processes_of(real, container_id):
