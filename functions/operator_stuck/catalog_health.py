@@ -4,7 +4,8 @@ from datetime import datetime
 
 from functions.core.model.view import View
 from functions.core.operators.allowances import MOMENT, START, has_lasted
-from functions.core.operators.pod_faults import PodFault, worst_fault
+from functions.core.operators.pods.causes import PodFault
+from functions.core.operators.pods.faults import worst_fault
 from functions.core.resources.catalogs import CATALOG_LABEL, CatalogSource, pods_of
 
 # The reasons in a CatalogSource's status. InvalidIntervalError is only a notice.

@@ -440,6 +440,11 @@ _OLM = [
         {"an unpack Job has failed": ('if job.shows("Failed"):', "if True:")},
     ),
     *in_file(
+        "core/operators/unpack_causes.py",
+        ["operator_stuck/test_pod_causes.py"],
+        {"a futile unpack is not retried": ("fault.code in _WOULD_RECUR", "False")},
+    ),
+    *in_file(
         "core/operators/unpacking.py",
         UNPACKING,
         {
@@ -631,7 +636,7 @@ _STAGES = [
         },
     ),
     *in_file(
-        "core/operators/pod_faults.py",
+        "core/operators/pods/crashes.py",
         STAGES,
         {
             "a few restarts are no loop": (

@@ -63,8 +63,10 @@ def fell(message):
     return {"status": {"conditions": history}}
 
 
-def evicted(name):
-    return w.pod(name, **w.merged(w.unready({}, since=ago(2)), phase("Failed", "Evicted")))
+def evicted(minutes):
+    return w.pod(
+        f"x{minutes}", **w.merged(w.unready({}, since=ago(minutes)), phase("Failed", "Evicted"))
+    )
 
 
 RESTARTS = fell("installing: waiting for deployment db to become ready")
@@ -95,7 +97,7 @@ STATES = {
     ),
     "a pod in its first seconds": (running(deployment=w.UNAVAILABLE, pod=STARTING), "progressing"),
     "a few quick restarts": (running(restarted(3), pod=None, csv=RESTARTS), "progressing"),
-    "evicted again and again": (running(*map(evicted, "xyz"), csv=RESTARTS), "stuck"),
+    "evicted again and again": (running(*map(evicted, (2, 3, 4)), pod=born(ago(1))), "stuck"),
     "it falls for another reason": (running(csv=fell("deployment changed")), "stuck"),
 }
 

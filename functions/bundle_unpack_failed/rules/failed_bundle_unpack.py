@@ -35,6 +35,7 @@ _IF_IT_FAILS_AGAIN = "If it fails again, check that the cluster can pull the bun
     default=Mode.REPAIR,
     gets=(INSTALL_PLAN, CONFIG_MAP, CATALOG_SOURCE, *unpack_causes.GETS),
     lists=(JOB, *unpack_causes.LISTS),
+    reads=unpack_causes.READS,
     writes=(Right("delete", JOB), Right("delete", INSTALL_PLAN), Right("patch", SUBSCRIPTION)),
     recovery=OPERATOR_IS_INSTALLED,
 )
@@ -133,7 +134,8 @@ def _of_job(job: Job, retry: _Retry, cause: unpack_causes.UnpackCause | None) ->
         remedy = f"{cause.advice} Until then, a new Job would fail too. Afterwards: {steps}"
     else:
         remedy = f"{steps} If it fails again: {cause.advice}"
-    finding = retry.finding("pod-refused" if is_futile else "job-failed", evidence, remedy)
+    futile = "would-fail-again" if cause and cause.pod_fault else "pod-refused"
+    finding = retry.finding(futile if is_futile else "job-failed", evidence, remedy)
     return replace(
         finding,
         subject=job,

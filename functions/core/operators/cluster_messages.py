@@ -1,29 +1,9 @@
-"""What the messages of Kubernetes itself and of container runtimes mean."""
+"""What the messages of Kubernetes itself mean."""
 
 import re
 
 from functions.core.model.objects import Ref
 from functions.core.resources.services import API_SERVICE, SERVICE, ApiService, Service
-
-_HOPELESS_PULL = re.compile(
-    "not found|manifest unknown|name unknown|unauthorized|authentication required|denied"
-    "|forbidden|x509|signature|no such host",
-    re.IGNORECASE,
-)
-
-
-def pull_cannot_pass(message: str) -> bool:
-    """Unlike a timeout or a rate limit."""
-    return bool(_HOPELESS_PULL.search(message))
-
-
-def tells_of_a_refused_pull(message: str) -> bool:
-    return bool(re.search("unauthorized|authentication required|denied", message, re.IGNORECASE))
-
-
-def tells_of_a_missing_image(message: str) -> bool:
-    is_missing = re.search("not found|manifest unknown|name unknown", message, re.IGNORECASE)
-    return bool(is_missing) and "platform" not in message
 
 
 def tells_of_a_refusal(message: str) -> bool:
@@ -60,10 +40,6 @@ def tells_of_a_missing_service(message: str) -> bool:
 
 def tells_of_an_immutable_field(message: str) -> bool:
     return "field is immutable" in message
-
-
-def tells_of_a_foreign_binary(message: str) -> bool:
-    return "exec format error" in message.lower()
 
 
 def tells_of_a_volume_in_use(message: str) -> bool:

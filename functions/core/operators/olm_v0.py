@@ -22,6 +22,13 @@ from functions.core.resources.workloads import DEPLOYMENT, Deployment
 
 FALLS_OF_A_FLAP = 3
 
+_IN_THE_SUBSCRIPTION = {
+    Setting.RESOURCES: "Set that in the Subscription's spec.config.resources. It replaces the "
+    "requests and limits of every container, so give all of them.",
+    Setting.PLACEMENT: "Set that in the Subscription's spec.config, since OLM undoes other edits.",
+    Setting.ENVIRONMENT: "Set that in the Subscription's spec.config.env.",
+}
+
 
 @dataclass
 class OlmV0(Operator):
@@ -76,11 +83,13 @@ class OlmV0(Operator):
             return "Set that in the OperatorGroup's spec.targetNamespaces, if the CSV supports it."
         if setting == Setting.RIGHTS:
             return "OLM undoes edits to its roles, so add a role and a binding of your own."
-        where = "Set that in the Subscription's spec.config, since OLM undoes other edits. "
+        if setting == Setting.PULL_SECRET:
+            return "Add it to imagePullSecrets of the pod's service account, and delete the pod."
+        where = _IN_THE_SUBSCRIPTION.get(setting) if self.subscription else None
         return (
-            f"{where if self.subscription and setting != Setting.OTHER else ''}OLM does not update "
-            "a Deployment that is down. Make the same change in the Deployment, or delete it, and "
-            "OLM recreates it with your change within 5 minutes."
+            f"{where or 'Make the change in the CSV, since OLM undoes other edits.'} OLM does not "
+            "update a Deployment that is down. Make the same change in the Deployment, or delete "
+            "it, and OLM recreates it with your change within 5 minutes."
         )
 
     @property

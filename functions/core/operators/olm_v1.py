@@ -75,7 +75,13 @@ class OlmV1(Operator):
             return "Set that in the ClusterExtension's spec.config.inline.watchNamespace."
         if setting == Setting.RIGHTS:
             return "OLM undoes edits to its roles, so add a role and a binding of your own."
-        return "The operator then recovers by itself."
+        if setting == Setting.PULL_SECRET:
+            return "Add it to imagePullSecrets of the pod's service account, and delete the pod."
+        return (
+            "OLM undoes edits to the Deployment. Use the ClusterExtension's "
+            "spec.config.inline.deploymentConfig if your OLM has that, or else another version of "
+            "the bundle."
+        )
 
     @property
     def is_installed(self) -> bool:

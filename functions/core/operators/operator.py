@@ -37,6 +37,9 @@ class Setting(enum.Enum):
     PLACEMENT = enum.auto()
     SCOPE = enum.auto()  # the namespaces that it watches
     RIGHTS = enum.auto()
+    IMAGE = enum.auto()
+    PULL_SECRET = enum.auto()
+    ENVIRONMENT = enum.auto()
     OTHER = enum.auto()
 
 

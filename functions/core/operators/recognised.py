@@ -37,12 +37,24 @@ _FORMS = {
     r"probe failed with statuscode: (\d{3})": r"HTTP status \1",
     "Multi-Attach error": "the volume is attached to another node",
     "(?i)exec format error": "its binary is for another architecture",
-    r'executable file not found|exec: "[^"]*": stat ': "its command does not exist",
+    r'exec: "([-\w./]{1,200})": (?:stat .*no such file|executable file not)': (
+        r"its command \1 does not exist"
+    ),
+    r"executable file `([-\w./]{1,200})` not found": r"its command \1 does not exist",
+    "runAsNonRoot": "it must not run as root, and its image names no other user by number",
+    "unbound immediate PersistentVolumeClaims": "its volume claim is not bound",
+    "didn't match pod anti-affinity": "its pod anti-affinity is not met",
+    "didn't have free ports": "its host port is taken",
     # Registries and the network
     "no match for platform|no image found in (?:manifest list|image index)": (
         "the image is not built for this platform"
     ),
-    "(?i)manifest unknown|name unknown|code = NotFound": "the registry has no such image",
+    "(?is)^(?!.*no match for platform).*?(?:manifest unknown|name unknown|code = NotFound)": (
+        "the image is not found"
+    ),
+    "short[- ]name (?:mode|resolution)|no unqualified-search": "the runtime refuses a short name",
+    "Mirrors also failed": "its mirrors fail too",
+    '": Forbidden$|proxyconnect': "a proxy does not let it through",
     "(?i)unauthorized|authentication required|access denied": "access is unauthorized",
     "(?i)toomanyrequests|429 Too Many": "requests are rate limited",
     "x509: certificate has expired": "a certificate has expired",

@@ -24,6 +24,9 @@ _VALUES = {
     Setting.RESOURCES: "`resources`",
     Setting.PLACEMENT: "`nodeSelector`, `tolerations` or `affinity`",
     Setting.SCOPE: "`watchNamespace` or `watchNamespaces`",
+    Setting.IMAGE: "`image.repository` and `image.tag`",
+    Setting.PULL_SECRET: "`imagePullSecrets`",
+    Setting.ENVIRONMENT: "`env` or `extraEnv`",
     Setting.RIGHTS: "`rbac` or `serviceAccount`",
 }
 

@@ -7,6 +7,7 @@ from functions.core.model.face import Face, exists, flag, moment, number, only, 
 from functions.core.model.objects import Explained, Kind, Listing, Object, Ref
 from functions.core.model.view import View
 from functions.core.resources.cluster import NODE, Node
+from functions.core.resources.containers import Container
 
 PLACEMENT_FIELDS = ("nodeSelector", "tolerations", "affinity", "priorityClassName")
 # A pod that is being deleted turns Succeeded or Failed shortly before it goes, and with a short
@@ -18,6 +19,7 @@ _KNOWN_END = re.compile(
     r"node was low on resource: [-a-z]+|node had condition: \[[A-Za-z ]+\]|node shutdown"
     r"|ephemeral local storage usage exceeds the total limit of containers \d+[A-Za-z]{0,2}"
     r"|exceeded its local ephemeral storage limit|Predicate [A-Za-z]+ failed"
+    r'|Usage of EmptyDir volume "[-a-z0-9]+" exceeds the limit "\d+[A-Za-z]{0,2}"'
 )
 
 
@@ -27,10 +29,8 @@ class Termination(Explained):
     finished = moment("finishedAt")
 
 
-class Container(Face):
+class SchedulingGate(Face):
     name = text("name")
-    image = text("image")
-    memory_limit = text("resources.limits.memory")
 
 
 class ContainerStatus(Face):
@@ -52,6 +52,8 @@ class Pod(Object):
     placement = only("spec", *PLACEMENT_FIELDS)
     has_readiness_gates = flag("spec.readinessGates")
     uses_host_network = flag("spec.hostNetwork")
+    scheduling_gates = parts("spec.schedulingGates", SchedulingGate)
+    memory_limit = text("spec.resources.limits.memory")
     container_specs = parts("spec.containers", Container)
     init_container_specs = parts("spec.initContainers", Container)
     phase = text("status.phase")
@@ -100,10 +102,11 @@ class Pod(Object):
         is_silent = not self.status.cause() and self.shows("DisruptionTarget")
         return self.condition("DisruptionTarget") if is_silent else self.status
 
-    def describe_end(self) -> str:
-        """Without free text, which is in `end.message`."""
-        known = _KNOWN_END.search(self.end.message)
-        why = ": ".join(filter(None, [self.end.reason, known and known[0]]))
+    def describe_end(self, end: Explained | None = None) -> str:
+        """Without free text, which is in `end.message`. An Event may tell what the pod does not."""
+        end = end or self.end
+        known = _KNOWN_END.search(end.message)
+        why = ": ".join(filter(None, [end.reason, known and known[0]]))
         return f"{self.phase}{f' ({why})' if why else ''} with no container running"
 
 

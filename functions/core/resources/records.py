@@ -20,6 +20,7 @@ class Lease(Object):
 class Event(Object, Explained):
     about_kind = text("involvedObject.kind")
     about_name = text("involvedObject.name")
+    about_field = text("involvedObject.fieldPath")
     type = text("type")
     first_seen = moment("firstTimestamp")
     last_timestamp = moment("lastTimestamp")
@@ -29,6 +30,10 @@ class Event(Object, Explained):
     @property
     def last_seen(self) -> datetime | None:
         return self.last_in_series or self.last_timestamp or self.event_time or self.created
+
+    def concerns(self, container: str) -> bool:
+        """One about the whole pod concerns each of its containers."""
+        return not self.about_field or self.about_field.endswith(f"{{{container}}}")
 
 
 LEASE = Kind("coordination.k8s.io/v1", "Lease", "leases", Lease, listing=Listing.ON_DEMAND)

@@ -54,10 +54,38 @@ class IngressRule(Face):
     sources = Field("from", bool)
 
 
+class Destination(Face):
+    addresses = text("ipBlock.cidr")
+    exceptions = texts("ipBlock.except")
+
+
+class EgressRule(Face):
+    ports = parts("ports", PolicyPort)
+    destinations = parts("to", Destination)
+
+    @property
+    def is_to_anywhere(self) -> bool:
+        return not self.destinations or any(
+            each.addresses.endswith("/0") and not each.exceptions for each in self.destinations
+        )
+
+    @property
+    def may_leave_the_pods(self) -> bool:
+        return not self.destinations or any(each.addresses for each in self.destinations)
+
+    def has_port(self, port: str) -> bool:
+        return not self.ports or any(each.port in ("", port) for each in self.ports)
+
+
 class NetworkPolicy(Object):
     pod_selector = part("spec.podSelector", Selector)
     types = texts("spec.policyTypes")
     ingress = parts("spec.ingress", IngressRule)
+    egress = parts("spec.egress", EgressRule)
+
+    def limits_egress_of(self, pod: Object) -> bool:
+        is_about_egress = "Egress" in self.types if self.types else bool(self.egress)
+        return is_about_egress and self.pod_selector.selects(pod.labels)
 
     def isolates(self, pod: Object) -> bool:
         return "Ingress" in (self.types or ["Ingress"]) and self.pod_selector.selects(pod.labels)

@@ -7,9 +7,10 @@ from datetime import datetime
 from functions.core.model.face import Face, flag, mapping, number, only, part, parts, text
 from functions.core.model.objects import Kind, Listing, Object
 from functions.core.model.view import View
+from functions.core.resources.containers import Container
 from functions.core.resources.edits import Edited
 from functions.core.resources.options import Program
-from functions.core.resources.pods import PLACEMENT_FIELDS, POD, Container, Pod
+from functions.core.resources.pods import PLACEMENT_FIELDS, POD, Pod
 from functions.core.resources.releases import Released
 from functions.core.resources.selectors import Selector
 

@@ -12,7 +12,7 @@ from functions.core.model.rule import Context, Said
 from functions.core.operators import olm_messages, unpack_causes, unpacking
 from functions.core.operators.allowances import DEADLINE, MOMENT
 from functions.core.operators.olm_v0 import OlmV0
-from functions.core.operators.pod_faults import CAUSES, pull_code
+from functions.core.operators.pods.pulls import pull_code
 from functions.core.operators.recognised import reason_of, with_recognised
 from functions.core.operators.refusals import refusal_in
 from functions.core.operators.rule import operator_rule
@@ -34,6 +34,7 @@ _UNDER_WAY = "a bundle is being unpacked"
     only=OlmV0,
     gets=(CONFIG_MAP, *unpack_causes.GETS),
     lists=(JOB, *unpack_causes.LISTS),
+    reads=unpack_causes.READS,
 )
 def blocked_unpack(operator: OlmV0, context: Context) -> Iterator[Said]:
     if not (sub := operator.subscription):
@@ -69,7 +70,7 @@ def _without_a_job(operator: OlmV0, sub: Subscription) -> Said:
     sees_jobs = operator.view.covers(JOB, sub.catalog.namespace)
     if olm_messages.tells_of_a_failed_pull(condition) and not sees_jobs:
         code, quote = pull_code(condition.message), shortened(condition.message)
-        advice = f"{CAUSES[code][1]} The Job takes the catalog's spec.secrets."
+        advice = unpack_causes.advice_for(code)
         cause = UnpackCause(code, reason_of(condition), advice, quote=quote)
         return _on_suspect(operator, "A bundle's image cannot be pulled", cause)
     if not operator.has_lasted(DEADLINE + MOMENT, sub.created, sub.last_updated):

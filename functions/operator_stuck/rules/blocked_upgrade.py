@@ -10,7 +10,7 @@ from functions.core.model.rule import Context, Said
 from functions.core.operators import olm_messages
 from functions.core.operators.allowances import DEADLINE, START
 from functions.core.operators.olm_v0 import OlmV0, successor_of
-from functions.core.operators.pod_faults import worst_fault
+from functions.core.operators.pods.faults import worst_fault
 from functions.core.operators.recognised import reason_of
 from functions.core.operators.rule import operator_rule
 from functions.core.resources.cluster import NODE

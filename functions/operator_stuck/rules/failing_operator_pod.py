@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from functions.core.model.findings import Facts, Finding, Link
 from functions.core.model.objects import AnyRef, Explained, Object, shortened
@@ -13,28 +13,33 @@ from functions.core.model.operators import (
 )
 from functions.core.model.rule import Context, Said
 from functions.core.operators.allowances import DEADLINE, MOMENT, START
-from functions.core.operators.operator import Operator, Setting
-from functions.core.operators.pod_faults import (
-    PodFault,
-    Trouble,
-    fault_of,
-    worst_fault,
-)
+from functions.core.operators.operator import Operator
+from functions.core.operators.pods import closer_look
+from functions.core.operators.pods.causes import PodFault, Trouble
+from functions.core.operators.pods.crashes import SLOWEST_LOOP
+from functions.core.operators.pods.ends import eviction_loop
+from functions.core.operators.pods.faults import worst_fault
+from functions.core.operators.pods.own_words import log_of
 from functions.core.operators.recognised import reason_of
 from functions.core.operators.refusals import refusal_in
 from functions.core.operators.rule import operator_rule
-from functions.core.resources.cluster import NODE
 from functions.core.resources.config_maps import CONFIG_MAP
 from functions.core.resources.pods import POD, Pod
-from functions.core.resources.records import EVENT, warnings_about
+from functions.core.resources.records import warnings_about
 from functions.core.resources.workloads import REPLICA_SET, StatefulSet, Workload
+from functions.operator_stuck.causes.complaints import WORK_READS
+from functions.operator_stuck.causes.crash import CRASH_GETS, CRASH_LISTS, cause_of_crash
 from functions.operator_stuck.commands import nudging
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 
+_EVICTED = "The operator's pods are evicted, one after another."
+_CRASHES = (Trouble.CRASHING, Trouble.OUT_OF_MEMORY)
+# The cause of these may be a right, an API or a Lease.
+_MAY_LIE_OUTSIDE = (
+    *("crashing", "not-ready", "killed-by-probe", "caches-not-synced"),
+    *("forbidden", "missing-api", "undecodable-resource", "leadership-lost"),
+)
 _BY_ITSELF = "The operator then recovers by itself."
-_CURED_OUTSIDE = (Trouble.NO_MOUNT, Trouble.NODE_LOST, Trouble.ENDED)  # no spec has to change
-_ENDS_OF_A_LOOP = 3
-_SETTINGS = {Trouble.OUT_OF_MEMORY: Setting.RESOURCES, Trouble.UNSCHEDULABLE: Setting.PLACEMENT}
 
 
 @dataclass(frozen=True)
@@ -45,8 +50,9 @@ class RolloutFacts(Facts):
 @operator_rule(
     EXPLAIN_OPERATOR,
     Stage.POD,
-    gets=(NODE,),
-    lists=(POD, EVENT, REPLICA_SET, CONFIG_MAP),
+    gets=(*closer_look.GETS, *CRASH_GETS),
+    lists=(*closer_look.LISTS, *CRASH_LISTS, REPLICA_SET, CONFIG_MAP),
+    reads=WORK_READS,
     # An operator that is down cannot say that it is upgradeable.
     explains=("blocked-upgrade",),
 )
@@ -71,26 +77,25 @@ def _may_hide_crashes(operator: Operator, workload: Workload) -> bool:
     """A pod can be Ready between two crashes. Pods are read only then, so that health stays cheap.
 
     A workload's status shows that its only replica has just come back, but not one of several.
-    A StatefulSet's shows neither.
+    A StatefulSet's shows neither. Where logs are read, so are pods.
     """
-    if isinstance(workload, StatefulSet):
+    if isinstance(workload, StatefulSet) or operator.view.reach().logs:
         return True
     since = workload.condition("Available").since
-    is_back = bool(since) and not operator.has_lasted(DEADLINE + MOMENT, since)
+    is_back = bool(since) and not operator.has_lasted(SLOWEST_LOOP, since)
     return operator.was_seen_down or is_back or (workload.wanted or 0) > 1
 
 
 def _cause(
     operator: Operator, workload: Workload, pods: list[Pod], fault: PodFault | None
 ) -> Finding | None:
-    if fault and fault.is_lasting and fault.trouble != Trouble.ENDED:
+    # A workload that has all its replicas can hide only a pod that is Ready between its crashes.
+    is_spare = fault and workload.is_settled and fault.trouble not in _CRASHES
+    if fault and fault.is_lasting and fault.trouble != Trouble.ENDED and not is_spare:
         return _on_pod(operator, workload, fault)
-    # Each new pod starts well, so only those that it has replaced show the loop.
-    ended = [pod for pod in pods if pod.is_terminal and not pod.is_being_deleted]
-    is_loop = operator.was_seen_down and len(ended) >= _ENDS_OF_A_LOOP
-    if is_loop and not operator.has_lasted(DEADLINE, ended[_ENDS_OF_A_LOOP - 1].created):
-        fault = fault_of(ended[0], operator.view, operator.now)
-        return _on_pod(operator, workload, fault) if fault else None
+    if loop := eviction_loop(pods, operator.view, operator.now):
+        finding = _on_pod(operator, workload, loop)
+        return replace(finding, subject=workload, problem=_EVICTED)
     if workload.is_settled:
         return None
     if refused := _refused(operator, workload, bool(pods)):
@@ -140,8 +145,11 @@ def _chain(operator: Operator, workload: Workload, *tail: Link) -> tuple[Link, .
     return tuple({link.ref: link for link in links}.values())
 
 
-def _on_pod(operator: Operator, workload: Workload, fault: PodFault) -> Finding:
-    then = operator.how_to_change(_SETTINGS.get(fault.trouble, Setting.OTHER))
+def _on_pod(operator: Operator, workload: Workload, symptom: PodFault) -> Finding:
+    fault = closer_look.looked_into(symptom, operator.view, operator.now)
+    if fault.code in _MAY_LIE_OUTSIDE and (outside := _from_outside(operator, workload, symptom)):
+        return outside
+    then = operator.how_to_change(fault.cure.setting) if fault.cure.setting else ""
     # The lock is in the way, unless the pod that fails is its holder and runs.
     is_lost = fault.trouble == Trouble.NODE_LOST
     locks = operator.locks if is_lost or fault.trouble == Trouble.NOT_READY else []
@@ -151,12 +159,29 @@ def _on_pod(operator: Operator, workload: Workload, fault: PodFault) -> Finding:
         fault.pod,
         problem=f"The operator's pod {fault.trouble.value}.",
         evidence=fault.says,
-        remedy=f"{fault.advice} {_BY_ITSELF if fault.trouble in _CURED_OUTSIDE else then}",
+        remedy=f"{fault.advice} {then}".strip(),
         code=fault.code,
         facts=fault,
-        chain=_chain(operator, workload, fault.link, *links[:1]),
+        chain=_chain(operator, workload, fault.link, *fault.blamed, *links[:1]),
         commands=fault.commands,
         quote=fault.quote,
+    )
+
+
+def _from_outside(operator: Operator, workload: Workload, fault: PodFault) -> Finding | None:
+    log = log_of(fault, operator.view, operator.now)
+    if not (cause := cause_of_crash(operator, workload, [log] if log else [])):
+        return None
+    lead = _chain(operator, workload, fault.link)
+    rest = (each for each in cause.links if each.ref not in {link.ref for link in lead})
+    return replace(
+        cause,
+        subject=fault.pod,
+        problem=f"{cause.problem} Its pod {fault.trouble.value}.",
+        evidence=f"{fault.says}; {cause.evidence}",
+        chain=(*lead, *rest),
+        commands=cause.commands or fault.commands,
+        quote=cause.quote or fault.quote,
     )
 
 

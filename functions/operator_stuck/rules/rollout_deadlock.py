@@ -12,11 +12,11 @@ from functions.core.model.rule import Context, Scan, rule
 from functions.core.model.view import TolerantView, View
 from functions.core.operators import affected
 from functions.core.operators.allowances import START, has_lasted
-from functions.core.operators.pod_faults import Trouble, fault_of
-from functions.core.resources.cluster import NODE
+from functions.core.operators.pods import closer_look
+from functions.core.operators.pods.faults import fault_of
 from functions.core.resources.config_maps import CONFIG_MAP
-from functions.core.resources.pods import POD, Pod
-from functions.core.resources.records import EVENT, LEASE
+from functions.core.resources.pods import Pod
+from functions.core.resources.records import LEASE
 from functions.core.resources.workloads import DEPLOYMENT, REPLICA_SET, Deployment
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 
@@ -31,8 +31,9 @@ class DeadlockFacts(Facts):
     EXPLAIN_OPERATOR,
     Scan(DEPLOYMENT, is_optional=True),
     stage=Stage.LEADERSHIP,
-    gets=(NODE,),
-    lists=(POD, EVENT, LEASE, CONFIG_MAP, *affected.WORKLOAD_LISTS),
+    gets=closer_look.GETS,
+    reads=closer_look.READS,
+    lists=(*closer_look.LISTS, LEASE, CONFIG_MAP, *affected.WORKLOAD_LISTS),
     explains=("failing-operator-pod",),  # the new pod is not Ready only because it waits
     completes=affected.through_deployment,
 )
@@ -42,12 +43,10 @@ def rollout_deadlock(deployment: Deployment, view: View, context: Context) -> It
     view = TolerantView(view)
     pods = [pod for pod in deployment.pods(view) if not (pod.is_terminal or pod.is_being_deleted)]
     fault = fault_of(pods[0], view, context.now) if pods else None
-    if (
-        not fault
-        or fault.trouble != Trouble.NOT_READY
-        or not (fault.is_lasting and fault.container)
-    ):
+    if not fault or fault.code != "not-ready" or not (fault.is_lasting and fault.container):
         return
+    if closer_look.looked_into(fault, view, context.now).code != fault.code:
+        return  # its log shows that it waits for something else
     new = fault.pod
     for old in (p for p in pods if p.is_ready and p.owner(REPLICA_SET) != new.owner(REPLICA_SET)):
         if lock := _held_by(old, view, context.now):

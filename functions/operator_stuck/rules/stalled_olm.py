@@ -15,20 +15,19 @@ from functions.core.operators.allowances import DEADLINE, START, has_lasted
 from functions.core.operators.olm_v0 import OlmV0
 from functions.core.operators.olm_v1 import OlmV1
 from functions.core.operators.operator import Operator
-from functions.core.operators.pod_faults import worst_fault
+from functions.core.operators.pods import closer_look
+from functions.core.operators.pods.causes import PodFault
+from functions.core.operators.pods.faults import worst_fault
 from functions.core.operators.recognised import reason_of
 from functions.core.operators.refusals import refusal_in
 from functions.core.operators.rule import operator_rule
 from functions.core.resources.catalogs import CATALOG_SOURCE
-from functions.core.resources.cluster import NODE
 from functions.core.resources.csvs import CSV, Csv
 from functions.core.resources.extensions import (
     CLUSTER_CATALOG,
     EXTENSION,
     Reconciled,
 )
-from functions.core.resources.pods import POD
-from functions.core.resources.records import EVENT
 from functions.core.resources.workloads import DEPLOYMENT, Deployment
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 
@@ -53,6 +52,7 @@ _HOSTED = "hypershift.openshift.io/"  # begins a label of a hosted cluster's con
 @dataclass(frozen=True)
 class OlmFacts(Facts):
     server: str  # the name of OLM's Deployment
+    pod_fault: PodFault | None = None
 
 
 def _of_deployment(deployment: Deployment, view: View, context: Context) -> Iterator[Finding]:
@@ -75,8 +75,9 @@ def _of_deleted_csv(csv: Csv, view: View, context: Context) -> Iterator[Finding]
 @operator_rule(
     EXPLAIN_OPERATOR,
     Stage.OLM,
-    gets=(NODE,),
-    lists=(POD, EVENT),
+    gets=closer_look.GETS,
+    lists=closer_look.LISTS,
+    reads=closer_look.READS,
     explains=("stuck-uninstall",),  # OLM removes its own finalizers
     also={
         Scan(DEPLOYMENT, is_optional=True): _of_deployment,
@@ -172,9 +173,10 @@ def _down(deployment: Deployment, view: TolerantView, now: datetime) -> Iterator
     if deployment.is_scaled_to_zero:
         code, remedy = "scaled-to-zero", "Scale it up again."
     elif fault:
+        fault = closer_look.looked_into(fault, view, now)
         says = f"{says}; its pod {fault.trouble.value}: {fault.says}"
         code, remedy, quote = fault.code, fault.advice, fault.quote
-        chain.append(fault.link)
+        chain += [fault.link, *fault.blamed]
     elif deployment.shows("ReplicaFailure"):
         failure = deployment.condition("ReplicaFailure")
         says, quote = f"{says}; {reason_of(failure)}", shortened(failure.message)
@@ -186,7 +188,7 @@ def _down(deployment: Deployment, view: TolerantView, now: datetime) -> Iterator
         evidence=says,
         remedy=f"{remedy} OLM then catches up by itself.",
         code=code,
-        facts=OlmFacts(deployment.name),
+        facts=OlmFacts(deployment.name, fault),
         quote=quote,
         chain=tuple(chain),
         commands=fault.commands if fault else (),

@@ -17,13 +17,10 @@ from functions.core.operators.allowances import DEADLINE, START, has_lasted
 from functions.core.operators.olm_v0 import OlmV0
 from functions.core.operators.olm_v1 import OlmV1, catalog_blamed_by
 from functions.core.operators.operator import Operator
-from functions.core.operators.pod_faults import (
-    PodFault,
-    Trouble,
-    fault_of,
-    pull_code,
-    worst_fault,
-)
+from functions.core.operators.pods import closer_look
+from functions.core.operators.pods.causes import CURES, PodFault, Trouble
+from functions.core.operators.pods.faults import fault_of, worst_fault
+from functions.core.operators.pods.pulls import pull_cannot_pass, pull_code
 from functions.core.operators.recognised import reason_of
 from functions.core.operators.refusals import refusal_in
 from functions.core.operators.rule import operator_rule
@@ -35,7 +32,6 @@ from functions.core.resources.catalogs import (
     catalog_of,
     pods_of,
 )
-from functions.core.resources.cluster import NODE
 from functions.core.resources.extensions import (
     CLUSTER_CATALOG,
     EXTENSION,
@@ -45,17 +41,14 @@ from functions.core.resources.extensions import (
 from functions.core.resources.pods import POD, Pod
 from functions.core.resources.services import NETWORK_POLICY, SERVICE
 from functions.core.resources.subscriptions import SUBSCRIPTION, Subscription
-from functions.operator_stuck import catalog_health, resolution
+from functions.operator_stuck import catalog_cures, catalog_health, resolution
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 
 _PORT = ("50051", "grpc")
+_NEVER_SERVES = (Trouble.OUT_OF_MEMORY, Trouble.NOT_PULLED, Trouble.CRASHING, Trouble.NOT_STARTED)
 _EFFECT = (
     "While it is down, OLM cannot install or upgrade any operator in the namespaces that see it, "
     "even from another catalog."
-)
-_AFTERWARDS = (
-    "OLM goes on by itself once the catalog is READY. If you delete the catalog instead, annotate "
-    "each blocked Subscription, or it waits up to 15 minutes."
 )
 
 
@@ -105,8 +98,9 @@ def _of_cluster_catalog(catalog: ClusterCatalog, view: View, context: Context) -
 @operator_rule(
     EXPLAIN_OPERATOR,
     Stage.CATALOG,
-    gets=(*resolution.GETS, SERVICE, SUBSCRIPTION, NODE),
-    lists=(*resolution.LISTS, CATALOG_SOURCE, NETWORK_POLICY, POD),
+    gets=(*resolution.GETS, SERVICE, SUBSCRIPTION, *closer_look.GETS),
+    lists=(*resolution.LISTS, CATALOG_SOURCE, *closer_look.LISTS),
+    reads=closer_look.READS,
     completes=_with_all_it_blocks,
     also={
         Scan(CATALOG_SOURCE): _of_source,
@@ -154,14 +148,8 @@ def _not_yet_noticed(pod: Pod, view: TolerantView, now: datetime) -> Iterator[Fi
     catalog = view.get(ref) if ref else None
     if catalog and not catalog_health.shows_trouble(catalog):
         fault = catalog_health.failing_server(catalog, view, now)
-        if fault and fault.trouble in (Trouble.OUT_OF_MEMORY, Trouble.NOT_PULLED, Trouble.CRASHING):
+        if fault and fault.trouble in _NEVER_SERVES:
             yield _why_down(catalog, view, now)
-
-
-def _advice(fault: PodFault) -> str:
-    if fault.trouble == Trouble.NOT_PULLED:
-        return f"{fault.advice} The pod takes its pull secrets from the catalog's spec.secrets."
-    return fault.advice
 
 
 def _why_down(catalog: CatalogSource, view: TolerantView, now: datetime) -> Finding:
@@ -172,12 +160,14 @@ def _why_down(catalog: CatalogSource, view: TolerantView, now: datetime) -> Find
     if status.reason in (catalog_health.BAD_SPEC, catalog_health.NO_CONFIG_MAP):
         code, remedy = "invalid-spec", "Fix its spec, or create the ConfigMap that it names."
     elif fault := worst_fault(pods, view, now):
+        fault = closer_look.looked_into(fault, view, now)
         says, quote = f"its pod {fault.trouble.value}: {fault.says}", fault.quote
-        code, remedy, links = fault.code, _advice(fault), (fault.link,)
+        code, remedy = fault.code, catalog_cures.for_its_pod(catalog, fault)
+        links = (fault.link, *fault.blamed)
     elif status.reason == catalog_health.NO_SERVER:
         refusal = refusal_in(status.message)
         code, remedy = refusal.code, refusal.advice
-        if code == "pod-security":
+        if code == "pod-security" and not catalog.is_openshift_default:
             remedy = "Set its spec.grpcPodConfig.securityContextConfig to restricted."
     else:
         code, says, remedy, links = _unreachable(catalog, pods, view)
@@ -186,7 +176,7 @@ def _why_down(catalog: CatalogSource, view: TolerantView, now: datetime) -> Find
         catalog,
         problem=f"Catalog {catalog.name} does not serve. {_EFFECT}",
         evidence=f"the connection is {catalog.connection_state or 'not made'}; {says}",
-        remedy=f"{remedy} {_AFTERWARDS}",
+        remedy=f"{remedy} {catalog_cures.afterwards(catalog)}",
         chain=(Link(catalog.ref, catalog.describe() if links else says), *links),
         code=code,
         facts=CatalogFacts(catalog.ref, fault),
@@ -272,16 +262,17 @@ def _stale(pod: Pod, view: TolerantView, now: datetime) -> Iterator[Finding]:
     fault = fault_of(pod, view, now)
     catalog = view.get(ref) if fault and fault.is_lasting else None
     if fault and catalog and catalog.is_connected:
+        fault = closer_look.looked_into(fault, view, now)
         yield Finding(
             catalog,
             problem=f"Catalog {catalog.name} serves stale content, so no new version arrives.",
             evidence=f"its update pod {pod.name} {fault.trouble.value}: {fault.says}",
-            remedy=f"{_advice(fault)} Do not delete the old pod: it is all that serves. "
-            "OLM goes on by itself once the new one starts.",
+            remedy=f"{catalog_cures.for_its_pod(catalog, fault)} Do not delete the old pod: it is "
+            "all that serves. OLM goes on by itself once the new one starts.",
             code="update-pod-fails",
             facts=CatalogFacts(ref, fault),
             quote=fault.quote,
-            chain=(Link(ref, "READY, with old content"), fault.link),
+            chain=(Link(ref, "READY, with old content"), fault.link, *fault.blamed),
             commands=fault.commands,
         )
 
@@ -296,9 +287,9 @@ def _told_by_olm(operator: OlmV0, sub: Subscription) -> Iterator[Finding]:
         ref = blamed[0] if blamed else user.catalog
         code = "broken-upgrade-graph"
         problem = f"Catalog {ref.name} has a channel whose upgrade graph is broken."
-        remedy = "Point it at an earlier or a fixed image. OLM then goes on by itself."
+        remedy = "Point it at an earlier or a fixed image."
     elif blamed and not view.is_gone(blamed[0]):
-        code, ref, remedy = "unreadable", blamed[0], f"Look at its pod and its logs. {_AFTERWARDS}"
+        code, ref, remedy = "unreadable", blamed[0], "Look at its pod and its logs."
         problem = f"OLM cannot read catalog {ref.name}. {_EFFECT}"
         seen = view.get(ref)
         since = [sub.created, seen.connection_changed if seen else None]
@@ -311,6 +302,9 @@ def _told_by_olm(operator: OlmV0, sub: Subscription) -> Iterator[Finding]:
     unread = {"metadata": {"namespace": ref.namespace, "name": ref.name}}
     catalog = view.get(ref) or CATALOG_SOURCE.parse(unread)
     says, quote = f"OLM reports {reason_of(failure, 'a failure')}", shortened(failure.message)
+    if code == "broken-upgrade-graph" and catalog.is_openshift_default:
+        remedy = "Wait for its publisher to fix the image."
+    remedy = f"{remedy} {catalog_cures.afterwards(catalog)}"
     yield Finding(catalog, problem, says, remedy, code, CatalogFacts(ref), quote=quote)
 
 
@@ -334,7 +328,7 @@ def _failing(catalog: ClusterCatalog, now: datetime) -> Iterator[Finding]:
     if not catalog.is_failing or catalog.is_switched_off or catalog.is_being_deleted:
         return
     message, is_stale = catalog.progress.message, catalog.shows("Serving")
-    is_hopeless = catalog.is_terminal or cluster_messages.pull_cannot_pass(message)
+    is_hopeless = catalog.is_terminal or pull_cannot_pass(message)
     if not is_hopeless and not has_lasted(START, now, catalog.created, catalog.edited):
         return
     if catalog.is_terminal:
@@ -344,7 +338,7 @@ def _failing(catalog: ClusterCatalog, now: datetime) -> Iterator[Finding]:
         remedy = "Use an image whose content is valid, and check that catalogd has disk left."
     else:
         code = pull_code(message)
-        remedy = "Check the image's name, and give catalogd the credentials and CA to pull it."
+        remedy = f"{CURES[code].advice} catalogd pulls it with its own credentials and CAs."
     effect = "does not serve, which fails every extension whose selector takes it in"
     if is_stale:
         age = f" from {timestamp(catalog.last_unpacked)}" if catalog.last_unpacked else ""

@@ -1,0 +1,263 @@
+"""Each way in which a pod fails, and what to do about it."""
+
+import enum
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from functions.core.model.findings import Facts, Link
+from functions.core.operators.logs.errors import Known
+from functions.core.operators.logs.judging import Logged
+from functions.core.operators.operator import Setting
+from functions.core.resources.pods import Pod
+
+
+class Trouble(enum.Enum):
+    """Each as it ends the sentence "The pod ...". The most telling come first."""
+
+    OUT_OF_MEMORY = "runs out of memory"
+    NOT_PULLED = "cannot pull its image"
+    CRASHING = "keeps crashing"
+    NOT_STARTED = "cannot start its container"
+    UNSCHEDULABLE = "fits on no node"
+    GATED = "is held back from scheduling"
+    NO_MOUNT = "cannot mount a volume"
+    NODE_LOST = "is on a node that is not Ready"
+    NOT_READY = "does not become Ready"
+    ENDED = "has ended"
+
+
+class Cure(NamedTuple):
+    advice: str
+    setting: Setting | None = None  # None if nothing in the pod's spec has to change
+
+
+_FOR_ITS_NODE = Cure(
+    "Use an image that is built for the node's architecture, or keep the pod to nodes that fit, "
+    "with a node selector on kubernetes.io/arch.",
+    Setting.PLACEMENT,
+)
+# By a finding's code.
+CURES = {
+    # Pulls
+    "image-name-invalid": Cure("Correct the image's name, which is not valid.", Setting.IMAGE),
+    "image-short-name": Cure(
+        "Use the image's fully qualified name, which begins with its registry, such as docker.io/.",
+        Setting.IMAGE,
+    ),
+    "image-never-pulled": Cure(
+        "Load the image onto the node, or change imagePullPolicy from Never.", Setting.IMAGE
+    ),
+    "image-not-found": Cure(
+        "Correct the image's name or tag, or push it to the registry or mirror in use.",
+        Setting.IMAGE,
+    ),
+    "image-not-in-mirror": Cure("Copy the image to the mirror, which does not have it."),
+    "mirror-for-digests-only": Cure(
+        "Add an ImageTagMirrorSet for that repository and copy the tag to the mirror, or use a "
+        "version that names its images by digest."
+    ),
+    "image-wrong-platform": _FOR_ITS_NODE,
+    "image-format-unsupported": Cure(
+        "Use a newer image, or push this one again in the OCI or Docker schema 2 format.",
+        Setting.IMAGE,
+    ),
+    "image-rejected": Cure(
+        "Allow the image in the cluster's signature policy or list of registries, or use one that "
+        "is allowed. A mirror needs a copy of the signatures too."
+    ),
+    "image-unauthorized": Cure(
+        "Provide a valid pull secret for that registry, and check the image's name: some "
+        "registries also refuse an image that does not exist.",
+        Setting.PULL_SECRET,
+    ),
+    "pull-secret-missing": Cure("Create that pull secret in the pod's namespace."),
+    "registry-untrusted": Cure(
+        "Add the CA of the registry, or of a proxy before it, to those that are trusted for pulls. "
+        "If the certificate has expired or is for another name, replace it."
+    ),
+    "registry-without-tls": Cure("Serve the registry over HTTPS, or list it as insecure."),
+    "registry-unreachable": Cure(
+        "Check that the registry is up, and the DNS, firewall and proxy on the way to it. If the "
+        "cluster is disconnected, mirror the image."
+    ),
+    "registry-rate-limit": Cure(
+        "Wait for the registry's rate limit to pass. To avoid it, use a pull secret or a mirror."
+    ),
+    "no-space-for-image": Cure("Free or add disk space where the image is pulled to."),
+    "image-not-pulled": Cure(
+        "The cause is not known. Pull the image with crictl on a node to see the whole error."
+    ),
+    # Starts
+    "container-cannot-run": Cure(
+        "It never ran, so it has no log. Fix what the runtime's error names.", Setting.OTHER
+    ),
+    "container-not-started": Cure("Fix what the kubelet's error names.", Setting.OTHER),
+    "runs-as-root": Cure(
+        "Set a runAsUser other than 0 in its securityContext, or use an image that has one.",
+        Setting.OTHER,
+    ),
+    "no-sandbox": Cure("Look at the network plugin and the container runtime of its node."),
+    "unschedulable": Cure(
+        "Free or add a node that fits, or change the pod's node selector or tolerations.",
+        Setting.PLACEMENT,
+    ),
+    "no-room": Cure(
+        "Free or add a node with room, or lower the pod's requests.", Setting.RESOURCES
+    ),
+    "volume-not-bound": Cure(
+        "Look at its PersistentVolumeClaim: it needs a StorageClass that works, and a volume that "
+        "one of the nodes can reach."
+    ),
+    "scheduling-gated": Cure(
+        "Repair the controller that should remove that gate. If it is gone for good, remove the "
+        "gate from the pod's spec.schedulingGates."
+    ),
+    "volume-not-mounted": Cure("Create the Secret, ConfigMap or volume that is missing."),
+    "volume-in-use": Cure("Stop the pod that holds the volume; a rolling update never does."),
+    "node-lost": Cure("Bring the node back, or remove it, so that the pod is recreated elsewhere."),
+    # Kills
+    "out-of-memory": Cure("Raise its memory limit.", Setting.RESOURCES),
+    "killed": Cure(
+        "Exit code 137 is a kill from outside, most often for lack of memory, which a runtime may "
+        "fail to report. If its node's kernel log names it, give it more memory.",
+        Setting.RESOURCES,
+    ),
+    "killed-by-probe": Cure(
+        "If it is only slow, give the probe more time, or the container more CPU.", Setting.OTHER
+    ),
+    "probe-wrong-port": Cure("Point the probe at the port that the program serves.", Setting.OTHER),
+    # What the program itself says
+    "crashing": Cure("The cause is not known. Read the logs of its last run."),
+    "not-ready": Cure("The cause is not known. Read its logs to see what it waits for."),
+    "wrong-architecture": _FOR_ITS_NODE,
+    "cpu-too-old": Cure(
+        "Keep the pod to nodes with a newer CPU, or give the nodes' virtual machines a newer CPU "
+        "model.",
+        Setting.PLACEMENT,
+    ),
+    "broken-image": Cure(
+        "Use another version of the image, or correct the command.", Setting.IMAGE
+    ),
+    "heap-exhausted": Cure("Raise its memory limit, and its heap size if set.", Setting.RESOURCES),
+    "missing-variable": Cure("Set that variable.", Setting.ENVIRONMENT),
+    "wrong-flags": Cure(
+        "Correct the container's arguments, or use the image version that they were written for.",
+        Setting.OTHER,
+    ),
+    "missing-file": Cure(
+        "Mount the Secret or ConfigMap that should hold that file, or correct the path.",
+        Setting.OTHER,
+    ),
+    "file-not-accessible": Cure(
+        "Give it a volume that it may use at that path, or correct the user, fsGroup or "
+        "readOnlyRootFilesystem in its securityContext.",
+        Setting.OTHER,
+    ),
+    "port-in-use": Cure(
+        "Give it another port. With hostNetwork, it shares the node's ports.", Setting.OTHER
+    ),
+    "too-many-open-files": Cure(
+        "Raise fs.inotify.max_user_instances, or the limit on open files, on its node."
+    ),
+    "invalid-catalog-cache": Cure(
+        "Rebuild the catalog's image, and make its cache with the opm that serves it."
+    ),
+    "bundle-too-large": Cure(
+        "Choose a version whose bundle fits in a ConfigMap, which holds 1 MiB."
+    ),
+    "forbidden": Cure("Give its service account that right.", Setting.RIGHTS),
+    "token-refused": Cure(
+        "Check that its service account still exists, and delete the pod to get a new token."
+    ),
+    "missing-api": Cure(
+        "Install the CRD or the operator that provides it. If Kubernetes has removed that API, "
+        "upgrade this operator."
+    ),
+    "api-not-answering": Cure(
+        "Repair the server of that APIService, or delete it if it is unused."
+    ),
+    "undecodable-resource": Cure("Find the resource with that value, and correct or delete it."),
+    "webhook-fails": Cure("Repair that webhook, or remove it if its operator is gone."),
+    "caches-not-synced": Cure(
+        "Look earlier in its logs for a list that fails. If there is none, give it more CPU or a "
+        "longer time to sync."
+    ),
+    "leadership-lost": Cure(
+        "It could not renew its Lease in time. Check that the API server and etcd answer quickly "
+        "and that it is not short of CPU, or give it a longer lease duration and renew deadline."
+    ),
+    "panic": Cure("This is a bug in the operator. Look for a version that fixes it."),
+    "api-server-behind-proxy": Cure(
+        "Add the API server's exact address to NO_PROXY, since some clients ignore ranges, "
+        "or set HTTP_PROXY and HTTPS_PROXY to empty values.",
+        Setting.ENVIRONMENT,
+    ),
+    "api-server-blocked-by-policy": Cure(
+        "Add a NetworkPolicy that allows egress from this pod to the API server. Use the addresses "
+        "and port of the endpoints of Service default/kubernetes, not the Service's own."
+    ),
+    "api-server-untrusted": Cure(
+        "Check that ConfigMap kube-root-ca.crt has the API server's CA, that the certificate is "
+        "valid for that address, and that no proxy is in between. Then delete the pod."
+    ),
+    "api-server-unreachable": Cure(
+        "Check the way from its node to the API server: kube-proxy, the network plugin, firewalls, "
+        "and a service mesh's sidecar."
+    ),
+    # Ends
+    "over-storage-limit": Cure(
+        "Raise its ephemeral-storage limit or the emptyDir's sizeLimit, or have it write less.",
+        Setting.RESOURCES,
+    ),
+    "node-pressure": Cure(
+        "Free what its node is short of, and set the pod's requests to what it really uses.",
+        Setting.RESOURCES,
+    ),
+    "rejected-by-node": Cure(
+        "Fix what its node lacks, or remove the toleration or nodeName that sends the pod there.",
+        Setting.PLACEMENT,
+    ),
+    "ended": Cure("Look at its node and its Events for what ended it."),
+}
+
+
+@dataclass(frozen=True)
+class PodFault(Facts):
+    pod: Pod
+    trouble: Trouble
+    code: str
+    says: str
+    is_lasting: bool  # it cannot pass by itself, or has had its time
+    container: str = ""
+    quote: str = ""
+    image: str = ""
+    memory_limit: str = ""
+    is_pod_limit: bool = False  # that limit is the whole pod's
+    probe: str = ""  # liveness, readiness or startup, if that fails
+    closed_port: str = ""  # the probe's, if it finds nothing there
+    health_port: str = ""  # where the program serves its probes instead
+    architecture: str = ""  # its node's, if the image does not fit that
+    logged: Logged[Known] | None = None  # the error in its log that explains it
+    blamed: tuple[Link, ...] = ()  # other objects that are in its way
+    particular_cure: Cure | None = None  # where the details say more than the code
+
+    @property
+    def cure(self) -> Cure:
+        return self.particular_cure or CURES[self.code]
+
+    @property
+    def advice(self) -> str:
+        return self.cure.advice
+
+    @property
+    def link(self) -> Link:
+        return Link(self.pod.ref, self.says, self.quote)
+
+    @property
+    def commands(self) -> tuple[tuple[str, ...], ...]:
+        pod = self.pod
+        if self.trouble not in (Trouble.CRASHING, Trouble.NOT_READY) or not self.container:
+            return ()
+        logs = ("logs", "-n", pod.namespace, pod.name, f"--container={self.container}")
+        has_restarted = self.trouble == Trouble.CRASHING and not pod.is_terminal
+        return ((*logs, "--previous") if has_restarted else logs,)

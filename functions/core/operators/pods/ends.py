@@ -1,0 +1,64 @@
+"""Why a pod has ended, and whether its workload loses one pod after another."""
+
+import itertools
+import re
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from functions.core.model.objects import Explained, shortened
+from functions.core.model.view import View
+from functions.core.operators.allowances import MOMENT
+from functions.core.operators.pods.causes import PodFault, Trouble
+from functions.core.operators.pods.crashes import may_end_again
+from functions.core.resources.pods import Pod
+from functions.core.resources.records import warnings_about
+
+_ENDS_OF_A_LOOP = 3
+_AT_ONCE = timedelta(seconds=10)
+_CODES = {
+    "over-storage-limit": "ephemeral (?:local )?storage (?:usage|limit)|Usage of EmptyDir",
+    "node-pressure": "node was low on resource",
+    "rejected-by-node": "Pod was rejected|node had condition|Predicate|^OutOf|AdmissionError",
+}
+
+
+def end_of(pod: Pod, view: View) -> Explained:
+    """A pod that exits with 0 when it is evicted for its storage limit has only an Event."""
+    told = (
+        [] if pod.end.cause() else warnings_about(pod, view, "Evicted", "Preempted", "Preempting")
+    )
+    return told[0] if told else pod.end
+
+
+def end_fault(pod: Pod, view: View, is_lasting: bool) -> PodFault:
+    end = end_of(pod, view)
+    code = next((code for code, form in _CODES.items() if re.search(form, end.cause())), "ended")
+    says = pod.describe_end(end)
+    return PodFault(pod, Trouble.ENDED, code, says, is_lasting, quote=shortened(end.message))
+
+
+def eviction_loop(pods: list[Pod], view: View, now: datetime) -> PodFault | None:
+    """Each new pod starts well, so only those that it has replaced show the loop.
+
+    `pods` are one workload's, the newest first. Nodes that shut down one by one make no loop.
+    """
+    ended = [pod for pod in pods if pod.is_terminal and not pod.is_being_deleted]
+    last = ended[:_ENDS_OF_A_LOOP]
+    births = [pod.created for pod in last if pod.created]
+    if len(births) < _ENDS_OF_A_LOOP:
+        return None
+    later = (pod.created for pod in pods if pod.created and not pod.is_terminal)
+    replaced = min((each for each in later if each >= births[0]), default=None)
+    if not replaced and any(pod.is_ready for pod in pods):
+        return None
+    lives = [new - old for new, old in itertools.pairwise([replaced or now, *births])]
+    # Replicas that were made together, and ran until one node's trouble ended them all.
+    is_one_batch = births[0] - births[-1] < _AT_ONCE and lives[0] > MOMENT
+    if is_one_batch or not may_end_again(max(lives), replaced or now, now):
+        return None
+    faults = [end_fault(pod, view, is_lasting=True) for pod in last]
+    evictions = [each for each in faults if each.code != "ended" or "Evicted" in each.says]
+    if not evictions or any("shutdown" in each.says for each in faults):
+        return None
+    says = f"{len(ended)} of its pods have ended, and {evictions[0].pod.name} is"
+    return replace(evictions[0], says=f"{says} {evictions[0].says}")
