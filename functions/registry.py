@@ -1,4 +1,4 @@
-"""Finds every function and rule. It names none of them, so a new one needs no entry here."""
+"""Finds every function, rule and cure. It names none of them, so a new one needs no entry here."""
 
 import importlib
 import os
@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import TypeVar
 
+from functions.core.cures.cure import Cure
 from functions.core.engine.rule_set import RuleSet
 from functions.core.model.function import Function
 from functions.core.model.rule import Rule
@@ -27,6 +28,7 @@ _FOUND = sorted(_declared(Function, "*/function.py"), key=lambda found: found[1]
 FUNCTIONS = {function.target: function for _, function in _FOUND}
 PACKAGES = {function.target: package for package, function in _FOUND}
 RULES = {each.name: each for _, each in _declared(Rule, "*/rules/[!_]*.py")}
+CURES = list(dict.fromkeys(each for _, each in _declared(Cure, "*/fixes/[!_]*.py")))
 REPAIRING_FUNCTIONS = [
     function
     for function in FUNCTIONS.values()
@@ -47,4 +49,5 @@ def load_rules(settings: Settings, functions: Collection[Function] = FUNCTIONS.v
         list(RULES.values()),
         {each: each.load_policy(settings) for each in functions if each.load_policy},
         settings.reach,
+        cures=CURES,
     )

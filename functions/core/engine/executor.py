@@ -55,6 +55,7 @@ class Executor:
                 result = self._see_through(finding, obj, check)
                 # After the repair, which must not wait for these reads.
                 whole = self.gates.rules.completed(result.finding, view)
+                whole = self.gates.rules.with_fix(whole, view, now)
                 results.append(replace(result, finding=whole, checked=ref))
                 self._on_result(results[-1])
         if not (examination.errors or any(_leaves_nothing_to_forget(r, ref) for r in results)):

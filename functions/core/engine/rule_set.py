@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cached_property, partial
 from typing import Any
 
+from functions.core.cures.cure import Cure, fix_for
 from functions.core.model.errors import (
     ApiError,
     Bug,
@@ -42,6 +43,7 @@ class RuleSet:
     policies: Mapping[Function, object]
     reach: Reach = field(default_factory=Reach)
     named: Collection[AnyRef] = ()  # as in Context
+    cures: Collection[Cure] = ()
 
     @cached_property
     def scans(self) -> list[Scan]:
@@ -141,6 +143,14 @@ class RuleSet:
                 if completes
                 else finding
             )
+        except ApiError:
+            return finding
+
+    def with_fix(self, finding: Finding, view: View, now: datetime) -> Finding:
+        """For one that is `completed`."""
+        tolerant = TolerantView(NarrowedView(view, self.reach))
+        try:
+            return replace(finding, fix=fix_for(finding, self.cures, tolerant, now))
         except ApiError:
             return finding
 

@@ -102,7 +102,8 @@ def walk(
         for finding in _look_closer(ref, source, rules, now) if is_suspect else ():
             sightings.setdefault(finding.key, []).append(finding)
     view = source.fresh()
-    findings = [rules.completed(one.joined(*same), view) for one, *same in sightings.values()]
+    whole = (rules.completed(one.joined(*same), view) for one, *same in sightings.values())
+    findings = [rules.with_fix(each, view, now) for each in whole]
     source.gaps.require_login()
     return Survey(findings, source.gaps)
 

@@ -8,6 +8,7 @@ from itertools import takewhile
 from typing import Any
 
 from functions.core.model.actions import Action
+from functions.core.model.fixes import Fix
 from functions.core.model.objects import AnyRef, Object, Scope
 
 
@@ -78,7 +79,9 @@ class Finding:
     # A program's own words, which go on from the evidence. Masking cannot know every secret, so
     # they are shown to the person who asked, and never sent or stored.
     quote: str = ""
-    rule: str = ""  # the engine fills it in
+    # The engine fills these in. The fix is made by the cure for its rule and code.
+    rule: str = ""
+    fix: Fix | None = None
 
     @property
     def key(self) -> tuple[str, AnyRef]:

@@ -7,7 +7,7 @@ form of their value, and kept under a key of opmedic's own.
 import re
 from collections.abc import Iterator
 
-from functions.core.model.face import Face, Field, Json, Kept, number, parts, text
+from functions.core.model.face import Face, Field, Json, Kept, number, only, parts, text
 from functions.core.model.fields import Fields, of_type
 
 OWN_NAMESPACE = "(its own namespace)"
@@ -73,6 +73,8 @@ class Program(Face):
     name = text("name")
     image = text("image")
     ports = parts("ports", DeclaredPort)
+    resources = only("resources", "limits", "requests")
+    memory_limit = text("resources.limits.memory")
     _options = Field(_KEY, lambda value: of_type(dict, value))
 
     @classmethod

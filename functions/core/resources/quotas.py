@@ -7,14 +7,16 @@ from functions.core.model.objects import Kind, Listing, Object
 from functions.core.resources.selectors import SelectorTerm
 
 
-def _amount(quantity: object) -> Decimal:
+def amount(quantity: object) -> Decimal:
+    """0 if it is no quantity."""
     # It takes half a second to import, and few checks come this far.
     from kubernetes.utils import parse_quantity
 
     try:
-        return Decimal(parse_quantity(quantity))
-    except (ValueError, TypeError):
+        parsed = Decimal(parse_quantity(quantity))
+    except (ValueError, TypeError, ArithmeticError):
         return Decimal(0)
+    return parsed if parsed.is_finite() else Decimal(0)
 
 
 class QuotaScope(SelectorTerm):
@@ -35,8 +37,8 @@ class ResourceQuota(Object):
     def lacks_room_for(self, resource: str, quantity: str) -> bool:
         if resource not in self.hard:
             return False
-        needed = _amount(self.used.get(resource, 0)) + _amount(quantity)
-        return needed > _amount(self.hard[resource])
+        needed = amount(self.used.get(resource, 0)) + amount(quantity)
+        return needed > amount(self.hard[resource])
 
     def describe(self, resource: str) -> str:
         return f"{resource}: {self.used.get(resource, 0)} used of {self.hard.get(resource)}"

@@ -1,0 +1,40 @@
+from collections.abc import Iterator
+
+from functions.core.cures.cure import Case, cure
+from functions.core.cures.steps import change, edit
+from functions.core.model.fixes import FixStep
+from functions.core.model.view import TolerantView
+from functions.core.resources.packages import PACKAGE_MANIFEST, PackageManifest
+from functions.core.resources.subscriptions import Subscription
+
+
+@cure("unresolvable-subscription", "no-channel", proved=True)
+def change_the_channel(case: Case) -> Iterator[FixStep]:
+    sub = case.finding.subject
+    if not isinstance(sub, Subscription):
+        return
+    package = package_of(sub, case.view)
+    channel = case.ask(
+        "channel",
+        f"Which channel of {sub.package} should it follow?",
+        choices=[each.name for each in package.channels] if package else (),
+        hint=_hint(sub, package) if package else "The catalog's channels could not be read.",
+        check=lambda answer: "that is the one that does not exist" if answer == sub.channel else "",
+    )
+    yield edit(
+        sub,
+        f"Set the channel of Subscription {sub.name} to {channel}.",
+        change("spec.channel", sub.channel, channel),
+    )
+
+
+def package_of(sub: Subscription, view: TolerantView) -> PackageManifest | None:
+    spaces = dict.fromkeys([sub.namespace, sub.catalog.namespace])
+    offered = (each for space in spaces for each in view.list(PACKAGE_MANIFEST, space))
+    return next((e for e in offered if (e.name, e.catalog_name) == (sub.package, sub.source)), None)
+
+
+def _hint(sub: Subscription, package: PackageManifest) -> str:
+    heads = ", ".join(f"{each.name} ends at {each.head}" for each in package.channels)
+    installed = f"{sub.installed_csv} is installed. " if sub.installed_csv else ""
+    return f"{installed}The default is {package.default_channel}; {heads}."
