@@ -221,6 +221,7 @@ EXCEPTIONS = {
     ("failed-install-plan", "wedged-subscription"): w.planned(
         None, sub=shows(condition("InstallPlanFailed"))
     ),
+    ("flapping-csv", "unexplained-operator"): running(csv=fell("deployment changed")),
     ("blocked-install-plan", "failing-operator-pod"): w.down(CRASHING, plan=pods.RETRYING),
     ("failing-operator-pod", "blocked-upgrade"): w.down(
         CRASHING, csv=phase("Pending", "OperatorConditionNotUpgradeable")

@@ -1,4 +1,4 @@
-"""What OLM's reasons and messages mean. No other module reads their wording."""
+"""What OLM's messages on Subscriptions and plans mean. No other module reads their wording."""
 
 import enum
 import re
@@ -153,18 +153,3 @@ class PlanError(enum.Enum):
 
 def plan_error_in(message: str) -> PlanError | None:
     return next((each for each in PlanError if re.search(each.value, message)), None)
-
-
-def tells_of_an_outdated_condition(message: str) -> bool:
-    """Of a CSV that waits for its predecessor's OperatorCondition."""
-    return "is outdated" in message
-
-
-def tells_of_an_expired_certificate(message: str) -> bool:
-    """Of a CSV with an APIService."""
-    return bool(re.search(r"(?:serving|CA) cert not active", message))
-
-
-def tells_of_a_restart(message: str) -> bool:
-    """Of a CSV that has left Succeeded only because a pod was down."""
-    return "waiting for deployment" in message

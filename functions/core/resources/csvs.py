@@ -10,6 +10,7 @@ from functions.core.resources.catalogs import OLM
 
 OWNER_LABEL = "olm.owner"
 COPY_LABEL = "olm.copiedFrom"
+_PROPERTIES = "operatorframework.io/properties"
 
 
 def _package_in(properties: object) -> str:
@@ -17,6 +18,10 @@ def _package_in(properties: object) -> str:
         p for p in parse_json(properties).each("properties") if p.at("type") == "olm.package"
     )
     return next((each.text("value", "packageName") for each in packages), "")
+
+
+def _limits_openshift(properties: object) -> bool:
+    return "olm.maxOpenShiftVersion" in str(properties)
 
 
 class Named(Face):
@@ -47,6 +52,8 @@ class Dependent(Face):
 class CsvRequirement(Dependent):
     kind = text("kind")
     name = text("name")
+    group = text("group")
+    version = text("version")
     dependents = parts("dependents", Dependent)
 
     @property
@@ -72,7 +79,8 @@ class Transition(Explained):
 
 
 class Csv(Object):
-    package = Field("metadata.annotations", _package_in, key="operatorframework.io/properties")
+    package = Field("metadata.annotations", _package_in, key=_PROPERTIES)
+    limits_openshift = Field("metadata.annotations", _limits_openshift, key=_PROPERTIES)
     replaces = text("spec.replaces")
     version = text("spec.version")
     install_modes = parts("spec.installModes", InstallMode)
@@ -138,6 +146,12 @@ class OperatorCondition(Object):
     """What a running operator tells OLM. It has its CSV's name."""
 
     declared = parts("spec.conditions", Condition)
+    overrides = parts("spec.overrides", Condition)
+
+    @property
+    def override(self) -> Condition:
+        """An administrator's. OLM reads it first, and any status but True holds the upgrade."""
+        return next((each for each in self.overrides if each.type == "Upgradeable"), Condition({}))
 
     @property
     def upgradeable(self) -> Condition:

@@ -39,6 +39,7 @@ class Reconciled(Edited):
 
 class Extension(Reconciled):
     install_namespace = text("spec.namespace")
+    service_account = text("spec.serviceAccount.name")  # OLM ignores it from 1.11
     package = text("spec.source.catalog.packageName")
     catalog_selector = part("spec.source.catalog.selector", Selector)
     version = text("status.install.bundle.version")

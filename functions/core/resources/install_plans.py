@@ -37,6 +37,11 @@ class InstallPlan(Object):
         return self.has_status and self.phase not in ("Complete", "Failed")
 
     @property
+    def is_blank(self) -> bool:
+        """OLM writes a plan's steps once, just after making it, and skips a plan without them."""
+        return not (self.phase or self.steps or self.bundle_lookups)
+
+    @property
     def awaits_approval(self) -> bool:
         return self.phase == "RequiresApproval" and not self.is_approved
 

@@ -10,6 +10,7 @@ from functions.core.resources.csvs import CSV, Csv
 from functions.core.resources.install_plans import INSTALL_PLAN, InstallPlan
 
 RETRY_ANNOTATION = "opmedic/unpack-retry"
+GENERATED_BY = "olm.generated-by"  # the plan that made the Subscription of a dependency
 RESTORE_LABEL = "velero.io/restore-name"
 
 
@@ -20,6 +21,7 @@ class CatalogHealth(Face):
 
 class Subscription(Object):
     unpack_retry = text("metadata.annotations", RETRY_ANNOTATION)
+    generated_by = text("metadata.annotations", GENERATED_BY)
     package = text("spec.name")
     source = text("spec.source")
     source_namespace = text("spec.sourceNamespace")
@@ -31,6 +33,7 @@ class Subscription(Object):
     installed_csv = text("status.installedCSV")
     last_updated = moment("status.lastUpdated")
     plan_name = text("status.installPlanRef.name")
+    legacy_plan_name = text("status.installplan.name")
     catalog_health = parts("status.catalogHealth", CatalogHealth)
 
     @property

@@ -24,6 +24,25 @@ from functions.operator_stuck.commands import approving
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 from functions.operator_stuck.plans import facts_of
 
+_LOOK_AGAIN = (
+    "group-not-noticed",
+    "Check that the namespace has exactly one OperatorGroup, and that its service account exists. "
+    "Then annotate the plan, so that OLM looks again.",
+)
+_CURES: dict[PlanError | None, tuple[str, str]] = {
+    PlanError.NO_GROUP: _LOOK_AGAIN,
+    PlanError.SEVERAL_GROUPS: _LOOK_AGAIN,
+    PlanError.NO_ACCOUNT: _LOOK_AGAIN,
+    PlanError.NO_RIGHTS: (
+        "installer-lacks-rights",
+        "Grant the account that OLM installs as what the plan's message names.",
+    ),
+    PlanError.CONVERSION_WEBHOOK: (
+        "conversion-fails",
+        "Bring back the conversion webhook of the CRD, which the running version serves.",
+    ),
+}
+
 
 @operator_rule(
     EXPLAIN_OPERATOR,
@@ -40,6 +59,8 @@ def blocked_install_plan(operator: OlmV0, context: Context) -> Iterator[Said]:
         return
     if plan and plan.awaits_approval:
         yield from _approved_too_early(operator, plan)
+    elif plan and _never_runs(operator, sub, plan):
+        yield _blank(operator, plan)
     elif plan and plan.is_unfinished and (finding := _held(operator, plan)):
         yield finding
     elif unpack_jobs.is_unpacking(operator):
@@ -51,6 +72,24 @@ def blocked_install_plan(operator: OlmV0, context: Context) -> Iterator[Said]:
         yield operator.for_a_while(f"plan {plan.name} is {plan.phase}", START, plan.created, *since)
     elif not csv or sub.current_csv not in ("", csv.name, csv.replaces):
         yield _not_installed(operator, sub)
+
+
+def _never_runs(operator: OlmV0, sub: Subscription, plan: InstallPlan) -> bool:
+    if not plan.is_blank or not operator.has_lasted(2 * MOMENT, plan.created):
+        return False
+    if sub.csv(sub.current_csv, operator.view):
+        return False  # a restore from a backup drops the status of a plan that has done its work
+    plans = operator.view.list(INSTALL_PLAN, operator.namespace)
+    return not any(p.phase == "Installing" and sub.current_csv in p.csv_names for p in plans)
+
+
+def _blank(operator: OlmV0, plan: InstallPlan) -> Finding:
+    says = f"plan {plan.name} has no status: OLM made it, and then failed to write its steps"
+    remedy = (
+        f"Delete InstallPlan {plan.name}; it has installed nothing. Then remove status.state and "
+        "status.currentCSV from each Subscription that waits for it, as `opmedic repair` does."
+    )
+    return _on(plan, operator, "no-status", says, remedy)
 
 
 def _approved_too_early(operator: OlmV0, plan: InstallPlan) -> Iterator[Finding]:
@@ -75,8 +114,9 @@ def _held(operator: OlmV0, plan: InstallPlan) -> Finding | None:
         return None  # OLM has yet to notice that the group is fixed
     # OLM fails a plan after a minute of most errors, so one that outlasts that is there to stay.
     if plan.error and operator.has_lasted(2 * MOMENT, plan.created, plan.started):
-        says, refusal = with_recognised("a step keeps failing", plan.error), refusal_in(plan.error)
-        return _on(plan, operator, refusal.code, says, refusal.advice, plan.error)
+        says = with_recognised("a step keeps failing", plan.error)
+        code, remedy = _cure_for(plan.error)
+        return _on(plan, operator, code, says, remedy, plan.error)
     awaited = next((step.name for step in plan.steps if step.status == "WaitingForApi"), "")
     if not awaited or not operator.has_lasted(START, plan.created, plan.started):
         return None
@@ -90,6 +130,16 @@ def _held(operator: OlmV0, plan: InstallPlan) -> Finding | None:
     finding = _on(plan, operator, "crd-not-established", says, remedy, causes)
     link = Link(CRD.ref("", awaited), "not Established", causes)
     return replace(finding, chain=(*operator.chain_to_plan, link))
+
+
+def _cure_for(error: str) -> tuple[str, str]:
+    """The code and the remedy."""
+    refusal, kind = refusal_in(error), plan_error_in(error)
+    if kind in _CURES:
+        return _CURES[kind]
+    if refusal.code != "refused" or kind == PlanError.REFUSED:
+        return refusal.code, refusal.advice
+    return "unknown-error", "opmedic does not know this error. Start from the plan's message."
 
 
 def _not_installed(operator: OlmV0, sub: Subscription) -> Unproved:

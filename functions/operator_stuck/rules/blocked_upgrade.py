@@ -7,7 +7,7 @@ from functions.core.model.operators import (
     Stage,
 )
 from functions.core.model.rule import Context, Said
-from functions.core.operators import olm_messages
+from functions.core.operators import olm_csv_messages
 from functions.core.operators.allowances import DEADLINE, START
 from functions.core.operators.olm_v0 import OlmV0, successor_of
 from functions.core.operators.pods.faults import worst_fault
@@ -19,6 +19,12 @@ from functions.core.resources.pods import POD
 from functions.core.resources.records import EVENT
 from functions.operator_stuck import unpack_jobs
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
+
+_BY_ITSELF = "OLM then goes on by itself."
+_FORCE = (
+    "spec.overrides in its OperatorCondition forces the upgrade, which can destroy the data that "
+    "the operator is protecting."
+)
 
 
 @dataclass(frozen=True)
@@ -92,24 +98,39 @@ def _failing_pods(operator: OlmV0) -> Iterator[Link]:
             yield fault.link
 
 
-def _not_upgradeable(operator: OlmV0, csv: Csv) -> Finding:
+def _not_upgradeable(operator: OlmV0, csv: Csv) -> Said:
     ref = OPERATOR_CONDITION.ref(csv.namespace, csv.replaces)
     condition = operator.view.get(ref)
+    override = condition.override if condition else None
+    if override and override.status == "True":
+        return operator.for_a_while("an override allows its upgrade", START, override.since)
+    problem = f"The running version, {csv.replaces}, says that it is not upgradeable."
     says, quote = csv.status.reason, csv.status.message
-    if olm_messages.tells_of_an_outdated_condition(quote):
+    if override:
+        code, quote = "held-by-override", override.message
+        problem = f"An administrator's override holds the upgrade to {csv.name}."
+        says = f"spec.overrides of OperatorCondition {ref.name} has Upgradeable, and it is not True"
+        remedy = f"Remove the override once whoever set it agrees. {_BY_ITSELF}"
+    elif olm_csv_messages.tells_of_an_outdated_condition(quote):
         code = "outdated-condition"
-        remedy = "The running operator must renew its condition, so check that it works."
+        problem = f"OLM waits for {csv.replaces} to say again whether it is upgradeable."
+        remedy = f"Check that it works, since only it renews its condition. {_BY_ITSELF} {_FORCE}"
     else:
-        code, remedy = "not-upgradeable", "Do as the running operator's message says."
+        code, remedy = (
+            "not-upgradeable",
+            f"Do as the running operator's message says. {_BY_ITSELF} {_FORCE}",
+        )
         if condition and condition.upgradeable.status == "False":
             says = f"Upgradeable=False, {reason_of(condition.upgradeable)}"
             quote = condition.upgradeable.message
+    own = None if override else operator.view.get(OPERATOR_CONDITION.ref(csv.namespace, csv.name))
+    if own and own.override.status == "True":
+        remedy += f" The override on {csv.name} has no effect: OLM reads that of {ref.name}."
     return Finding(
         csv,
-        problem=f"The running version, {csv.replaces}, says that it is not upgradeable.",
+        problem=problem,
         evidence=says,
-        remedy=f"{remedy} OLM then goes on by itself. spec.overrides in its OperatorCondition "
-        "forces the upgrade, which can destroy the data that the operator is protecting.",
+        remedy=remedy,
         code=code,
         facts=UpgradeFacts(csv.replaces, csv.name),
         quote=shortened(quote),

@@ -33,6 +33,13 @@ _SOON = (
     "OLM then goes on within about 5 minutes, or once you annotate the group and then any plan "
     "that waits."
 )
+# What each install mode takes.
+_TARGETS = {
+    "OwnNamespace": "{namespace} alone",
+    "SingleNamespace": "one other namespace",
+    "MultiNamespace": "several namespaces",
+    "AllNamespaces": "nothing, which means all",
+}
 # By code: the problem, and the remedy.
 _WORDS = {
     "several-groups": (
@@ -66,8 +73,8 @@ _WORDS = {
     ),
     "unsupported-install-mode": (
         "This OperatorGroup asks for an install mode that a CSV lacks.",
-        "Set spec.targetNamespaces to fit, if the other operators of the namespace allow it; else "
-        f"install this one in a namespace of its own. {_BY_ITSELF}",
+        "Set spec.targetNamespaces to {fitting}, if the other operators of the namespace allow it; "
+        f"else install this one in a namespace of its own. {_BY_ITSELF}",
     ),
     "api-in-two-groups": (
         "Two OperatorGroups share a target, and provide the same API.",
@@ -116,13 +123,14 @@ def _facts(operator: OlmV0) -> GroupFacts:
 
 
 def _on(group: OperatorGroup, operator: OlmV0, code: str, says: str, quote: str = "") -> Finding:
-    problem, remedy = (
-        each.format(namespace=group.namespace, group=group.name, account=group.service_account)
-        for each in _WORDS[code]
-    )
+    facts = _facts(operator)
+    fitting = (words for mode, words in _TARGETS.items() if mode in facts.supported_modes)
+    names = {"namespace": group.namespace, "group": group.name, "account": group.service_account}
+    names["fitting"] = ", or to ".join(fitting).format(**names) or "what the CSV supports"
+    problem, remedy = (each.format(**names) for each in _WORDS[code])
     quote = shortened(quote)
     chain = (*operator.chain, Link(group.ref, says, quote))
-    return Finding(group, problem, says, remedy, code, _facts(operator), chain=chain, quote=quote)
+    return Finding(group, problem, says, remedy, code, facts, chain=chain, quote=quote)
 
 
 def _none(operator: OlmV0) -> Iterator[Said]:

@@ -14,6 +14,7 @@ from functions.core.operators.allowances import DEADLINE, START
 from functions.core.operators.olm_v1 import OlmV1
 from functions.core.operators.olm_v1_messages import ExtensionError
 from functions.core.operators.recognised import with_recognised
+from functions.core.operators.refusals import refusal_in
 from functions.core.operators.rule import operator_rule
 from functions.core.resources.extensions import CLUSTER_CATALOG, Extension
 from functions.core.resources.workloads import DEPLOYMENT
@@ -65,16 +66,41 @@ _WORDS = {
         "Choose another version. Setting spec.install.preflight.crdUpgradeSafety.enforcement to "
         "None skips the check, and can make stored objects unreadable.",
     ),
+    ExtensionError.NO_ROLE: (
+        "a binding of the account that installs it names a role that does not exist",
+        "Create {role} with the rights to install the bundle, or correct the binding's roleRef.",
+    ),
     ExtensionError.FORBIDDEN: (
-        "the install is forbidden",
-        "Grant its service account what is named, or fix what admission refuses.",
+        "the account that installs it lacks a right",
+        "Grant {account} what is named, and all that the operator's own roles hold.",
+    ),
+    ExtensionError.REFUSED: ("the API server refuses one of its objects", "{advice}"),
+    ExtensionError.IMMUTABLE_FIELD: (
+        "the new version changes a field that cannot be changed",
+        "If the object that is named is a Deployment or a binding, delete it, and OLM recreates "
+        "it. Else choose another version.",
+    ),
+    ExtensionError.NO_API: (
+        "its bundle uses an API that this cluster does not serve",
+        "Install what provides that API, or choose a version that does without it.",
     ),
     ExtensionError.CONFIGURATION: ("its configuration is invalid", "Fix spec.config."),
 }
+_UNKNOWN = (
+    "opmedic does not know this error",
+    "Start from the message of its Progressing condition.",
+)
 # These pass when a catalog starts, or when the rest of one `kubectl apply` arrives.
 _MAY_PASS = (
-    *(ExtensionError.CATALOG, ExtensionError.NO_BUNDLE, ExtensionError.PULL),
-    *(ExtensionError.NO_ACCOUNT, ExtensionError.NO_NAMESPACE, ExtensionError.FORBIDDEN),
+    ExtensionError.CATALOG,
+    ExtensionError.NO_BUNDLE,
+    ExtensionError.PULL,
+    ExtensionError.NO_ACCOUNT,
+    ExtensionError.NO_NAMESPACE,
+    ExtensionError.NO_ROLE,
+    ExtensionError.FORBIDDEN,
+    ExtensionError.REFUSED,
+    ExtensionError.NO_API,
 )
 
 
@@ -110,7 +136,12 @@ def _failure(operator: OlmV1, extension: Extension) -> Said:
     if may_pass and not operator.has_failed_for_long:
         return progressing(progress.reason)
     says = with_recognised(f"package {extension.package}: {progress.reason}", quote)
-    why, remedy = _WORDS[error] if error else ("OLM fails", "Fix what the message names.")
+    why, remedy = _WORDS[error] if error else _UNKNOWN
+    remedy = remedy.format(
+        role=olm_v1_messages.missing_role(quote) or "that role",
+        account=_installer(extension, quote),
+        advice=refusal_in(quote).advice,
+    )
     if error in (ExtensionError.NO_BUNDLE, ExtensionError.NO_UPGRADE_EDGE):
         says = "; ".join([says, *_catalogs_left_out(operator, extension)])
     retry = "when the spec changes" if extension.is_terminal else "within about 17 minutes"
@@ -125,6 +156,15 @@ def _failure(operator: OlmV1, extension: Extension) -> Said:
         quote=quote,
         grace=Grace.BEFORE_REPORT if may_pass else Grace.NONE,  # nothing dates the failure
     )
+
+
+def _installer(extension: Extension, message: str) -> str:
+    """Only the message tells whether this OLM still uses the extension's account."""
+    user = olm_v1_messages.refused_user(message)
+    own = f"system:serviceaccount:{extension.install_namespace}:{extension.service_account}"
+    if user and user != own and "operator-controller" in user:
+        return f"OLM's own account {user} (from 1.11 it ignores spec.serviceAccount)"
+    return user or "the account in spec.serviceAccount"
 
 
 def _catalogs_left_out(operator: OlmV1, extension: Extension) -> Iterator[str]:

@@ -1,10 +1,9 @@
-import difflib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from functions.core.model.findings import Facts, Finding, Grace, Link
-from functions.core.model.objects import Object, shortened
+from functions.core.model.objects import AnyRef, Object, shortened
 from functions.core.model.operators import (
     Stage,
     Unproved,
@@ -19,18 +18,18 @@ from functions.core.operators.olm_messages import Clash, Unsatisfiable
 from functions.core.operators.olm_v0 import OlmV0
 from functions.core.operators.recognised import reason_of
 from functions.core.operators.rule import operator_rule
-from functions.core.resources.catalogs import CATALOG_SOURCE
+from functions.core.resources.catalogs import CATALOG_SOURCE, CatalogSource
 from functions.core.resources.cluster import NODE
 from functions.core.resources.csvs import CSV
 from functions.core.resources.operator_groups import EXCLUDES_GLOBAL_CATALOGS
 from functions.core.resources.packages import PACKAGE_MANIFEST
 from functions.core.resources.pods import POD
 from functions.core.resources.subscriptions import SUBSCRIPTION, Subscription
-from functions.operator_stuck import catalog_health, resolution
+from functions.operator_stuck import catalog_health, offers, resolution
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 
 _BY_ITSELF = "OLM then goes on by itself."
-_MOST_LISTED = 12
+_USUAL_GLOBAL_NAMESPACES = ("olm", "openshift-marketplace")
 _WORDS = {
     Clash.NO_PACKAGE: (
         "catalog {catalog} has no package {about}",
@@ -67,7 +66,10 @@ _WORDS = {
         "more than one Subscription or CSV ({everyone}) is for the same package {about}",
         "Keep one; {name} is the newest. Deleting a Subscription leaves the operator running.",
     ),
-    Clash.OTHER: ("no set of versions meets its constraints", "Fix what OLM's message names."),
+    Clash.OTHER: (
+        "no set of versions meets its constraints",
+        "opmedic does not know this conflict. Start from the message of ResolutionFailed.",
+    ),
 }
 _CODES = {
     Clash.NO_PACKAGE: "no-package",
@@ -84,16 +86,21 @@ _CODES = {
 @dataclass(frozen=True)
 class ResolutionFacts(Facts):
     conflict: Unsatisfiable | None  # None if OLM did not get as far as its solver
+    offer: offers.Offer | None = None
+    # The Subscriptions and CSVs that clash, of which one must go. The oldest come first.
+    rivals: tuple[AnyRef, ...] = ()
 
 
 def _with_what_is_offered(finding: Finding, view: TolerantView) -> Finding:
     sub, facts = finding.subject, finding.facts
-    conflict = facts.conflict if isinstance(facts, ResolutionFacts) else None
-    choices = (Clash.NO_PACKAGE, Clash.NO_CHANNEL, Clash.NO_STARTING_CSV, Clash.NO_CANDIDATE)
-    if not isinstance(sub, Subscription) or not conflict or conflict.clash not in choices:
+    if not isinstance(sub, Subscription) or not isinstance(facts, ResolutionFacts):
         return finding
-    offer = _offer(sub, conflict, view)
-    return replace(finding, remedy=f"{finding.remedy} {offer}") if offer else finding
+    offer = offers.instead(sub, facts.conflict.clash, view) if facts.conflict else None
+    if not offer:
+        return finding
+    return replace(
+        finding, remedy=f"{finding.remedy} {offer.sentence}", facts=replace(facts, offer=offer)
+    )
 
 
 @operator_rule(
@@ -150,6 +157,7 @@ def _on(guilty: Object, operator: OlmV0, code: str, says: str, remedy: str, *tai
     # Only a blocked neighbour comes before the guilty one.
     head = operator.head if operator.ref != guilty.ref else ()
     failure = resolution.failure(operator)
+    conflict = olm_messages.conflict_in(failure) if failure else None
     return Finding(
         guilty,
         problem=f"OLM cannot resolve {guilty.kind.name} {guilty.name}, so nothing in namespace "
@@ -157,7 +165,7 @@ def _on(guilty: Object, operator: OlmV0, code: str, says: str, remedy: str, *tai
         evidence=f"{says}; OLM reports {reason_of(failure, 'a failure')}" if failure else says,
         remedy=remedy,
         code=code,
-        facts=ResolutionFacts(olm_messages.conflict_in(failure) if failure else None),
+        facts=ResolutionFacts(conflict, rivals=_rivals(operator, conflict) if conflict else ()),
         quote=shortened(failure.message) if failure else "",
         chain=(*head, Link(guilty.ref, says), *(each for each in tail if each.ref != guilty.ref)),
         affects=operator.everyone,
@@ -165,10 +173,18 @@ def _on(guilty: Object, operator: OlmV0, code: str, says: str, remedy: str, *tai
     )
 
 
+def _rivals(operator: OlmV0, conflict: Unsatisfiable) -> tuple[AnyRef, ...]:
+    if conflict.clash not in (Clash.ONE_API, Clash.ONE_PACKAGE, Clash.UNCLAIMED_CSV):
+        return ()
+    left = resolution.unclaimed_csv(operator, conflict)
+    named = (each.ref for each in resolution.involved(operator, conflict))
+    return (*([left.ref] if left else []), *named)
+
+
 def _prevented(operator: OlmV0, error: str) -> Iterator[Finding]:
     words = set(re.findall(r"[-\w.]*\w", error))
     if csvs := [each for each in operator.view.list(CSV, operator.namespace) if each.name in words]:
-        remedy = "Fix what the message names, most often its properties annotation."
+        remedy = "Correct what OLM's message names, most often the CSV's properties annotation."
         yield _on(
             csvs[0],
             operator,
@@ -178,7 +194,10 @@ def _prevented(operator: OlmV0, error: str) -> Iterator[Finding]:
         )
     else:
         suspect = unpacking.suspects(list(operator.subscriptions), operator.view)[0]
-        remedy = "Fix what the message names. OLM tries again within 15 minutes."
+        remedy = (
+            "opmedic does not know this error. Start from the message of ResolutionFailed, and the "
+            "logs of OLM's catalog-operator. OLM tries again within 15 minutes."
+        )
         finding = _on(
             suspect,
             operator,
@@ -224,6 +243,7 @@ def _without_catalog(operator: OlmV0, sub: Subscription) -> Finding:
     name, exists = f"{ref.namespace}/{ref.name}", bool(view.get(ref))
     said = olm_messages.missing_catalog(sub.condition("CatalogSourcesUnhealthy"))
     excluding = [each.name for each in operator.groups if each.global_catalogs_excluded == "true"]
+    offer = None
     if exists and excluding and ref.namespace != sub.namespace:
         code = "global-catalogs-excluded"
         says = f"OperatorGroup {excluding[0]} shuts out global catalogs such as {name}"
@@ -236,21 +256,31 @@ def _without_catalog(operator: OlmV0, sub: Subscription) -> Finding:
         code = "empty-catalog"
         says = f"OLM finds no operators in catalog {name}"
         remedy = "Check that it is not empty, and that it is in this namespace or the global one."
-    elif twins := [each for each in view.list(CATALOG_SOURCE) if each.name == ref.name]:
+    elif twin := next((each for each in _visible(sub, view) if each.name == ref.name), None):
         code = "wrong-catalog-namespace"
-        says = f"there is no catalog {name}, but there is {twins[0].namespace}/{ref.name}"
-        remedy = f"Set spec.sourceNamespace to {twins[0].namespace}."
+        says = f"there is no catalog {name}, but there is {twin.namespace}/{ref.name}"
+        remedy = f"Set spec.sourceNamespace to {twin.namespace}."
+        offer = offers.of_catalogs([twin])
     else:
-        others = ", ".join(each.name for each in view.list(CATALOG_SOURCE, ref.namespace))
-        code = "no-catalog"
-        says = f"OLM finds no catalog {name}" + (f"; that namespace has {others}" if others else "")
-        remedy = "Correct spec.source and spec.sourceNamespace, or make the CatalogSource."
+        code, says, offer = (
+            "no-catalog",
+            f"OLM finds no catalog {name}",
+            offers.of_catalogs(_visible(sub, view)),
+        )
+        if twin := next((e for e in view.list(CATALOG_SOURCE) if e.name == ref.name), None):
+            says += f"; OLM does not look in {twin.namespace}, which has one of that name"
+        remedy = (
+            f"Make the CatalogSource in namespace {sub.namespace} or in OLM's global one, or name "
+            "another in spec.source and spec.sourceNamespace."
+        ) + (f" {offer.sentence}" if offer else "")
     sharing = _all_without_catalog(operator, sub) if view.is_gone(ref) else [sub]
     if sharing[1:]:
         says += f"; {len(sharing)} Subscriptions name it"
     first = sharing[0]
     home = operator if first.namespace == operator.namespace else replace(operator, root=first)
     finding = _on(first, home, code, says, f"{remedy} {_BY_ITSELF}")
+    if offer:
+        finding = replace(finding, facts=ResolutionFacts(None, offer))
     if sharing[1:]:
         finding = replace(finding, chain=(*operator.head, Link(ref, "does not exist")))
     return finding.affecting([*operator.everyone, *(each.ref for each in sharing)])
@@ -263,21 +293,9 @@ def _all_without_catalog(operator: OlmV0, sub: Subscription) -> list[Subscriptio
     return sorted(same or [sub], key=lambda s: (bool(s.installed_csv), s.namespace, s.name))
 
 
-def _offer(sub: Subscription, conflict: Unsatisfiable, view: TolerantView) -> str:
-    spaces = dict.fromkeys([sub.namespace, sub.catalog.namespace])
-    manifests = next(filter(None, (view.list(PACKAGE_MANIFEST, each) for each in spaces)), ())
-    own = [each for each in manifests if each.catalog_name == sub.source]
-    package = next((each for each in own if each.name == sub.package), None)
-    if conflict.clash == Clash.NO_PACKAGE:
-        if others := [each.catalog_name for each in manifests if each.name == sub.package]:
-            return f"It is in catalog {', '.join(others)}."
-        names = difflib.get_close_matches(sub.package, [m.name for m in own], _MOST_LISTED, 0)
-        return f"The catalog's nearest packages are {', '.join(names)}." if names else ""
-    if not package:
-        return ""
-    for channel in package.channels if conflict.clash == Clash.NO_STARTING_CSV else ():
-        if channel.name == (sub.channel or package.default_channel):
-            versions = [each.name for each in channel.entries[:_MOST_LISTED]] or [channel.head]
-            return f"The channel has {', '.join(versions)}."
-    channels = ", ".join(each.name for each in package.channels)
-    return f"The package has the channels {channels}; the default is {package.default_channel}."
+def _visible(sub: Subscription, view: TolerantView) -> list[CatalogSource]:
+    """OLM looks in its own namespace and the global one, which only its catalogHealth shows."""
+    shown = {each.namespace for each in sub.catalog_health} - {sub.namespace}
+    spaces = {sub.namespace, *(shown or _USUAL_GLOBAL_NAMESPACES)}
+    catalogs = view.list(CATALOG_SOURCE) or view.list(CATALOG_SOURCE, sub.catalog.namespace)
+    return [each for each in catalogs if each.namespace in spaces]
