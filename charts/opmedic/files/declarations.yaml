@@ -49,8 +49,9 @@ functions:
   source: functions/operator_stuck/main.py
   olm: []
   readsPlacement: false
-  canRepair: {blocked-install-plan: false, blocked-unpack: false, blocked-upgrade: false, failing-operator-pod: false,
-    inherited-approval: false, operator-group: false, orphaned-webhook: false, rollout-deadlock: false,
+  canRepair: {blocked-cluster-upgrade: false, blocked-install-plan: false, blocked-unpack: false, blocked-upgrade: false,
+    dead-end-channel: false, failing-operator-pod: false, flapping-csv: false, inherited-approval: false,
+    operator-group: false, orphaned-webhook: false, rollout-deadlock: false, stale-generated-by: false,
     stalled-olm: false, stuck-extension: false, stuck-uninstall: false, unavailable-catalog: false, unexplained-operator: false,
     unmet-requirement: false, unresolvable-subscription: false}
   triggers:
@@ -127,6 +128,10 @@ functions:
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [list]
+  - apiGroups: [config.openshift.io]
+    resources: [clusterversions]
+    resourceNames: [version]
+    verbs: [get]
   - apiGroups: [config.openshift.io]
     resources: [imagedigestmirrorsets]
     verbs: [list]
@@ -554,6 +559,9 @@ diagnoseRights:
   verbs: [get, list]
 - apiGroups: [batch]
   resources: [jobs]
+  verbs: [get, list]
+- apiGroups: [config.openshift.io]
+  resources: [clusterversions]
   verbs: [get, list]
 - apiGroups: [config.openshift.io]
   resources: [imagedigestmirrorsets]

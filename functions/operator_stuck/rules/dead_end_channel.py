@@ -56,7 +56,7 @@ def dead_end_channel(operator: OlmV0, context: Context) -> Iterator[Finding]:
     )
     yield Finding(
         sub,
-        problem=f"This operator runs, but stays at {csv.version}: its channel has no upgrade for it.",
+        problem=f"This operator runs, but stays at {csv.version}: its channel has no upgrade.",
         evidence=says,
         remedy=f"{first} a catalog with the versions in between, or in which one replaces or skips "
         f"{csv.name}. Else, if the operator's authors allow that jump, delete the Subscription and "

@@ -6,6 +6,7 @@ from functions.core.model.objects import AnyRef, shortened
 from functions.core.model.operators import (
     Stage,
     overdue,
+    progressing,
     unchecked,
 )
 from functions.core.model.rule import Context, Said
@@ -43,6 +44,8 @@ def unmet_requirement(operator: OlmV0, context: Context) -> Iterator[Said]:
     elif fall:
         why = f"{csv.name} keeps falling back from Succeeded: {reason_of(fall)}"
         yield overdue(why, shortened(fall.message))
+    elif csv.status.reason == "OperatorConditionNotUpgradeable":
+        yield progressing(f"{csv.name}: {csv.describe()}")  # the upgrade stage keeps the time
     elif csv.phase != "Succeeded":
         # A requirement just met is progress, as is a Deployment that is new or has just come up.
         since = [csv.unsettled_since, csv.supplied, *(each.created for each in deployments)]

@@ -295,7 +295,7 @@ def _all_without_catalog(operator: OlmV0, sub: Subscription) -> list[Subscriptio
 
 def _visible(sub: Subscription, view: TolerantView) -> list[CatalogSource]:
     """OLM looks in its own namespace and the global one, which only its catalogHealth shows."""
-    shown = {each.namespace for each in sub.catalog_health} - {sub.namespace}
+    shown = {each.namespace for each in sub.catalog_health} - {sub.namespace, ""}
     spaces = {sub.namespace, *(shown or _USUAL_GLOBAL_NAMESPACES)}
     catalogs = view.list(CATALOG_SOURCE) or view.list(CATALOG_SOURCE, sub.catalog.namespace)
     return [each for each in catalogs if each.namespace in spaces]
