@@ -119,6 +119,12 @@ class WebhookRule(Face):
     resources = texts("resources")
     operations = texts("operations")
 
+    @property
+    def covers_pods(self) -> bool:
+        """Their creation."""
+        asked = (self.groups, ""), (self.resources, "pods"), (self.operations, "CREATE")
+        return all({name, "*", "*/*"}.intersection(listed) for listed, name in asked)
+
 
 class Webhook(Face):
     name = text("name")

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 
-from functions.core.model.findings import Facts, Finding, Grace, Link
-from functions.core.model.objects import Object, Ref, Scope, shortened
+from functions.core.model.findings import Finding, Grace, Link
+from functions.core.model.objects import Object, Ref, shortened
 from functions.core.model.operators import (
     Stage,
 )
@@ -11,6 +11,7 @@ from functions.core.model.rule import Context, Scan, rule
 from functions.core.model.view import TolerantView, View
 from functions.core.operators.affected import operators_with
 from functions.core.operators.allowances import START, has_lasted
+from functions.core.operators.hooks import Hook
 from functions.core.operators.recognised import reason_of
 from functions.core.resources.cluster import NAMESPACE
 from functions.core.resources.csvs import CSV, owning_csv
@@ -23,114 +24,124 @@ from functions.core.resources.services import (
     Service,
     WebhookConfiguration,
 )
-from functions.core.resources.subscriptions import SUBSCRIPTION
 from functions.core.resources.workloads import DEPLOYMENT
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
+from functions.operator_stuck.webhooks.faults import Code, Fault
+from functions.operator_stuck.webhooks.remedies import facts_of, remedy_for
+from functions.operator_stuck.webhooks.routes import Route, dead_end
+from functions.operator_stuck.webhooks.serving import (
+    REFUSED_BECAUSE,
+    SERVING_GETS,
+    SERVING_LISTS,
+    operator_behind,
+)
 
 _OUTLIVED, _UNSERVED = "has outlived its operator", "has no server behind it"
+_GONE = "operator-gone"
 _REINSTALL = "Reinstall the operator."
 _RESTORE = "If the operator still runs, restore its Service, with a selector that fits its pods."
-
-
-@dataclass(frozen=True)
-class BackendFacts(Facts):
-    service: Ref[Service]
 
 
 @rule(
     EXPLAIN_OPERATOR,
     *(Scan(kind, is_optional=True) for kind in (*WEBHOOK_KINDS, API_SERVICE)),
     stage=Stage.WEBHOOK,
-    gets=(SERVICE, CSV, NAMESPACE),
-    lists=(DEPLOYMENT, POD, CSV, SUBSCRIPTION, API_SERVICE, *WEBHOOK_KINDS),
-    # Whatever the API server refuses because of it. Their chains lead here.
-    explains=(
-        "stuck-uninstall",
-        "blocked-unpack",
-        "blocked-install-plan",
-        "unmet-requirement",
-        "failing-operator-pod",
-        "stuck-extension",
-    ),
+    gets=(SERVICE, CSV, NAMESPACE, *SERVING_GETS),
+    lists=(DEPLOYMENT, POD, CSV, SERVICE, *SERVING_LISTS),
+    explains=REFUSED_BECAUSE,
 )
 def orphaned_webhook(obj: Object, view: View, context: Context) -> Iterator[Finding]:
     """OLM makes one object for each webhook and API version, so those of a Service are one."""
     tolerant = TolerantView(view)
-    for own in _orphan(obj, tolerant, context.now):
-        others = (each for each in tolerant.list(obj.kind) if each.ref != obj.ref)
-        found = (finding for each in others for finding in _orphan(each, tolerant, context.now))
-        alike = [own, *(each for each in found if each.facts == own.facts)]
-        first, *rest = sorted(alike, key=lambda each: each.subject.name)
+    for route, _ in _orphan(obj, tolerant, context.now):
+        alike = [
+            (other.hook, finding)
+            for each in [obj, *(each for each in tolerant.list(obj.kind) if each.ref != obj.ref)]
+            for other, finding in _orphan(each, tolerant, context.now)
+            if other.hook.service == route.hook.service
+        ]
+        first, *rest = sorted((each for _, each in alike), key=lambda each: each.subject.name)
         more = (
             f"; the same is true of {', '.join(each.subject.name for each in rest)}" if rest else ""
         )
-        commands = tuple(command for each in (first, *rest) for command in each.commands)
-        yield replace(first, evidence=first.evidence + more, commands=commands)
+        fault = dead_end(route)
+        yield replace(
+            first,
+            evidence=first.evidence + more,
+            facts=facts_of([hook for hook, _ in alike], route, fault.found_in if fault else ""),
+            commands=tuple(command for each in (first, *rest) for command in each.commands),
+        )
 
 
-def _orphan(obj: Object, view: TolerantView, now: datetime) -> Iterator[Finding]:
+def _orphan(obj: Object, view: TolerantView, now: datetime) -> Iterator[tuple[Route, Finding]]:
     if obj.is_being_deleted or not has_lasted(START, now, obj.created):
-        return iter(())
-    if isinstance(obj, ApiService):
-        return _api_service(obj, view, now)
-    return _configuration(obj, view) if isinstance(obj, WebhookConfiguration) else iter(())
-
-
-def _api_service(api: ApiService, view: TolerantView, now: datetime) -> Iterator[Finding]:
-    available, service = api.condition("Available"), api.service.ref
-    if (
-        not service.name
-        or available.status != "False"
-        or not has_lasted(START, now, available.since)
-    ):
         return
-    is_said = available.reason == "ServiceNotFound"
-    gone = None if is_said else _what_is_gone(service, view)
-    if not (is_said or gone) or _has_its_csv(api, view):
+    if isinstance(obj, ApiService) and obj.service.name:
+        route = Route(Hook(obj, obj.client), view)
+        yield from ((route, each) for each in _api_service(obj, route, now))
+    if not isinstance(obj, WebhookConfiguration):
+        return
+    for webhook in obj.webhooks:
+        if webhook.fails_closed and webhook.is_ever_called and webhook.service.name:
+            route = Route(Hook(obj, webhook.client, webhook), view)
+            if fault := dead_end(route):
+                yield from ((route, each) for each in _configuration(route, fault, now))
+                return
+
+
+def _api_service(api: ApiService, route: Route, now: datetime) -> Iterator[Finding]:
+    available, service = api.condition("Available"), api.service.ref
+    if available.status != "False" or not has_lasted(START, now, available.since):
+        return
+    is_said, fault = available.reason == "ServiceNotFound", dead_end(route)
+    if not (is_said or fault) or _has_its_csv(api, route.view):
         return
     link = Link(service, reason_of(available), shortened(available.message))
-    is_alone = _nothing_runs_beside(service, view)
+    code, cure = _cure(route, fault or Fault(Code.NO_SERVICE, ""), now)
+    is_alone = code == _GONE
     yield Finding(
         api,
         problem=f"This APIService {_OUTLIVED if is_alone else _UNSERVED}, so discovery fails and "
         "no namespace can finish terminating.",
-        evidence=f"{api.name} is not Available: {link.says}",
-        remedy=f"{_REINSTALL if is_alone else _RESTORE} If it is gone for good, delete the "
-        "APIService; that deletes no stored object. Namespaces then go by themselves.",
-        code="operator-gone" if is_alone else "no-backend",
-        facts=BackendFacts(service),
+        evidence=f"{api.name} is not Available: {link.says}{f'; {fault.says}' if fault else ''}",
+        remedy=f"{cure} If it is gone for good, delete the APIService; that deletes no stored "
+        "object. Namespaces then go by themselves.",
+        code=code,
         chain=(Link(api.ref, "not Available"), link),
         commands=(("delete", API_SERVICE.resource, api.name),) if is_alone else (),
-        assumes_missing=gone[1] if gone else (),
+        assumes_missing=fault.assumes_missing if fault and not is_said else (),
         quote=link.quote,
     )
 
 
-def _configuration(configuration: WebhookConfiguration, view: TolerantView) -> Iterator[Finding]:
-    for webhook in configuration.webhooks:
-        service = webhook.service.ref
-        gone = _what_is_gone(service, view) if webhook.fails_closed and service.name else None
-        if not gone:
-            continue
-        is_alone = _nothing_runs_beside(service, view)
-        finding = Finding(
-            configuration,
-            problem=f"This webhook {_OUTLIVED if is_alone else _UNSERVED} and fails closed, so the "
-            "API server refuses every request that it matches.",
-            evidence=f"webhook {webhook.name} has failurePolicy Fail, and {gone[0]}",
-            remedy=f"{_REINSTALL if is_alone else _RESTORE} If it is gone for good, save this "
-            "configuration and delete it; what it used to check is then let through.",
-            code="operator-gone" if is_alone else "no-backend",
-            facts=BackendFacts(service),
-            chain=(Link(configuration.ref, "fails closed"), Link(service, gone[0])),
-            grace=Grace.BEFORE_REPORT,  # a reinstall leaves it alone for a moment
-            assumes_missing=gone[1],
-        )
-        if _has_its_csv(configuration, view):
-            yield from _unnoticed_by_olm(finding, service, view)
-        else:
-            yield finding
-        return
+def _configuration(route: Route, fault: Fault, now: datetime) -> Iterator[Finding]:
+    configuration, service = route.hook.declared_in, route.hook.service
+    code, cure = _cure(route, fault, now)
+    finding = Finding(
+        configuration,
+        problem=f"This webhook {_OUTLIVED if code == _GONE else _UNSERVED} and fails closed, so "
+        "the API server refuses every request that it matches.",
+        evidence=f"{route.hook} has failurePolicy Fail, and {fault.says}",
+        remedy=f"{cure} If the operator is gone for good, save this configuration and delete it; "
+        "what it used to check is then let through.",
+        code=code,
+        chain=(Link(configuration.ref, "fails closed"), Link(service, fault.says)),
+        grace=Grace.BEFORE_REPORT,  # a reinstall leaves it alone for a moment
+        assumes_missing=fault.assumes_missing,
+    )
+    if _has_its_csv(configuration, route.view):
+        yield from _unnoticed_by_olm(finding, service, route.view)
+    else:
+        yield finding
+
+
+def _cure(route: Route, fault: Fault, now: datetime) -> tuple[str, str]:
+    """The finding's code, and the first step."""
+    operator = operator_behind(route.hook, route.view, now, fault.found_in)
+    if fault.found_in or operator:
+        return fault.code.value, remedy_for(fault, route, operator)
+    is_alone = _nothing_runs_beside(route.hook.service, route.view)
+    return (_GONE, _REINSTALL) if is_alone else ("no-backend", _RESTORE)
 
 
 def _unnoticed_by_olm(
@@ -165,29 +176,3 @@ def _nothing_runs_beside(service: Ref[Service], view: TolerantView) -> bool:
         return False
     is_seen = all(view.covers(kind, namespace) for kind in (DEPLOYMENT, SERVICE))
     return is_seen or view.is_gone(NAMESPACE.ref("", namespace))
-
-
-def _what_is_gone(ref: Ref[Service], view: TolerantView) -> tuple[str, tuple[Scope, ...]] | None:
-    namespace, service = ref.namespace, view.get(ref)
-    if view.was_refused(SERVICE, namespace):
-        return None
-    if not service:
-        # An input without that namespace's Services shows nothing, unless the namespace is gone.
-        if not view.covers(SERVICE, namespace):
-            is_gone = view.is_gone(NAMESPACE.ref("", namespace))
-            return (
-                (f"the namespace of its Service {namespace}/{ref.name} does not exist", ())
-                if is_gone
-                else None
-            )
-        return f"its Service {namespace}/{ref.name} does not exist", ((SERVICE, namespace),)
-    wanted = service.selector.items()
-    if (
-        not wanted
-        or any(wanted <= each.pod_labels.items() for each in view.list(DEPLOYMENT, namespace))
-        or any(wanted <= pod.labels.items() for pod in view.list(POD, namespace))
-        or any(view.was_refused(kind, namespace) for kind in (DEPLOYMENT, POD))
-    ):
-        return None
-    says = f"no Deployment or pod is behind its Service {namespace}/{ref.name}"
-    return says, ((DEPLOYMENT, namespace), (POD, namespace))

@@ -74,14 +74,14 @@ def failed_calls(text: str) -> Iterator[Known]:
         if _THROUGH_A_PROXY.search(rest):
             proxy = _PROXY.search(rest)
             yield ApiServerUnreachable(found[1], Why.PROXY, (proxy[1] or proxy[2]) if proxy else "")
-        elif (why := _why(rest)) not in (Why.UNKNOWN, Why.NO_PATH, Why.NO_SERVICE):
+        elif (why := why_in(rest)) not in (Why.UNKNOWN, Why.NO_PATH, Why.NO_SERVICE):
             yield ApiServerUnreachable(found[1], why)
 
 
 def _call(text: str) -> tuple[Why, str, str]:
     service = _SERVICE.search(text)
-    return (_why(text), service[2], service[1]) if service else (_why(text), "", "")
+    return (why_in(text), service[2], service[1]) if service else (why_in(text), "", "")
 
 
-def _why(text: str) -> Why:
+def why_in(text: str) -> Why:
     return next((why for why, form in _WHY.items() if re.search(form, text)), Why.UNKNOWN)
