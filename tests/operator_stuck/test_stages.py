@@ -15,6 +15,7 @@ from functions.operator_stuck.function import EXPLAIN_OPERATOR
 from functions.registry import RULES, load_rules, load_settings
 from tests.operator_stuck import test_beyond_the_install as beyond
 from tests.operator_stuck import test_from_plan_to_pod as pods
+from tests.operator_stuck import test_webhooks as hooks
 from tests.operator_stuck import world as w
 from tests.operator_stuck.world import NEW, OLD, ago, born, condition, obj, phase, running, shows
 from tests.support.table import ALL_RULES, KINDS, NOW, findings
@@ -198,6 +199,21 @@ REJECTED = w.merged(
     phase("Failed", "Evicted", "Pod was rejected: The node had condition: [DiskPressure].")
     | {"spec": TOLERANT["spec"]["grpcPodConfig"]},
 )
+SELF_BLOCKED = hooks.beside(hooks.refused(hooks.NO_ENDPOINTS), labels={"app": "hook"})
+DEAD_WEBHOOKS = {
+    "orphaned-webhook": [beyond.webhook()],
+    "webhook-deadlock": [beyond.webhook(), hooks.SERVICE | hooks.TO_SIBLING, SELF_BLOCKED],
+}
+UNCALLED_BY = {
+    "stuck-uninstall": [beyond.terminating("NamespaceDeletionContentFailure", UNCALLED)],
+    "blocked-unpack": w.fresh(sub=pods.unpack_failed("EnsureInstallPlanFailed", UNCALLED)),
+    "blocked-install-plan": w.planned(phase("Installing", "", UNCALLED)),
+    "unmet-requirement": running(csv=phase("Failed", "InstallComponentFailed", UNCALLED)),
+    "failing-operator-pod": w.down(
+        None, replicas=shows(condition("ReplicaFailure", "FailedCreate", UNCALLED))
+    ),
+    "stuck-extension": beyond.v1(extension=beyond.retrying(UNCALLED)),
+}
 # By cause and symptom.
 EXCEPTIONS = {
     ("stalled-olm", "stuck-uninstall"): running(
@@ -239,18 +255,13 @@ EXCEPTIONS = {
         pods.SUCCESSOR, pods.LEASE, deployment=pods.ROLLING
     ),
     **{
-        ("orphaned-webhook", symptom): [*objects, beyond.webhook()]
-        for symptom, objects in {
-            "stuck-uninstall": [beyond.terminating("NamespaceDeletionContentFailure", UNCALLED)],
-            "blocked-unpack": w.fresh(sub=pods.unpack_failed("EnsureInstallPlanFailed", UNCALLED)),
-            "blocked-install-plan": w.planned(phase("Installing", "", UNCALLED)),
-            "unmet-requirement": running(csv=phase("Failed", "InstallComponentFailed", UNCALLED)),
-            "failing-operator-pod": w.down(
-                None, replicas=shows(condition("ReplicaFailure", "FailedCreate", UNCALLED))
-            ),
-            "stuck-extension": beyond.v1(extension=beyond.retrying(UNCALLED)),
-        }.items()
+        (cause, symptom): [*objects, *webhook]
+        for cause, webhook in DEAD_WEBHOOKS.items()
+        for symptom, objects in UNCALLED_BY.items()
     },
+    ("orphaned-webhook", "failing-webhook"): hooks.served(service=None),
+    ("webhook-deadlock", "failing-webhook"): hooks.served(SELF_BLOCKED, service=hooks.TO_SIBLING),
+    ("failing-webhook", "failing-operator-pod"): hooks.CONTROLLER_REFUSED,
 }
 
 

@@ -13,6 +13,8 @@ from cryptography.hazmat.primitives.asymmetric import ed25519
 from tests.operator_stuck import helm_world as h
 from tests.operator_stuck import world as w
 from tests.operator_stuck.world import NEW, ago, condition, obj, shows
+from tests.support.cases import FIXTURES
+from tests.support.incidents import incidents
 from tests.support.logs import crd, log, recurring, stamped
 from tests.support.table import ALL_RULES, NOW, findings
 from tests.support.views import in_every_view
@@ -135,6 +137,13 @@ def failing(code, subject="hook"):
     return f"failing-webhook/{code} on {subject}"
 
 
+CONTROLLER_REFUSED = served(
+    sibling(),
+    service=TO_SIBLING,
+    deployment=refused(UNKNOWN_CA),
+    hook=hooks(EXPIRED),
+    pod=None,
+)
 DEADLOCK = "webhook-deadlock/blocks-its-own-pod on hook"
 # The objects, the one finding, and words that it has.
 BROKEN = {
@@ -261,13 +270,7 @@ BROKEN = {
         "expired at",
     ),
     "its controller's pod, for an expired CA": (
-        served(
-            sibling(),
-            service=TO_SIBLING,
-            deployment=refused(UNKNOWN_CA),
-            hook=hooks(EXPIRED),
-            pod=None,
-        ),
+        CONTROLLER_REFUSED,
         failing("ca-bundle-expired"),
     ),
     "a crash comes first": (
@@ -355,7 +358,7 @@ HEALTHY = {
 @pytest.mark.parametrize("row", BROKEN.values(), ids=BROKEN)
 def test_a_fault_is_one_finding(row):
     objects, expected, *words = row
-    (found,) = in_every_view(objects, ALL_RULES, NOW)
+    (found,) = in_every_view(objects, ALL_RULES, NOW, is_silent=True)
     assert f"{found.rule}/{found.code} on {found.subject.name}".startswith(expected)
     said = f"{found.problem} {found.evidence} {found.remedy}"
     assert [each for each in words if each not in said] == []
@@ -366,6 +369,15 @@ def test_a_fault_is_one_finding(row):
 @pytest.mark.parametrize("objects", HEALTHY.values(), ids=HEALTHY)
 def test_a_look_alike_is_left_alone(objects):
     assert in_every_view(objects, ALL_RULES, NOW) == []
+
+
+@pytest.mark.parametrize(
+    "incident", incidents(FIXTURES / "webhook-incidents"), ids=lambda each: each.folder.name
+)
+def test_an_incident_is_blamed_on_its_root(incident):
+    found = incident.findings()
+    assert [f"{each.rule}/{each.code}" for each in found] == incident.label["findings"]
+    assert incident.shortcomings(found) == []
 
 
 def test_a_policy_that_admits_the_port_is_not_blamed():
