@@ -34,7 +34,7 @@ rules:
     verbs: [list]
   - apiGroups: [""]
     resources: [services]
-    verbs: [get]
+    verbs: [get, list]
   - apiGroups: ["admissionregistration.k8s.io"]
     resources: [mutatingwebhookconfigurations]
     verbs: [get, list]

@@ -50,10 +50,10 @@ functions:
   olm: []
   readsPlacement: false
   canRepair: {blocked-cluster-upgrade: false, blocked-install-plan: false, blocked-unpack: false, blocked-upgrade: false,
-    dead-end-channel: false, failing-operator-pod: false, flapping-csv: false, inherited-approval: false,
-    operator-group: false, orphaned-webhook: false, rollout-deadlock: false, stale-generated-by: false,
-    stalled-olm: false, stuck-extension: false, stuck-uninstall: false, unavailable-catalog: false, unexplained-operator: false,
-    unmet-requirement: false, unresolvable-subscription: false}
+    dead-end-channel: false, failing-operator-pod: false, failing-webhook: false, flapping-csv: false,
+    inherited-approval: false, operator-group: false, orphaned-webhook: false, rollout-deadlock: false,
+    stale-generated-by: false, stalled-olm: false, stuck-extension: false, stuck-uninstall: false, unavailable-catalog: false,
+    unexplained-operator: false, unmet-requirement: false, unresolvable-subscription: false, webhook-deadlock: false}
   triggers:
   - name: subscriptions
     olm: [v0]
@@ -103,7 +103,7 @@ functions:
     verbs: [list]
   - apiGroups: ['']
     resources: [services]
-    verbs: [get]
+    verbs: [get, list]
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]
     verbs: [get, list]
