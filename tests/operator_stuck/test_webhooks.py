@@ -238,6 +238,10 @@ BROKEN = {
         failing("certificate-untrusted"),
     ),
     "in the server's log": (served(REFUSES), failing("certificate-refused")),
+    "in the server's log, at each rare write": (
+        served(log(POD, stamped(BAD, 6000, 3000, 600))),
+        failing("certificate-refused"),
+    ),
     "the same, through a tunnel": (
         served(REFUSES, caller_at("konnectivity-agent-x")),
         failing("certificate-refused"),
@@ -276,6 +280,7 @@ BROKEN = {
     "a crash comes first": (
         served(deployment=w.UNAVAILABLE, pod=CRASHING, hook=hooks(None)),
         "failing-operator-pod/",
+        "webhook v.x.io has no Ready pod",
     ),
     "a conversion with no Service": (
         served(crd=converted(name="gone"), hook=None),
@@ -346,6 +351,10 @@ HEALTHY = {
         event("") | {"message": 'admission webhook "v.x.io" denied the request: no'}
     ),
     "handshakes failed at its start": served(log(POD, stamped(BAD, 7100, 7050, 7000))),
+    "handshakes failed at its start, and once since": served(
+        log(POD, stamped(BAD, 7190, 7180, 600))
+    ),
+    "an Event from before a new CA": served(event(UNKNOWN_CA), hook=hooks(bundle((-0.001, 9)))),
     "a scraper distrusts it": served(REFUSES, caller_at("prometheus-0")),
     "a conversion of one version": served(crd=converted(None, ["v1"], name="gone")),
     "an APIService that is not verified": served(api(None, insecureSkipTLSVerify=True)),

@@ -48,7 +48,7 @@ def operator_rule(
                 context.shared[key] = find_operator(obj, view, context.now, context.named)
             operator = context.shared[key]
             if isinstance(operator, only) and not (obj.is_being_deleted and stage in _INSTALLING):
-                yield from (_about(operator, each) for each in check(operator, context))
+                yield from (_about(operator, each, stage) for each in check(operator, context))
 
         check_object.__name__ = check.__name__
         declared = rule(
@@ -70,15 +70,27 @@ def operator_rule(
 _INSTALLING = [each for each in Stage if each != Stage.OLM]
 
 
-def _about(operator: Operator, said: Said) -> Said:
+def _about(operator: Operator, said: Said, stage: Stage | None) -> Said:
     if not isinstance(said, Finding) and said.state != State.STUCK:
         return said
     # Asked last, so that a healthy operator costs no read of its namespace.
     if _is_terminating(operator.root.namespace, operator.view):
         return progressing("its namespace is being deleted")
     if isinstance(said, Finding):
+        said = _with_its_unserved_hook(said, operator) if stage == Stage.POD else said
         return with_webhook(said, operator.view).affecting([operator.ref])
     return said
+
+
+def _with_its_unserved_hook(finding: Finding, operator: Operator) -> Finding:
+    """A pod that is down matters more if the API server waits for it."""
+    along = {link.ref for link in finding.links}
+    for hook in (each for each in operator.hooks if each.fails_closed and each.is_ever_called):
+        servers = operator.backends_of(hook)
+        if any(each.ref in along for each in servers) and not any(e.available for e in servers):
+            meanwhile = f"Meanwhile {hook} has no Ready pod, so the requests that need it fail."
+            return replace(finding, problem=f"{finding.problem} {meanwhile}")
+    return finding
 
 
 def _is_terminating(name: str, view: View) -> bool:

@@ -77,7 +77,10 @@ def _finding(route: Route, workload: Workload, said: Explained, context: Context
     hook, quote, now = route.hook, shortened(said.message), context.now
     operator = operator_behind(hook, route.view, now)
     fault = wrong_turn(route, operator.workloads if operator else ()) or ca_fault(hook, now)
-    if ready := [pod.condition("Ready").since for pod in route.pods if pod.is_ready]:
+    ready = [pod.condition("Ready").since for pod in route.pods if pod.is_ready]
+    if not route.pods:  # they may not be in the input
+        ready = [each.condition("Available").since for each in route.servers if each.available]
+    if ready:
         complaint = Complaint(why_in(said.message), "the refusal", quote, None, None)
         fault = fault or (call_fault(route, complaint) if has_lasted(START, now, *ready) else None)
         if not fault:

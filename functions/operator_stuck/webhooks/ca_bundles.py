@@ -30,6 +30,10 @@ def ca_fault(hook: Hook, now: datetime) -> Fault | None:
     return Fault(Code.CA_EXPIRED, f"the CA certificate in its caBundle expired at {last}")
 
 
+def last_renewal(hook: Hook) -> datetime | None:
+    return max((start for start, _ in _periods(hook.client.ca_bundle)), default=None)
+
+
 @functools.lru_cache(maxsize=256)
 def _periods(bundle: str) -> tuple[tuple[datetime, datetime], ...]:
     """None for one that cannot be parsed, since tools that save dumps blank it out."""

@@ -22,6 +22,7 @@ from functions.core.operators.logs.errors import (
     WebhookFailed,
     Why,
 )
+from functions.core.operators.logs.judging import Logged
 from functions.core.operators.logs.network import why_in
 from functions.core.operators.logs.reading import Log
 from functions.core.operators.logs.recognition import errors_in
@@ -30,9 +31,11 @@ from functions.core.resources.pods import POD
 from functions.core.resources.records import EVENT, Event
 from functions.core.resources.services import ApiService
 from functions.core.resources.workloads import DEPLOYMENT, REPLICA_SET, STATEFUL_SET
+from functions.operator_stuck.webhooks.ca_bundles import last_renewal
 from functions.operator_stuck.webhooks.routes import Route
 
 _LONGEST_PAUSE = timedelta(minutes=20)  # a controller tries again within 17
+_REPEATED = 3
 _CLIENT = re.compile(r"handshake error from \[?([0-9a-f.:]{3,45}?)\]?:\d+:")
 # Pods that make the control plane's calls.
 _CONTROL_PLANE = re.compile(r"apiserver|konnectivity|tunnel|vpn|aks-link")
@@ -84,19 +87,29 @@ def _changes(route: Route) -> list[datetime | None]:
     """Any of these may have been the cure."""
     edited = filter(None, [route.hook.declared_in, route.service])
     ready = (pod.condition("Ready").since or pod.created for pod in route.pods)
-    return [*(each.last_write or each.created for each in edited), *ready]
+    return [*(each.last_write or each.created for each in edited), *ready, last_renewal(route.hook)]
 
 
 def of_the_server(route: Route, logs: Sequence[Log]) -> Complaint | None:
     """A scraper of metrics that distrusts the certificate leaves the same line in the log."""
-    served = {pod.ref for pod in route.pods}
-    for log in (each for each in logs if each.pod.ref in served):
-        for logged in log.errors(CertificateRefused):
-            is_news = logged.last and _follows(logged.last, _changes(route))
-            if is_news and not _is_from_another_pod(logged.quote, route.view):
+    for log in logs:
+        if not (route.service and route.service.selects(log.pod.labels)):
+            continue
+        for logged in (each for each in log.history if isinstance(each.error, CertificateRefused)):
+            if _goes_on(logged, route, log.now) and not _is_from_another_pod(logged.quote, route.view):
                 by = f"the log of pod {log.pod.name}"
                 return Complaint(Why.UNKNOWN, by, logged.quote, logged.first, logged.last)
     return None
+
+
+def _goes_on(logged: Logged[Known], route: Route, now: datetime) -> bool:
+    """A webhook is called only when someone writes, so its refusals can be hours apart."""
+    if not (logged.first and logged.last) or has_lasted(_LONGEST_PAUSE, now, logged.last):
+        return False
+    if logged.recurs:
+        return _follows(logged.last, _changes(route))
+    is_spread = logged.count >= _REPEATED and logged.last - logged.first >= _LONGEST_PAUSE
+    return is_spread and _follows(logged.first, _changes(route))
 
 
 def _is_from_another_pod(line: str, view: TolerantView) -> bool:
