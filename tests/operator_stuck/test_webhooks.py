@@ -10,6 +10,13 @@ from cryptography import x509
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ed25519
 
+from functions.core.kube.api import Api
+from functions.core.kube.connection import Connection
+from functions.core.kube.live import LiveView
+from functions.core.operators.recognition import crds_in
+from functions.core.resources.pods import POD as PODS
+from functions.core.resources.records import EVENT
+from functions.sandbox import objects as real
 from tests.operator_stuck import helm_world as h
 from tests.operator_stuck import world as w
 from tests.operator_stuck.world import NEW, ago, condition, obj, shows
@@ -409,6 +416,31 @@ def test_the_facts_name_what_to_change():
         "Service shop/hook",
         "Deployment shop/db",
     ]
+
+
+def test_a_real_list_of_metadata_shows_which_crds_convert(cluster):
+    converting = converted()
+    del converting["metadata"]["managedFields"]
+    made = [cluster.create(each) for each in (converting, crd("Plain", "x.io"))]
+    try:
+        found = crds_in(LiveView(Api(Connection(str(cluster.kubeconfig), ""))), "")
+    finally:
+        for each in made:
+            cluster.delete(each)
+    assert sorted(found.plurals["x.io"]) == ["dbs", "plains"]
+    assert found.converted == {"dbs.x.io"}
+
+
+def test_a_real_server_takes_the_field_selectors(cluster):
+    view = LiveView(Api(Connection(str(cluster.kubeconfig), "")))
+    cluster.load(real.pod("a"), real.pod("b"))
+    cluster.patch_status(cluster.get("Pod", "a", real.NAMESPACE), {"podIP": "192.0.2.7"})
+    for each in ("Warning", "Normal"):
+        metadata = {"name": each.lower(), "namespace": real.NAMESPACE}
+        about = {"involvedObject": metadata | {"kind": "Pod"}, "type": each}
+        cluster.create({"apiVersion": "v1", "kind": "Event", "metadata": metadata, **about})
+    assert [each.name for each in view.matching(PODS, "status.podIP=192.0.2.7")] == ["a"]
+    assert {each.type for each in view.matching(EVENT, "type=Warning")} == {"Warning"}
 
 
 def test_the_rules_load_without_the_certificate_library():

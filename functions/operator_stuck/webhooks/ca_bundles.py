@@ -30,8 +30,9 @@ def ca_fault(hook: Hook, now: datetime) -> Fault | None:
     return Fault(Code.CA_EXPIRED, f"the CA certificate in its caBundle expired at {last}")
 
 
-def last_renewal(hook: Hook) -> datetime | None:
-    return max((start for start, _ in _periods(hook.client.ca_bundle)), default=None)
+def last_renewal(hook: Hook, now: datetime) -> datetime | None:
+    starts = (start for start, _ in _periods(hook.client.ca_bundle))
+    return max((each for each in starts if each <= now), default=None)
 
 
 @functools.lru_cache(maxsize=256)

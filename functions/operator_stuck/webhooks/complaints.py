@@ -58,12 +58,12 @@ def of_callers(route: Route, logs: Sequence[Log], now: datetime) -> Complaint | 
     if isinstance(declared_in, ApiService):
         return _of_the_aggregator(declared_in, now)
     if isinstance(declared_in, Crd) and (own := _of_a_list(declared_in, route.view, now)):
-        return own if has_lasted(START, now, *_changes(route)) else None
+        return own if has_lasted(START, now, *_changes(route, now)) else None
     called = (hook.service.namespace, hook.service.name), ("", "")
     heard = [*route.view.index(_in_the_cluster, "").get(_key_of(hook), []), *_logged(hook, logs)]
     if not (heard := [each for each in heard if each.service in called and each.last]):
         return None
-    changes = _changes(route)
+    changes = _changes(route, now)
     heard = [each for each in heard if each.last and _follows(each.last, changes)]
     starts = [each.first or each.last or now for each in heard]
     current = [each for each in heard if _is_current(each, now)]
@@ -83,11 +83,15 @@ def _follows(time: datetime, changes: Sequence[datetime | None]) -> bool:
     return not any(changes) or has_lasted(MOMENT, time, *changes)
 
 
-def _changes(route: Route) -> list[datetime | None]:
+def _changes(route: Route, now: datetime) -> list[datetime | None]:
     """Any of these may have been the cure."""
     edited = filter(None, [route.hook.declared_in, route.service])
     ready = (pod.condition("Ready").since or pod.created for pod in route.pods)
-    return [*(each.last_write or each.created for each in edited), *ready, last_renewal(route.hook)]
+    return [
+        *(each.last_write or each.created for each in edited),
+        *ready,
+        last_renewal(route.hook, now),
+    ]
 
 
 def of_the_server(route: Route, logs: Sequence[Log]) -> Complaint | None:
@@ -96,7 +100,9 @@ def of_the_server(route: Route, logs: Sequence[Log]) -> Complaint | None:
         if not (route.service and route.service.selects(log.pod.labels)):
             continue
         for logged in (each for each in log.history if isinstance(each.error, CertificateRefused)):
-            if _goes_on(logged, route, log.now) and not _is_from_another_pod(logged.quote, route.view):
+            if _goes_on(logged, route, log.now) and not _is_from_another_pod(
+                logged.quote, route.view
+            ):
                 by = f"the log of pod {log.pod.name}"
                 return Complaint(Why.UNKNOWN, by, logged.quote, logged.first, logged.last)
     return None
@@ -107,9 +113,9 @@ def _goes_on(logged: Logged[Known], route: Route, now: datetime) -> bool:
     if not (logged.first and logged.last) or has_lasted(_LONGEST_PAUSE, now, logged.last):
         return False
     if logged.recurs:
-        return _follows(logged.last, _changes(route))
+        return _follows(logged.last, _changes(route, now))
     is_spread = logged.count >= _REPEATED and logged.last - logged.first >= _LONGEST_PAUSE
-    return is_spread and _follows(logged.first, _changes(route))
+    return is_spread and _follows(logged.first, _changes(route, now))
 
 
 def _is_from_another_pod(line: str, view: TolerantView) -> bool:
