@@ -419,7 +419,7 @@ def test_the_facts_name_what_to_change():
 
 
 def test_a_real_list_of_metadata_shows_which_crds_convert(cluster):
-    converting = converted()
+    converting = converted(versions=["v1"])
     del converting["metadata"]["managedFields"]
     made = [cluster.create(each) for each in (converting, crd("Plain", "x.io"))]
     try:
