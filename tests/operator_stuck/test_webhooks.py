@@ -24,7 +24,7 @@ from tests.support.cases import FIXTURES
 from tests.support.incidents import incidents
 from tests.support.logs import crd, log, recurring, stamped
 from tests.support.table import ALL_RULES, NOW, findings
-from tests.support.views import in_every_view
+from tests.support.views import in_a_sweep, in_every_view
 
 
 def bundle(*periods):
@@ -374,7 +374,7 @@ HEALTHY = {
 @pytest.mark.parametrize("row", BROKEN.values(), ids=BROKEN)
 def test_a_fault_is_one_finding(row):
     objects, expected, *words = row
-    (found,) = in_every_view(objects, ALL_RULES, NOW, is_silent=True)
+    (found,) = in_a_sweep(objects, ALL_RULES, NOW)
     assert f"{found.rule}/{found.code} on {found.subject.name}".startswith(expected)
     said = f"{found.problem} {found.evidence} {found.remedy}"
     assert [each for each in words if each not in said] == []

@@ -7,8 +7,9 @@ form of their value, and kept under a key of opmedic's own.
 import re
 from collections.abc import Iterator
 
-from functions.core.model.face import Face, Field, Json, Kept, number, only, parts, text
+from functions.core.model.face import Face, Field, Json, Kept, only, parts, text
 from functions.core.model.fields import Fields, of_type
+from functions.core.resources.containers import ContainerPort
 
 OWN_NAMESPACE = "(its own namespace)"
 UNKNOWN = "(unknown)"  # from a ConfigMap, say
@@ -62,17 +63,12 @@ def _flags(words: list[str]) -> Iterator[tuple[str, str]]:
             yield name, value if equals else following if takes_one else "true"
 
 
-class DeclaredPort(Face):
-    name = text("name")
-    port = number("containerPort")
-
-
 class Program(Face):
     """A container of a workload's template."""
 
     name = text("name")
     image = text("image")
-    ports = parts("ports", DeclaredPort)
+    ports = parts("ports", ContainerPort)
     resources = only("resources", "limits", "requests")
     memory_limit = text("resources.limits.memory")
     _options = Field(_KEY, lambda value: of_type(dict, value))

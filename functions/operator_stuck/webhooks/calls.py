@@ -40,7 +40,7 @@ def call_fault(route: Route, complaint: Complaint) -> Fault | None:
 
 def _ports(route: Route) -> str:
     programs = (program for each in route.selected for program in each.programs)
-    declared = sorted({str(port.port) for program in programs for port in program.ports})
+    declared = sorted({str(port.number) for program in programs for port in program.ports})
     if not (declared and route.target) or any(map(route.is_declared_by, route.selected)):
         return ""
     return f"; its targetPort is {route.target}, but its pods declare {', '.join(declared)}"
@@ -51,7 +51,7 @@ def _policies(route: Route) -> str:
     near = route.view.list(NETWORK_POLICY, route.hook.service.namespace)
     guards = [each for each in near if any(map(each.isolates, route.pods))]
     declared = (port for each in route.servers for p in each.programs for port in p.ports)
-    aliases = [(e.name, str(e.port)) for e in declared if route.target in (e.name, str(e.port))]
+    aliases = [(e.name, str(e.number)) for e in declared if route.target in (e.name, str(e.number))]
     ports = route.target, *(name for pair in aliases for name in pair)
     if not guards or any(each.admits_everyone(*ports) for each in guards):
         return ""

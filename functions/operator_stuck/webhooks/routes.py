@@ -48,7 +48,7 @@ class Route:
 
     def is_declared_by(self, workload: Workload) -> bool:
         ports = (port for program in workload.programs for port in program.ports)
-        return any(self.target in (port.name, str(port.port)) for port in ports if self.target)
+        return any(self.target in (port.name, str(port.number)) for port in ports if self.target)
 
     @property
     def selector(self) -> str:
