@@ -56,6 +56,14 @@ def test_a_named_workload_is_an_operator_or_leads_to_one(diagnose):
     assert states(diagnose(w.down(CRASHING), "deployment/db")) == {"db": "stuck"}
 
 
+def test_it_is_stuck_while_its_ready_pod_waits_for_a_dead_leaders_lock(diagnose):
+    dead = w.pod("db-1-z", **w.unready({}, phase="Failed"))
+    lock = w.obj("ConfigMap", "db-lock", owner=("Pod", "db-1-z"))
+    report = diagnose(h.running(dead, lock))
+    assert [each["rule"] for each in report["findings"]] == ["stale-leader-lock"]
+    assert states(report) == {"db": "stuck"}
+
+
 def test_input_without_rbac_says_so(diagnose):
     assert "ClusterRoles" in unchecked(diagnose(h.running(role=None, binding=None)))
     assert "ClusterRoles" not in unchecked(diagnose(h.running()))

@@ -61,6 +61,7 @@ def _through(deployment: Object, finding: Finding, view: TolerantView) -> Findin
     operators = [link.ref for link in lead[:1]]
     if deployment.ref != finding.subject.ref:
         lead.append(Link(deployment.ref, "its pods wait for the lock"))
+        operators = operators or [deployment.ref]  # OLM did not install it
     return _led_by(lead, finding).affecting(operators)
 
 
