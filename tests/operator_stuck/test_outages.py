@@ -47,6 +47,7 @@ def test_an_outage_is_blamed_on_its_root(name):
     )
     words = " ".join([root.problem, root.evidence, root.remedy])  # all that a chat message has
     assert [each for each in case["must_mention"] if not re.search(each, words, re.I)] == []
+    assert not re.search(case.get("must_not_advise", "$^"), root.remedy, re.I)
 
 
 @pytest.mark.parametrize("name", [name for name in INDEX if name not in HEALTHY])

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from functions.core.model.evidence import Evidence
 from functions.core.model.findings import Finding, Link
 from functions.core.model.function import Function
-from functions.core.model.objects import AnyKind, Object
+from functions.core.model.objects import AnyKind, AnyRef, Object
 from functions.core.model.operators import Stage, State, progressing
 from functions.core.model.rule import Check, Complete, Context, Rule, Said, Scan, rule
 from functions.core.model.view import TolerantView, View
@@ -25,7 +25,7 @@ def operator_rule(
     stage: Stage | None,
     *,
     only: type[Operator] = Operator,
-    gets: tuple[AnyKind, ...] = (),
+    gets: tuple[AnyKind | AnyRef, ...] = (),
     lists: tuple[AnyKind, ...] = (),
     reads: tuple[Evidence, ...] = (),
     explains: tuple[str, ...] = (),

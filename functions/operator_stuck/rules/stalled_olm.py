@@ -201,7 +201,8 @@ def _on_untouched(obj: Object) -> Finding:
         obj,
         problem=f"OLM has not touched this {obj.kind.name}, so OLM itself may be down.",
         evidence=f"{server} has written no status for its spec as it is now",
-        remedy=f"Look at the pod and the logs of OLM's {server}. It catches up once it works.",
+        remedy=f"Look at the pod and the logs of OLM's {server}. It catches up once it works. "
+        "A hosted cluster has no OLM pods: they run on its management cluster.",
         code="untouched",
         facts=OlmFacts(server),
         grace=Grace.BEFORE_REPORT,

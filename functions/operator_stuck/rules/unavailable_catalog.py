@@ -309,15 +309,27 @@ def _told_by_olm(operator: OlmV0, sub: Subscription) -> Iterator[Finding]:
 
 
 def _told_by_extension(catalog: ClusterCatalog, extension: Extension) -> Finding:
+    code = "unreadable"
+    remedy = (
+        "Check that catalogd runs, and that operator-controller reaches it and trusts its "
+        "certificate. If the catalog is not needed, set spec.availabilityMode to Unavailable. OLM "
+        "then goes on by itself, within about 17 minutes."
+    )
+    says = f"extension {extension.name} reports {reason_of(extension.progress)}"
+    if olm_v1_messages.tells_of_lost_content(extension.progress.message):
+        code, says = "content-lost", f"catalogd answers 404 for it, and {says}"
+        remedy = (
+            "catalogd does not have its content, as after a restart. Save the ClusterCatalog, "
+            "delete it and create it again, so that catalogd unpacks it anew. Installed "
+            "extensions keep running. Never delete an extension: that deletes its CRDs."
+        )
     return Finding(
         catalog,
         problem=f"OLM cannot read ClusterCatalog {catalog.name}, which fails every extension whose "
         "selector takes it in.",
-        evidence=f"extension {extension.name} reports {reason_of(extension.progress)}",
-        remedy="Check that catalogd runs, and that operator-controller reaches it and trusts its "
-        "certificate. If the catalog is not needed, set spec.availabilityMode to Unavailable. OLM "
-        "then goes on by itself, within about 17 minutes.",
-        code="unreadable",
+        evidence=says,
+        remedy=remedy,
+        code=code,
         facts=CatalogFacts(catalog.ref),
         quote=shortened(extension.progress.message),
         grace=Grace.BEFORE_REPORT,
