@@ -660,9 +660,18 @@ _STAGES = [
         "operator_stuck/rules/unmet_requirement.py",
         STAGES,
         {
-            "restarts are no endless fall": (" and not is_restart", ""),
             "a CSV must have its Deployment": ('overdue("its Deployment is gone")', "from ()"),
             "a CSV must be Succeeded": ('elif csv.phase != "Succeeded":', "elif False:"),
+        },
+    ),
+    *in_file(
+        "operator_stuck/flaps.py",
+        STAGES,
+        {
+            "restarts are no endless fall": (
+                "olm_csv_messages.tells_of_a_restart(each.message)",
+                "False",
+            )
         },
     ),
     *in_file(
