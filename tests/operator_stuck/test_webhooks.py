@@ -379,6 +379,7 @@ def test_a_fault_is_one_finding(row):
     said = f"{found.problem} {found.evidence} {found.remedy}"
     assert [each for each in words if each not in said] == []
     assert found.facts
+    assert len({link.ref for link in found.chain}) == len(found.chain)
     assert [each.name for each in found.affects] == ["db"]
 
 
@@ -394,6 +395,14 @@ def test_an_incident_is_blamed_on_its_root(incident):
     found = incident.findings()
     assert [f"{each.rule}/{each.code}" for each in found] == incident.label["findings"]
     assert incident.shortcomings(found) == []
+
+
+def test_an_operator_whose_pod_is_refused_is_only_affected():
+    labelled = {"metadata": {"labels": {"opmedic/operator": "true"}}}
+    other = h.workload("cache", namespace="web", **labelled, **refused(UNKNOWN_CA))
+    (found,) = in_a_sweep(served(other, hook=hooks(EXPIRED, rules=ON_PODS)), ALL_RULES, NOW)
+    assert found.code == "ca-bundle-expired"
+    assert sorted(each.name for each in found.affects) == ["cache", "db"]
 
 
 def test_a_policy_that_admits_the_port_is_not_blamed():

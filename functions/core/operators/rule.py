@@ -13,9 +13,11 @@ from functions.core.model.rule import Check, Complete, Context, Rule, Said, Scan
 from functions.core.model.view import TolerantView, View
 from functions.core.operators import cluster_messages
 from functions.core.operators.finders import FINDERS, find_operator
+from functions.core.operators.hooks import Hook
 from functions.core.operators.operator import Operator
+from functions.core.operators.serving import operator_behind
 from functions.core.resources.cluster import NAMESPACE
-from functions.core.resources.services import WEBHOOK_KINDS
+from functions.core.resources.services import WEBHOOK_KINDS, WebhookConfiguration
 
 AnyOperator = TypeVar("AnyOperator", bound=Operator)
 
@@ -78,7 +80,9 @@ def _about(operator: Operator, said: Said, stage: Stage | None) -> Said:
         return progressing("its namespace is being deleted")
     if isinstance(said, Finding):
         said = _with_its_unserved_hook(said, operator) if stage == Stage.POD else said
-        return with_webhook(said, operator.view).affecting([operator.ref])
+        return _with_its_server(with_webhook(said, operator.view), operator).affecting(
+            [operator.ref]
+        )
     return said
 
 
@@ -98,11 +102,30 @@ def _is_terminating(name: str, view: View) -> bool:
     return bool(namespace and namespace.is_terminating)
 
 
+def _with_its_server(finding: Finding, operator: Operator) -> Finding:
+    """If that webhook is another operator's, the fault of that one explains this finding."""
+    *lead, last = finding.links
+    name = cluster_messages.unreachable_webhook(finding.quote)
+    found = (
+        operator.view.get(last.ref) if name and lead and last.ref.kind in WEBHOOK_KINDS else None
+    )
+    if not isinstance(found, WebhookConfiguration):
+        return finding
+    hooks = (Hook(found, each.client, each) for each in found.webhooks if each.name == name)
+    servers = (operator_behind(each, operator.view, operator.now) for each in hooks)
+    server = next((each for each in servers if each and each.ref != operator.ref), None)
+    if not server:
+        return finding
+    return replace(finding, chain=(*lead, Link(server.ref, f"serves webhook {name}"), last))
+
+
 def with_webhook(finding: Finding, view: TolerantView) -> Finding:
     """If the API server says that it could not call a webhook, the chain goes on to that."""
     if name := cluster_messages.unreachable_webhook(finding.quote):
         for configuration in (each for kind in WEBHOOK_KINDS for each in view.list(kind)):
             if any(each.name == name for each in configuration.webhooks):
+                if finding.links[-1].ref == configuration.ref:
+                    return finding
                 link = Link(configuration.ref, f"webhook {name} does not answer")
                 return replace(finding, chain=(*finding.links, link))
     return finding

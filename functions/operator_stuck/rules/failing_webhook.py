@@ -46,7 +46,8 @@ def failing_webhook(operator: Operator, context: Context) -> Iterator[Said]:
     hooks = [e for e in hooks if e.is_ever_called and not e.declared_in.is_being_deleted]
     if not hooks:
         return
-    pods = [pod for each in operator.workloads for pod in each.pods(operator.view)]
+    logged = operator.workloads if operator.view.reach().logs else ()
+    pods = [pod for each in logged for pod in each.pods(operator.view)]
     logs = running_logs(pods, operator.view, operator.now)
     for service in dict.fromkeys(each.service for each in hooks):
         routes = [Route(each, operator.view) for each in hooks if each.service == service]

@@ -13,6 +13,11 @@ from functions.core.operators.affected import operators_with
 from functions.core.operators.allowances import START, has_lasted
 from functions.core.operators.hooks import Hook
 from functions.core.operators.recognised import reason_of
+from functions.core.operators.serving import (
+    SERVING_GETS,
+    SERVING_LISTS,
+    operator_behind,
+)
 from functions.core.resources.cluster import NAMESPACE
 from functions.core.resources.csvs import CSV, owning_csv
 from functions.core.resources.pods import POD
@@ -26,15 +31,9 @@ from functions.core.resources.services import (
 )
 from functions.core.resources.workloads import DEPLOYMENT
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
-from functions.operator_stuck.webhooks.faults import Code, Fault
+from functions.operator_stuck.webhooks.faults import REFUSED_BECAUSE, Code, Fault
 from functions.operator_stuck.webhooks.remedies import facts_of, remedy_for
 from functions.operator_stuck.webhooks.routes import Route, dead_end
-from functions.operator_stuck.webhooks.serving import (
-    REFUSED_BECAUSE,
-    SERVING_GETS,
-    SERVING_LISTS,
-    operator_behind,
-)
 
 _OUTLIVED, _UNSERVED = "has outlived its operator", "has no server behind it"
 _GONE = "operator-gone"

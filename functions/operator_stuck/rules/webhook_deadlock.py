@@ -10,6 +10,11 @@ from functions.core.operators.allowances import MOMENT, START, has_lasted
 from functions.core.operators.hooks import Hook
 from functions.core.operators.logs.network import why_in
 from functions.core.operators.products import workloads_in
+from functions.core.operators.serving import (
+    SERVING_GETS,
+    SERVING_LISTS,
+    operator_behind,
+)
 from functions.core.resources.pods import POD
 from functions.core.resources.records import EVENT, warnings_about
 from functions.core.resources.services import (
@@ -24,14 +29,9 @@ from functions.operator_stuck.function import EXPLAIN_OPERATOR
 from functions.operator_stuck.webhooks.ca_bundles import ca_fault
 from functions.operator_stuck.webhooks.calls import call_fault
 from functions.operator_stuck.webhooks.complaints import Complaint
+from functions.operator_stuck.webhooks.faults import REFUSED_BECAUSE
 from functions.operator_stuck.webhooks.remedies import facts_of, remedy_for, where_to_change
 from functions.operator_stuck.webhooks.routes import Route, names, wrong_turn
-from functions.operator_stuck.webhooks.serving import (
-    REFUSED_BECAUSE,
-    SERVING_GETS,
-    SERVING_LISTS,
-    operator_behind,
-)
 
 
 @rule(

@@ -7,6 +7,17 @@ from functions.core.model.findings import Facts
 from functions.core.model.objects import AnyRef, Ref, Scope
 from functions.core.resources.services import Service
 
+# The rules that find what goes wrong because of a dead webhook. Their chains lead to it.
+REFUSED_BECAUSE = (
+    "stuck-uninstall",
+    "blocked-unpack",
+    "blocked-install-plan",
+    "unmet-requirement",
+    "failing-operator-pod",
+    "stuck-extension",
+    "failing-webhook",
+)
+
 
 class Code(enum.StrEnum):
     NO_SERVICE = "no-service"

@@ -26,16 +26,6 @@ SERVING_LISTS: tuple[AnyKind, ...] = (
     SUBSCRIPTION,
     *(kind for each in FINDERS for kind in each.lists),
 )
-# The rules that find what goes wrong because of a dead webhook. Their chains lead to it.
-REFUSED_BECAUSE = (
-    "stuck-uninstall",
-    "blocked-unpack",
-    "blocked-install-plan",
-    "unmet-requirement",
-    "failing-operator-pod",
-    "stuck-extension",
-    "failing-webhook",
-)
 
 
 def operator_behind(
