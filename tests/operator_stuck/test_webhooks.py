@@ -10,6 +10,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ed25519
 
+from functions.core.dumps.shareable import shareable
 from functions.core.kube.api import Api
 from functions.core.kube.connection import Connection
 from functions.core.kube.live import LiveView
@@ -23,7 +24,7 @@ from tests.operator_stuck.world import NEW, ago, condition, obj, shows
 from tests.support.cases import FIXTURES
 from tests.support.incidents import incidents
 from tests.support.logs import crd, log, recurring, stamped
-from tests.support.table import ALL_RULES, NOW, findings
+from tests.support.table import ALL_RULES, KINDS, NOW, findings
 from tests.support.views import in_a_sweep, in_every_view
 
 
@@ -403,6 +404,16 @@ def test_an_operator_whose_pod_is_refused_is_only_affected():
     (found,) = in_a_sweep(served(other, hook=hooks(EXPIRED, rules=ON_PODS)), ALL_RULES, NOW)
     assert found.code == "ca-bundle-expired"
     assert sorted(each.name for each in found.affects) == ["cache", "db"]
+
+
+@pytest.mark.parametrize("padding", ["", " ", "  "])
+def test_collect_saves_a_ca_bundle_unless_it_holds_a_key(padding):
+    def saved(ca):
+        whole = KINDS[CONFIGURATION["kind"]].parse(CONFIGURATION | hooks(ca))
+        return shareable(whole, with_messages=True)["webhooks"][0]["clientConfig"]["caBundle"]
+
+    with_key = base64.b64encode(f"{padding}-----BEGIN PRIVATE KEY-----".encode()).decode()
+    assert (saved(VALID), saved(with_key)) == (VALID, "omitted")
 
 
 def test_a_policy_that_admits_the_port_is_not_blamed():

@@ -1,6 +1,7 @@
 """What `opmedic collect` saves of an object: its kept fields, less whatever may be secret."""
 
 import json
+import re
 from typing import Any
 
 from functions.core.model.face import FREE_TEXT, Json, Kept, json_of
@@ -15,6 +16,8 @@ _NEVER_SAVED = frozenset({"args", "command", "manifest"})
 _LABEL_MAPS = frozenset({"labels", "matchLabels", "nodeSelector", "selector"})
 # opmedic's own, which no diagnosis of files reads. Older releases put whole messages there.
 _RECORD = "opmedic/record"
+# A caBundle is public, unless a key was pasted with it. PRIVATE in base64, at each alignment.
+_PRIVATE_KEY = re.compile("UFJJVkFU|UklWQVRF|SVZBVEUg")
 
 
 def shareable(obj: Object, with_messages: bool) -> Json:
@@ -43,6 +46,8 @@ def _cleaned(value: Any, kept: Kept, left_out: frozenset[str]) -> Any:
             cleaned[key] = _annotations(child, declared)
         elif key == "env" and isinstance(child, list):
             cleaned[key] = [{"name": each.get("name")} for each in child if isinstance(each, dict)]
+        elif key == "caBundle" and _PRIVATE_KEY.search(str(child)):
+            cleaned[key] = "omitted"
         elif key in _LABEL_MAPS:
             cleaned[key] = child
         elif key not in left_out:
