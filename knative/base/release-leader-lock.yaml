@@ -19,7 +19,7 @@ rules:
     verbs: [get, list, delete]
   - apiGroups: [""]
     resources: [events]
-    verbs: [create, patch]
+    verbs: [list, create, patch]
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get]

@@ -18,7 +18,7 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: [events]
-    verbs: [create, patch]
+    verbs: [list, create, patch]
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get]

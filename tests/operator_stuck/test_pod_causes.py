@@ -9,7 +9,7 @@ from tests.support.cases import FIXTURES
 from tests.support.incidents import incidents
 from tests.support.logs import log, recurring, stamped, without_logs
 from tests.support.table import ALL_RULES, NOW, findings
-from tests.support.views import in_every_view
+from tests.support.views import from_a_dump, in_a_sweep, in_every_view
 
 NO_COMMAND = 'unable to start container process: exec: "/run": stat /run: no such file or directory'
 NEVER_RAN = {"reason": "StartError", "exitCode": 128, "startedAt": "1970-01-01T00:00:00Z"}
@@ -78,6 +78,12 @@ def ready_again(end, restarts, up):
     return helm.running(pod={"status": status})
 
 
+def ready_with(line, *seconds_ago):
+    container = {"name": "main", "ready": True, "state": {"running": {"startedAt": w.OLD}}}
+    told = log(helm.pod(), stamped(line, *seconds_ago), "main")
+    return helm.running(told, pod={"status": {"containerStatuses": [container]}})
+
+
 def replaced(*minutes, up, status=None):
     status = status or {"phase": "Failed", "reason": "Evicted", "message": OVER_LIMIT}
     gone = [
@@ -107,7 +113,9 @@ FAILED = event("Unhealthy", f"Liveness {CLOSED}")
 KILL = event("Killing", "Container main failed liveness probe, will be restarted")
 OLD_KILL = KILL | {"lastTimestamp": ago(9)}
 CALL = 'E0101 00:00:00.0 1 main.go:1] Get "https://10.96.0.1:443/api?timeout=32s": '
-TIMEOUT = said(f"{CALL}dial tcp 10.96.0.1:443: i/o timeout")
+NO_ANSWER = f"{CALL}dial tcp 10.96.0.1:443: i/o timeout"
+TIMEOUT = said(NO_ANSWER)
+STEADILY = range(305, 0, -30)
 PANIC = (
     '{"level":"info","msg":"Observed a panic in reconciler: runtime error: index out of range",'
     '"controllerKind":"Db","namespace":"shop","name":"orders"}',
@@ -206,7 +214,7 @@ CAUSES = {
         "file-not-accessible",
         "/tmp/certs",
     ),
-    "a panic": (crashing(ended(2), said(*PANIC)), "panic", "remove Db shop/orders"),
+    "a panic": (crashing(ended(2), said(*PANIC)), "panic", "Correct Db shop/orders"),
     "a right": (crashing(ended(1), said(DENIED)), "no-rule", "secrets"),
     "never Ready for a right": (
         down(UNREADY, log(helm.pod(), recurring(DENIED), "main")),
@@ -252,6 +260,42 @@ CAUSES = {
         "over-storage-limit",
         "Evicted",
     ),
+    "a panic after a line that names a resource": (
+        crashing(ended(2), said('INFO Reconciling {"namespace": "shop", "name": "a"}', PANIC[1])),
+        "panic",
+        "while it handles shop/a",
+    ),
+    "Ready, and it survives each panic": (
+        ready_with(PANIC[0], 300, 200, 100, 10),
+        "panic",
+        "Db shop/orders",
+    ),
+    "Ready, and cut off": (
+        [*ready_with(NO_ANSWER, *STEADILY), egress()],
+        "api-server-blocked-by-policy",
+        "is Ready, but",
+    ),
+    "no certificate": (
+        down(
+            w.waiting("ContainerCreating", phase="Pending"),
+            event("FailedMount", 'MountVolume.SetUp failed: secret "db-tls" not found'),
+        ),
+        "volume-not-mounted",
+        "cert-manager",
+    ),
+    "no priority class": (
+        helm.running(
+            deployment=w.UNAVAILABLE,
+            pod=None,
+            replicas=w.shows(
+                w.condition(
+                    "ReplicaFailure", "FailedCreate", "no PriorityClass with name a was found"
+                )
+            ),
+        ),
+        "no-priority-class",
+        "PriorityClass a",
+    ),
     "no room": (unscheduled("0/3 nodes are available: 3 Insufficient cpu."), "no-room", "requests"),
     "a gate": (unscheduled(schedulingGates=[{"name": "x.io/a"}]), "scheduling-gated", "x.io/a"),
     "root": (
@@ -287,6 +331,14 @@ CAUSES = {
     ),
 }
 HEALTHY = {
+    "the API server restarted": ready_with(NO_ANSWER, 70, 50, 30, 10),
+    "a call times out now and then": ready_with(NO_ANSWER, 1500, 900, 400, 10),
+    "another cluster is down": ready_with(NO_ANSWER.replace("10.96.0.1", "192.0.2.7"), *STEADILY),
+    "it still renews its Lease": [
+        *ready_with(NO_ANSWER, *STEADILY),
+        obj("Lease", "db", spec={"holderIdentity": "db-1-a_1", "renewTime": ago(0.1)}),
+    ],
+    "its panics have passed": ready_with(PANIC[0], 4000, 3900, 3800),
     "it has outlived its crashes": ready_again(ended(1, ran=2, until=9), restarts=40, up=9),
     "a few crashes at its start": ready_again(ended(1), restarts=4, up=0.5),
     "its node rebooted": ready_again(ended(255, ran=5, reason="Unknown"), restarts=6, up=0.5),
@@ -307,12 +359,23 @@ HEALTHY = {
 def test_a_failing_pod_gets_its_cause(objects, code, words):
     (finding,) = findings(objects, ALL_RULES)
     assert (finding.rule, finding.code) == ("failing-operator-pod", code)
+    # An event about a workload that looks healthy is dropped, so a sweep has to find these.
+    for view in (in_a_sweep, from_a_dump):
+        assert [each.evidence for each in view(objects, ALL_RULES, NOW)] == [finding.evidence]
     assert words in f"{finding.problem} {finding.evidence} {finding.remedy}"
 
 
 @pytest.mark.parametrize("objects", HEALTHY.values(), ids=HEALTHY)
 def test_a_pod_that_has_recovered_is_left_alone(objects):
     assert findings(objects, ALL_RULES) == []
+
+
+def test_a_dead_pod_whose_end_only_an_event_tells_is_explained():
+    dead = merged(w.unready({}), w.phase("Succeeded"))
+    told = w.warning("Pod", "main-a", "Evicted", OVER_LIMIT, "olm")
+    (finding,) = in_every_view(w.running(told, catalog_pod=dead), ALL_RULES, NOW)
+    assert finding.rule == "dead-catalog-pod"
+    assert "Evicted: ephemeral local storage" in finding.evidence
 
 
 def test_an_unknown_cause_is_called_unknown_and_only_quoted():

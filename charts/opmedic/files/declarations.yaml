@@ -228,7 +228,7 @@ functions:
   rights:
   - apiGroups: ['']
     resources: [events]
-    verbs: [create, patch]
+    verbs: [list, create, patch]
   - apiGroups: ['']
     resources: [namespaces]
     verbs: [get]
@@ -265,7 +265,7 @@ functions:
     verbs: [get, list, delete]
   - apiGroups: ['']
     resources: [events]
-    verbs: [create, patch]
+    verbs: [list, create, patch]
   - apiGroups: ['']
     resources: [namespaces]
     verbs: [get]

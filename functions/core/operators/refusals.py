@@ -1,9 +1,11 @@
 """Why the API server would not take a pod or another object, and what to do about it."""
 
+import re
 from dataclasses import dataclass
 
 from functions.core.model.findings import Facts
 from functions.core.operators import cluster_messages
+from functions.core.operators.operator import Setting
 
 _ADVICE = {
     "over-quota": "Raise ResourceQuota {}, or free some of it.",
@@ -14,18 +16,27 @@ _ADVICE = {
     "no-service-account": "Create the service account that is named.",
     "security-constraint": "Let its service account use a security constraint or policy that "
     "admits the pod.",
+    "no-priority-class": "Create PriorityClass {}, or take it out of the pod.",
+    "denied-by-policy": "Meet what {} asks for, or exempt this namespace from it.",
     "refused": "Fix or allow what the refusal names.",
 }
+
+# Where a change of the pod itself is one of the cures.
+_SETTINGS = {"pod-security": Setting.OTHER, "limit-range": Setting.RESOURCES}
 
 
 @dataclass(frozen=True)
 class RefusalFacts(Facts):
     code: str
-    by: str = ""  # the quota, Pod Security level or webhook
+    by: str = ""  # the quota, Pod Security level, webhook, policy or class
 
     @property
     def advice(self) -> str:
         return _ADVICE[self.code].format(self.by)
+
+    @property
+    def setting(self) -> Setting | None:
+        return _SETTINGS.get(self.code)
 
 
 def refusal_in(message: str) -> RefusalFacts:
@@ -41,4 +52,10 @@ def refusal_in(message: str) -> RefusalFacts:
         return RefusalFacts("no-service-account")
     if "security context constraint" in message or "security policy" in message:
         return RefusalFacts("security-constraint")
+    if found := re.search(r"no PriorityClass with name ([-a-z0-9.]+) was found", message):
+        return RefusalFacts("no-priority-class", found[1])
+    if found := re.search(
+        r"""(webhook|ValidatingAdmissionPolicy) ["']([-\w.]+).* denied""", message
+    ):
+        return RefusalFacts("denied-by-policy", f"{found[1]} {found[2]}")
     return RefusalFacts("refused")

@@ -23,6 +23,12 @@ _KNOWN_END = re.compile(
 )
 
 
+def why_ended(end: Explained) -> str:
+    """Its reason, and the part of its message that is the kubelet's own."""
+    known = _KNOWN_END.search(end.message)
+    return ": ".join(filter(None, [end.reason, known and known[0]]))
+
+
 class Termination(Explained):
     exit_code = number("exitCode")
     started = moment("startedAt")
@@ -104,9 +110,7 @@ class Pod(Object):
 
     def describe_end(self, end: Explained | None = None) -> str:
         """Without free text, which is in `end.message`. An Event may tell what the pod does not."""
-        end = end or self.end
-        known = _KNOWN_END.search(end.message)
-        why = ": ".join(filter(None, [end.reason, known and known[0]]))
+        why = why_ended(end or self.end)
         return f"{self.phase}{f' ({why})' if why else ''} with no container running"
 
 

@@ -20,12 +20,13 @@ from functions.core.operators.pods.crashes import SLOWEST_LOOP
 from functions.core.operators.pods.ends import eviction_loop
 from functions.core.operators.pods.faults import worst_fault
 from functions.core.operators.pods.own_words import log_of
+from functions.core.operators.pods.still_ready import fault_of_a_ready_pod
 from functions.core.operators.recognised import reason_of
 from functions.core.operators.refusals import refusal_in
 from functions.core.operators.rule import operator_rule
 from functions.core.resources.config_maps import CONFIG_MAP
 from functions.core.resources.pods import POD, Pod
-from functions.core.resources.records import warnings_about
+from functions.core.resources.records import LEASE, warnings_about
 from functions.core.resources.workloads import REPLICA_SET, StatefulSet, Workload
 from functions.operator_stuck.causes.complaints import WORK_READS
 from functions.operator_stuck.causes.crash import CRASH_GETS, CRASH_LISTS, cause_of_crash
@@ -51,7 +52,7 @@ class RolloutFacts(Facts):
     EXPLAIN_OPERATOR,
     Stage.POD,
     gets=(*closer_look.GETS, *CRASH_GETS),
-    lists=(*closer_look.LISTS, *CRASH_LISTS, REPLICA_SET, CONFIG_MAP),
+    lists=(*closer_look.LISTS, *CRASH_LISTS, REPLICA_SET, CONFIG_MAP, LEASE),
     reads=WORK_READS,
     # An operator that is down cannot say that it is upgradeable.
     explains=("blocked-upgrade",),
@@ -97,7 +98,8 @@ def _cause(
         finding = _on_pod(operator, workload, loop)
         return replace(finding, subject=workload, problem=_EVICTED)
     if workload.is_settled:
-        return None
+        fault = fault_of_a_ready_pod(operator, pods)
+        return _on_pod(operator, workload, fault) if fault else None
     if refused := _refused(operator, workload, bool(pods)):
         return refused
     if fault:
@@ -219,13 +221,14 @@ def _on_workload(
     operator: Operator, workload: Workload, why: Explained, maker: Object | None
 ) -> Finding:
     refusal, last = refusal_in(why.message), maker or workload
+    where = f"{operator.how_to_change(refusal.setting)} " if refusal.setting else ""
     link = Link(last.ref, reason_of(why), shortened(why.message))
     return Finding(
         workload,
         problem="The operator's pod is refused, so there is none to look at.",
         evidence=link.says,
-        remedy=f"{refusal.advice} Then annotate the {last.kind.name}, which may otherwise wait "
-        "many minutes before it tries again.",
+        remedy=f"{refusal.advice} {where}Then annotate the {last.kind.name}, which may otherwise "
+        "wait many minutes before it tries again.",
         code=refusal.code,
         facts=refusal,
         chain=_chain(operator, workload, link),

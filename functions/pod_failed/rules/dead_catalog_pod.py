@@ -8,8 +8,9 @@ from functions.core.model.objects import shortened
 from functions.core.model.operators import Stage
 from functions.core.model.rule import Context, rule
 from functions.core.model.settings import Mode
-from functions.core.model.view import View
+from functions.core.model.view import TolerantView, View
 from functions.core.operators import affected
+from functions.core.operators.pods.ends import with_told_end
 from functions.core.operators.recoveries import CATALOG_SERVES
 from functions.core.resources.catalogs import (
     CATALOG_PODS,
@@ -18,11 +19,16 @@ from functions.core.resources.catalogs import (
 )
 from functions.core.resources.cluster import NODE
 from functions.core.resources.pods import POD, Pod
+from functions.core.resources.records import EVENT
 from functions.pod_failed.catalog_pods import NO_CATALOG, unless_held_by_finalizers
 from functions.pod_failed.function import REPLACE_CATALOG_POD
 
 # A node under pressure rejects pods a moment before its taint keeps the scheduler away.
 _TIME_TO_TAINT = timedelta(seconds=10)
+
+
+def _completed(finding: Finding, view: TolerantView) -> Finding:
+    return affected.through_catalog(with_told_end(finding, finding.subject.ref, view), view)
 
 
 @rule(
@@ -33,8 +39,8 @@ _TIME_TO_TAINT = timedelta(seconds=10)
     gets=(CATALOG_SOURCE, NODE),
     writes=(Right("delete", POD),),
     recovery=CATALOG_SERVES,
-    lists=(*affected.CATALOG_LISTS,),
-    completes=affected.through_catalog,
+    lists=(EVENT, *affected.CATALOG_LISTS),
+    completes=_completed,
 )
 def dead_catalog_pod(pod: Pod, view: View, context: Context) -> Iterator[Finding]:
     # Safe because a terminal pod never runs again, and a catalog pod keeps no data.

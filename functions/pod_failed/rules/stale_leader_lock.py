@@ -7,11 +7,13 @@ from functions.core.model.objects import Ref, shortened
 from functions.core.model.operators import Stage
 from functions.core.model.rule import Context, rule
 from functions.core.model.settings import Mode
-from functions.core.model.view import View
+from functions.core.model.view import TolerantView, View
 from functions.core.operators import affected
+from functions.core.operators.pods.ends import with_told_end
 from functions.core.resources.cluster import NODE
 from functions.core.resources.config_maps import CONFIG_MAP, ConfigMap
 from functions.core.resources.pods import POD, Pod
+from functions.core.resources.records import EVENT
 from functions.pod_failed import holders
 from functions.pod_failed.function import RELEASE_LEADER_LOCK
 from functions.pod_failed.locks import releasing
@@ -20,17 +22,22 @@ from functions.pod_failed.recovery import ANOTHER_POD_LEADS
 PROBLEM = "A dead leader still holds this lock, so no other pod of the operator can lead."
 
 
+def _completed(finding: Finding, view: TolerantView) -> Finding:
+    holder = finding.subject.holder if isinstance(finding.subject, ConfigMap) else None
+    return affected.through_lock(with_told_end(finding, holder, view), view)
+
+
 @rule(
     RELEASE_LEADER_LOCK,
     CONFIG_MAP,
     stage=Stage.LEADERSHIP,
     default=Mode.REPAIR,
     gets=(POD,),
-    lists=(POD, NODE, *affected.WORKLOAD_LISTS),
+    lists=(POD, NODE, EVENT, *affected.WORKLOAD_LISTS),
     writes=(Right("delete", CONFIG_MAP), Right("delete", POD)),
     recovery=ANOTHER_POD_LEADS,
     explains=("failing-operator-pod",),
-    completes=affected.through_lock,
+    completes=_completed,
 )
 def stale_leader_lock(lock: ConfigMap, view: View, context: Context) -> Iterator[Finding]:
     # Safe because no pod can think itself the leader: one that merely has the holder's name does.

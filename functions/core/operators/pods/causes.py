@@ -23,6 +23,8 @@ class Trouble(enum.Enum):
     NO_MOUNT = "cannot mount a volume"
     NODE_LOST = "is on a node that is not Ready"
     NOT_READY = "does not become Ready"
+    CUT_OFF = "is Ready, but cannot reach the API server"
+    PANICKING = "is Ready, but panics again and again"
     ENDED = "has ended"
 
 
@@ -112,7 +114,7 @@ CURES = {
         "Repair the controller that should remove that gate. If it is gone for good, remove the "
         "gate from the pod's spec.schedulingGates."
     ),
-    "volume-not-mounted": Cure("Create the Secret, ConfigMap or volume that is missing."),
+    "volume-not-mounted": Cure("Repair the volume, or the storage driver that should provide it."),
     "volume-in-use": Cure("Stop the pod that holds the volume; a rolling update never does."),
     "node-lost": Cure("Bring the node back, or remove it, so that the pod is recreated elsewhere."),
     # Kills
@@ -256,7 +258,8 @@ class PodFault(Facts):
     @property
     def commands(self) -> tuple[tuple[str, ...], ...]:
         pod = self.pod
-        if self.trouble not in (Trouble.CRASHING, Trouble.NOT_READY) or not self.container:
+        has_a_log = self.logged or self.trouble in (Trouble.CRASHING, Trouble.NOT_READY)
+        if not has_a_log or not self.container:
             return ()
         logs = ("logs", "-n", pod.namespace, pod.name, f"--container={self.container}")
         has_restarted = self.trouble == Trouble.CRASHING and not pod.is_terminal

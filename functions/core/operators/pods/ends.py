@@ -5,12 +5,13 @@ import re
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from functions.core.model.objects import Explained, shortened
+from functions.core.model.findings import Finding
+from functions.core.model.objects import AnyRef, Explained, shortened
 from functions.core.model.view import View
 from functions.core.operators.allowances import MOMENT
 from functions.core.operators.pods.causes import PodFault, Trouble
 from functions.core.operators.pods.crashes import may_end_again
-from functions.core.resources.pods import Pod
+from functions.core.resources.pods import POD, Pod, why_ended
 from functions.core.resources.records import warnings_about
 
 _ENDS_OF_A_LOOP = 3
@@ -28,6 +29,17 @@ def end_of(pod: Pod, view: View) -> Explained:
         [] if pod.end.cause() else warnings_about(pod, view, "Evicted", "Preempted", "Preempting")
     )
     return told[0] if told else pod.end
+
+
+def with_told_end(finding: Finding, pod: AnyRef | None, view: View) -> Finding:
+    """For a finding that quotes how a pod ended. A repair may have deleted the pod by now."""
+    if finding.quote or not pod:
+        return finding
+    gone = POD.parse({"metadata": {"namespace": pod.namespace, "name": pod.name}})
+    if not (end := end_of(gone, view)):
+        return finding
+    evidence = f"{finding.evidence}; an Event says {why_ended(end)}"
+    return replace(finding, evidence=evidence, quote=shortened(end.message))
 
 
 def end_fault(pod: Pod, view: View, is_lasting: bool) -> PodFault:

@@ -1,6 +1,7 @@
 """Why a pod does not run, from its status and, where that is silent, its Events."""
 
 import re
+from dataclasses import replace
 from datetime import datetime
 
 from functions.core.model.objects import Explained, shortened
@@ -99,7 +100,8 @@ def _silent_fault(pod: Pod, view: View, is_late: bool) -> PodFault:
         if (why := _last_warning(pod, view, "FailedMount", "FailedAttachVolume")).reason:
             is_in_use = cluster_messages.tells_of_a_volume_in_use(why.message)
             code = "volume-in-use" if is_in_use else "volume-not-mounted"
-            return told_by(why, Trouble.NO_MOUNT, code)
+            cure = _for_a_missing_volume(why.message)
+            return replace(told_by(why, Trouble.NO_MOUNT, code), particular_cure=cure)
         why = _last_warning(pod, view, "FailedCreatePodSandBox", "NetworkNotReady", "Failed")
         if why.reason:
             return told_by(why, Trouble.NOT_STARTED, "no-sandbox")
@@ -107,6 +109,16 @@ def _silent_fault(pod: Pod, view: View, is_late: bool) -> PodFault:
     return told_by(
         why, Trouble.NOT_READY, "not-ready", f"{pod.phase}: {reason_of(why, 'not Ready')}"
     )
+
+
+def _for_a_missing_volume(message: str) -> Cure | None:
+    if re.search(r'secrets? "[^"]*(?:cert|tls)[^"]*" not found', message):
+        return Cure(
+            "Create that Secret, or repair what should issue it: most often cert-manager, a Job of "
+            "the chart, or OpenShift's service CA."
+        )
+    is_missing = re.search(r'"[^"]+" not found|non-existent (?:secret|config) key', message)
+    return Cure("Create what is missing in the pod's namespace.") if is_missing else None
 
 
 def _last_warning(pod: Pod, view: View, *reasons: str) -> Explained:

@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from functions.core.model.evidence import Tail
 from functions.core.model.objects import shortened
 from functions.core.model.view import View
+from functions.core.operators.allowances import has_lasted
 from functions.core.operators.logs import errors
+from functions.core.operators.logs.entries import entries
 from functions.core.operators.logs.errors import Known, Why
 from functions.core.operators.logs.judging import Logged
 from functions.core.operators.logs.reading import Log, ended_logs, running_logs
@@ -40,6 +42,7 @@ _UNREACHABLE = {
     Why.PROXY: "api-server-behind-proxy",
     **dict.fromkeys([Why.UNTRUSTED, Why.EXPIRED, Why.WRONG_NAME], "api-server-untrusted"),
 }
+_A_FEW = 3  # a panic on more resources is about none of them
 _PATH = r"(/[-\w./]{1,200})"
 # What matters only as a program's last words: the code, the form, and opmedic's words for it.
 _LAST_WORDS = (
@@ -97,7 +100,7 @@ def with_own_words(fault: PodFault, view: View, now: datetime) -> PodFault:
     if fault.code != "crashing":
         found = [each for each in found if not isinstance(each.error, errors.Panic)]
     if found and fault.code != "killed":
-        return _by_error(fault, _likeliest(found))
+        return with_error(fault, _with_its_resource(_likeliest(found), log))
     if fault.code not in ("crashing", "not-ready") or not last_words:
         return fault
     quote = "; ".join(
@@ -114,6 +117,16 @@ def _likeliest(found: list[Logged[Known]]) -> Logged[Known]:
     # A leader has reached the API server before, so the way there is slow, not closed.
     lost = [each for each in ending if isinstance(each.error, errors.LeadershipLost)]
     return lost[0] if lost and isinstance(found[0].error, errors.ApiServerUnreachable) else found[0]
+
+
+def _with_its_resource(logged: Logged[Known], log: Log) -> Logged[Known]:
+    """Older libraries name no resource in a panic, but the line just before it often does."""
+    if not isinstance(logged.error, errors.Panic) or logged.about or not log.tail:
+        return logged
+    before = [each for each in entries(log.tail, log.now)[-3:] if each.named]
+    if not before or has_lasted(timedelta(seconds=2), logged.last or log.now, before[-1].time):
+        return logged
+    return replace(logged, about=tuple(filter(None, [before[-1].named])))
 
 
 def log_of(fault: PodFault, view: View, now: datetime) -> Log | None:
@@ -140,16 +153,17 @@ def _by_last_words(fault: PodFault, log: Log, found: list[Logged[Known]]) -> Pod
     return None
 
 
-def _by_error(fault: PodFault, logged: Logged[Known]) -> PodFault:
+def with_error(fault: PodFault, logged: Logged[Known]) -> PodFault:
     error, cure = logged.error, None
     code, says = _CODES[type(error)], str(error)
     if isinstance(error, errors.ApiServerUnreachable):
         code = _UNREACHABLE.get(error.why, code)
-    elif isinstance(error, errors.Panic) and len(logged.about) == 1:
-        says += f" while it handles {logged.about[0]}"
+    elif isinstance(error, errors.Panic) and 0 < len(logged.about) <= _A_FEW:
+        named = ", ".join(map(str, logged.about))
+        says += f" while it handles {named}"
         cure = Cure(
-            f"Correct or remove {logged.about[0]}, starting with its last change. The panic is a "
-            "bug in the operator, so also look for a version that fixes it."
+            f"Correct {named}, or undo its last change. The panic is a bug in the operator, so "
+            "also look for a version that fixes it."
         )
     elif isinstance(error, errors.MissingFile) and error.path.endswith(("tls.crt", "tls.key")):
         cure = Cure(
