@@ -307,7 +307,7 @@ def leader_is_recorded_in_a_config_map(cluster):
     return operator.workload.deployment
 
 
-@outage("unexplained-operator", "deployment changed")
+@outage("flapping-csv", "deployment changed")
 def something_keeps_changing_the_deployment(cluster):
     operator = Operator(cluster, "db").install()
     for age in (0.8, 0.6, 0.4, 0.2):
@@ -315,7 +315,7 @@ def something_keeps_changing_the_deployment(cluster):
         set_phase(operator.csv, "Failed", "ComponentUnhealthy", changed, age)
         set_phase(operator.csv, "Pending", "NeedsReinstall", changed, age)
         set_phase(operator.csv, "Succeeded", "InstallSucceeded", "completed", age)
-    return operator.subscription
+    return operator.csv
 
 
 @outage("orphaned-webhook", "vaa", "vbb", "vcc")
