@@ -58,7 +58,7 @@ def _missed_at_its_start(
     operator: Operator, workload: Workload, logs: Sequence[Log]
 ) -> Iterator[Finding]:
     """One probe for an API is harmless, unless it was for its own, and resources now wait."""
-    for log, entry in ((log, entry) for log in logs for entry in log.history):
+    for pod, entry in ((log.pod, entry) for log in logs for entry in log.history):
         api = entry.error
         # controller-runtime and kopf go on looking, and start when the CRD comes.
         will_retry = "if kind is a CRD" in entry.quote or "Unresolved resources" in entry.quote
@@ -67,7 +67,7 @@ def _missed_at_its_start(
         kind = next((each for each in resources(operator) if each.crd.name == crd.name), None)
         was_there = not entry.last or has_lasted(MOMENT, entry.last, established(crd))
         if kind and not was_there and (waiting := _waiting(operator, kind)):
-            source = f"{some(waiting)} got no status, and the log of pod {log.pod.name}"
+            source = f"{some(waiting)} got no status, and the log of pod {pod.name}"
             yield came_later(operator, workload, Complaint(api, source, entry.quote), api, crd)
 
 
