@@ -201,8 +201,11 @@ def save(objects, folder):
         (folder / path).write_bytes(data)
 
 
-def in_every_view(objects, rules, now):
-    """The findings, once every view has given the same, and each write has been declared."""
+def in_every_view(objects, rules, now, is_silent=False):
+    """The findings, once every view has given the same, and each write has been declared.
+
+    No event tells of a fault that `is_silent`, as of a pod that is Ready and does no work.
+    """
 
     def essence(findings):
         return {
@@ -215,7 +218,7 @@ def in_every_view(objects, rules, now):
 
     objects = sorted(objects, key=lambda obj: "/".join(_address(obj)))  # as a server lists them
     expected = in_memory(objects, rules, now)
-    for view in (by_event, in_a_sweep, live, from_a_dump):
+    for view in (*([] if is_silent else [by_event]), in_a_sweep, live, from_a_dump):
         found = view(objects, rules, now)
         assert essence(found) == essence(expected), f"{view.__name__} differs from in_memory"
         assert words(found) == words(expected), f"{view.__name__} words it differently"

@@ -1,0 +1,259 @@
+"""An operator that is Ready, and does not do its work."""
+
+from tests.operator_stuck import helm_world as h
+from tests.operator_stuck import world as w
+from tests.operator_stuck.work_world import (
+    LONG_AGO,
+    USER,
+    db,
+    definition,
+    error,
+    failing,
+    forbidden,
+    handled,
+    keeps_logging,
+    logs,
+    running,
+    since,
+    started_with,
+    table,
+)
+from tests.operator_stuck.world import NEW, ago
+from tests.support.logs import stamped
+
+READS = h.allow(["get", "list", "watch"], "", "configmaps")
+WAITING = handled(), db()
+
+
+def rules(*more):
+    return {"rules": [h.RECONCILES, *more]}
+
+
+def elsewhere(*more, env=None):
+    """A second install of the operator, in the namespace blue."""
+    second = h.workload(namespace="blue", **started_with(**env or {}))
+    account = h.binding("db-blue", ("blue", "db"), role=("ClusterRole", "db"))
+    return w.obj("Namespace", "blue"), second, account, *more
+
+
+def lacks(code):
+    return f"missing-permission: {code}"
+
+
+ESCALATES = (
+    f'roles.rbac.authorization.k8s.io "a" is forbidden: user "{USER}" (groups=["b"]) is attempting '
+    'to grant RBAC permissions not currently held: {APIGroups:[""], Resources:["configmaps"], '
+    'Verbs:["get"]}'
+)
+OWNS = 'pods "a" is forbidden: cannot set blockOwnerDeletion if an ownerReference refers to'
+MISBOUND = h.binding("db", ("default", "db"))
+
+test_missing_permission = table(
+    {
+        "no rule": (
+            running(keeps_logging(forbidden()), *WAITING),
+            lacks("no-rule"),
+            "get, list, watch on configmaps in ClusterRole db",
+            "helm upgrade",
+        ),
+        "no verb": (
+            running(keeps_logging(forbidden("delete", namespace="shop")), role=rules(READS)),
+            lacks("no-verb"),
+        ),
+        "only in its own namespace": (
+            running(
+                keeps_logging(forbidden()),
+                h.role("maps", READS, namespace="shop"),
+                h.binding("maps", namespace="shop"),
+            ),
+            lacks("other-scope"),
+            "RoleBinding shop/maps",
+        ),
+        "its role is missing": (
+            running(keeps_logging(forbidden()), h.binding("maps")),
+            lacks("role-missing"),
+            "ClusterRole maps",
+        ),
+        "RBAC allows it now": (running(keeps_logging(forbidden()), role=rules(READS)),),
+        "it has passed": (running(logs(stamped(error(forbidden()), 4000, 3970, 3940))),),
+        "it acts as a tenant": (
+            running(keeps_logging(forbidden(user="system:serviceaccount:a:b"))),
+        ),
+        "a condition says it": (running(failing(forbidden())), lacks("no-rule"), "Db shop/old"),
+        "a new condition says it": (running(failing(forbidden(), NEW)),),
+        "a user's mistake": (running(failing('Secret "a" not found')),),
+        "it grants more than it has": (running(keeps_logging(ESCALATES)), lacks("cannot-grant")),
+        "it has that now": (running(keeps_logging(ESCALATES), role=rules(READS)),),
+        "it may not own": (running(keeps_logging(OWNS)), lacks("owner-finalizers"), "dbs.x.io/fin"),
+        "its token is refused": (
+            running(keeps_logging("failed to list *v1.Db: Unauthorized")),
+            lacks("token-refused"),
+        ),
+        "no log: the binding names another namespace": (
+            running(binding=MISBOUND),
+            lacks("binding-names-other-namespace"),
+            "namespace default, not shop",
+        ),
+        "no log: it is still being installed": (running(binding=MISBOUND, deployment=w.born(NEW)),),
+        "no log: the binding names no role": (
+            running(binding={"roleRef": {"name": "typo"}}),
+            lacks("role-missing"),
+            "with ClusterRole db",
+        ),
+        "no log: no binding": (running(binding=None), lacks("role-not-bound")),
+        "no log: a stray binding beside a good one": (
+            running(h.binding("stray", ("default", "db"), role=("ClusterRole", "db"))),
+        ),
+        "no log: an old binding to a missing role": (running(h.binding("psp")),),
+        "no log: a second install's binding": (running(*elsewhere(), binding=None),),
+    }
+)
+
+
+def no_match(kind, version):
+    return f'no matches for kind "{kind}" in version "{version}"'
+
+
+def needs(code):
+    return f"missing-dependency: {code}"
+
+
+MONITOR = no_match("Monitor", "m.io/v1")
+SKIPS = logs(stamped(error(no_match("Db", "x.io/v1")), 7190))
+LATE = definition(established=ago(119))
+NEEDS_MESH = "operator mesh not found. Please install it"
+
+test_missing_dependency = table(
+    {
+        "another product's CRD": (running(keeps_logging(MONITOR), *WAITING), needs("api-missing")),
+        "one probe at its start": (running(logs(stamped(error(MONITOR), 7190))),),
+        "it has just come": (running(keeps_logging(MONITOR), definition("Monitor", "m.io", NEW)),),
+        "it came, and the errors go on": (
+            running(keeps_logging(MONITOR), definition("Monitor", "m.io", ago(30))),
+            needs("api-came-later"),
+        ),
+        "a removed API": (
+            running(keeps_logging(no_match("CronJob", "batch/v1beta1"))),
+            needs("api-removed"),
+            "Upgrade the operator",
+        ),
+        "an old CRD": (
+            running(keeps_logging(no_match("Db", "x.io/v2"))),
+            needs("version-not-served"),
+            "serves v1",
+        ),
+        "its own CRD came after its start": (
+            running(SKIPS, db(), crd=LATE),
+            needs("api-came-later"),
+            "Restart",
+        ),
+        "and it caught up": (running(SKIPS, handled(created=ago(100)), crd=LATE),),
+        "and nothing waits": (running(SKIPS, crd=LATE),),
+        "a condition names an API": (running(failing(MONITOR)), needs("api-missing")),
+        "that has come since": (running(failing(MONITOR), definition("Monitor", "m.io")),),
+        "it applies what users write": (
+            running(failing(MONITOR), role=rules(h.allow(["*"], "*", "*"))),
+        ),
+        "a condition names an operator": (running(failing(NEEDS_MESH)), needs("operator-missing")),
+        "that it does without": (running(failing(f"{NEEDS_MESH}; it is optional")),),
+    }
+)
+
+UNDECODABLE = keeps_logging(
+    "failed to list *v1.Db: json: cannot unmarshal number into Go struct field S.items.spec.cpu of "
+    "type string"
+)
+
+test_undecodable_resource = table(
+    {
+        "the first that waits": (
+            running(UNDECODABLE, *WAITING, db("also", created=ago(30))),
+            "undecodable-resource: undecodable",
+            "likeliest is Db shop/new",
+            "spec.cpu",
+        ),
+        "one resource's own data": (
+            running(keeps_logging("Reconciler error: json: cannot unmarshal number into Go value")),
+        ),
+    }
+)
+
+
+def edited(name="old", time=None, answered=LONG_AGO, status="True"):
+    writes = [{"time": time, "fieldsV1": {"f:spec": {}}}] if time else []
+    ready = w.condition("Ready", status=status, since=answered)
+    return handled(name, LONG_AGO, ready, generation=2, managedFields=writes)
+
+
+def deleted(time, *conditions, finalizer="x.io/clean"):
+    return handled("old", LONG_AGO, *conditions, deletionTimestamp=time, finalizers=[finalizer])
+
+
+def waits(code):
+    return f"unhandled-resource: {code}"
+
+
+OWN_NAMESPACE = started_with(WATCH_NAMESPACE="shop")
+ABROAD = handled(), db(namespace="blue")
+OFF = {"spec": {"replicas": 0}, "status": None}
+CLEANING = w.condition("Ready", "Deleting", "the bucket is not empty", "False", ago(19))
+NO_SUBRESOURCE = {"spec": {"versions": [{"name": "v1", "served": True, "storage": True}]}}
+RECONCILE = 'Reconciler error" name="new" namespace="shop" err="bad size"'
+
+test_unhandled_resource = table(
+    {
+        "never handled": (running(*WAITING), waits("not-reconciled"), "Db shop/new", "Restart"),
+        "just made": (running(handled(), db(created=ago(3))),),
+        "a kind with no status": (running(db("a"), db("b")),),
+        "paused": (running(handled(), db(annotations={"crossplane.io/paused": "true"})),),
+        "a later one was handled": (running(*WAITING, handled("later", ago(30))),),
+        "it has just restarted": (running(*WAITING, db("b"), pod=since(ago(1))),),
+        "one alone outlived a restart": (running(*WAITING, pod=since(ago(30))),),
+        "two outlived a restart": (
+            running(*WAITING, db("b"), pod=since(ago(30))),
+            waits("not-reconciled"),
+        ),
+        "the log shows it at work on it": (running(*WAITING, keeps_logging(RECONCILE)),),
+        "an Event shows that": (
+            running(*WAITING, w.warning("Db", "new", "Bad", "size") | {"lastTimestamp": ago(9)}),
+        ),
+        "behind": (running(edited(time=ago(30))), waits("not-reconciled"), "observedGeneration 1"),
+        "just edited": (running(edited(time=NEW)),),
+        "edited at an unknown time": (running(edited()),),
+        "behind, with an answer": (running(edited("a", ago(30), ago(29), "False")),),
+        "its status raises the generation": (running(edited(time=ago(30)), crd=NO_SUBRESOURCE),),
+        "in a namespace that it does not watch": (
+            running(*ABROAD, deployment=OWN_NAMESPACE),
+            waits("outside-watched-namespaces"),
+            "blue",
+            "WATCH_NAMESPACE",
+        ),
+        "its first resource is there": (
+            running(db(namespace="blue"), deployment=OWN_NAMESPACE),
+            waits("outside-watched-namespaces"),
+        ),
+        "settings with no status are there": (
+            running(db("a"), db(namespace="blue"), deployment=OWN_NAMESPACE),
+        ),
+        "a second install watches it": (
+            running(
+                db(namespace="blue"),
+                *elsewhere(env={"WATCH_NAMESPACE": "blue"}),
+                deployment=OWN_NAMESPACE,
+            ),
+        ),
+        "stuck deleting": (running(deleted(ago(20))), waits("stuck-deleting"), "x.io/clean"),
+        "just deleted": (running(deleted(ago(2))),),
+        "it is cleaning up": (running(deleted(ago(20), CLEANING)),),
+        "it cannot clean up": (
+            running(deleted(ago(90), CLEANING)),
+            waits("stuck-deleting"),
+            "bucket",
+        ),
+        "Kubernetes deletes its parts": (
+            running(deleted(ago(20), finalizer="foregroundDeletion")),
+        ),
+        "scaled to 0, and one waits": (running(*WAITING, deployment=OFF), waits("scaled-to-zero")),
+        "scaled to 0, and none waits": (running(handled(), deployment=OFF),),
+    }
+)
