@@ -16,6 +16,7 @@ from functions.registry import RULES, load_rules, load_settings
 from tests.operator_stuck import test_beyond_the_install as beyond
 from tests.operator_stuck import test_from_plan_to_pod as pods
 from tests.operator_stuck import test_webhooks as hooks
+from tests.operator_stuck import test_work as work
 from tests.operator_stuck import world as w
 from tests.operator_stuck.world import NEW, OLD, ago, born, condition, obj, phase, running, shows
 from tests.support.table import ALL_RULES, KINDS, NOW, findings
@@ -258,6 +259,14 @@ EXCEPTIONS = {
         (cause, symptom): [*objects, *webhook]
         for cause, webhook in DEAD_WEBHOOKS.items()
         for symptom, objects in UNCALLED_BY.items()
+    },
+    **{
+        (cause, "unhandled-resource"): work.running(work.keeps_logging(line), *work.WAITING)
+        for cause, line in {
+            "missing-permission": work.forbidden(),
+            "missing-dependency": work.MONITOR,
+            "undecodable-resource": work.UNDECODABLE,
+        }.items()
     },
     ("orphaned-webhook", "failing-webhook"): hooks.served(service=None),
     ("webhook-deadlock", "failing-webhook"): hooks.served(SELF_BLOCKED, service=hooks.TO_SIBLING),

@@ -94,7 +94,7 @@ test_missing_permission = table(
             lacks("binding-names-other-namespace"),
             "namespace default, not shop",
         ),
-        "no log: it is still being installed": (running(binding=MISBOUND, deployment=w.born(NEW)),),
+        "no log: it is still being installed": (running(binding=None, deployment=w.born(NEW)),),
         "no log: the binding names no role": (
             running(binding={"roleRef": {"name": "typo"}}),
             lacks("role-missing"),
@@ -159,7 +159,7 @@ test_missing_dependency = table(
     }
 )
 
-UNDECODABLE = keeps_logging(
+UNDECODABLE = (
     "failed to list *v1.Db: json: cannot unmarshal number into Go struct field S.items.spec.cpu of "
     "type string"
 )
@@ -167,7 +167,7 @@ UNDECODABLE = keeps_logging(
 test_undecodable_resource = table(
     {
         "the first that waits": (
-            running(UNDECODABLE, *WAITING, db("also", created=ago(30))),
+            running(keeps_logging(UNDECODABLE), *WAITING, db("also", created=ago(30))),
             "undecodable-resource: undecodable",
             "likeliest is Db shop/new",
             "spec.cpu",

@@ -29,7 +29,6 @@ from functions.operator_stuck.causes.complaints import (
 
 REFUSALS: tuple[type[Known], ...] = (Denied, Escalation, OwnerDenied, Unauthorized)
 _READING = ("get", "list", "watch")  # a cache needs all three, and names only the first it lacks
-_MISBOUND = (Flaw.OTHER_ACCOUNT, Flaw.NO_ROLE, Flaw.NOT_BOUND)
 
 
 @dataclass(frozen=True)
@@ -97,8 +96,6 @@ def missing_right(
 
 def unbound(operator: Operator, workload: Workload, needs: Iterable[Need]) -> Finding | None:
     """From objects alone: it has none of these rights anywhere, and a binding shows why."""
-    if not operator.has_lasted(MOMENT, workload.created):
-        return None
     account, needs = operator.account_of(workload), tuple(needs)
     rules = [rule for grant in account.grants for rule in grant.rules]
     if any(
@@ -162,8 +159,12 @@ def _is_used(operator: Operator, binding: Binding) -> bool:
 
 
 def _is_proof(operator: Operator, account: Account, miss: NearMiss) -> bool:
+    if miss.flaw == Flaw.OTHER_ACCOUNT:
+        return True
+    if not operator.has_lasted(MOMENT, operator.root.created):  # the rest may be on its way
+        return False
     if miss.flaw != Flaw.NOT_BOUND or not miss.role:
-        return miss.flaw in _MISBOUND
+        return miss.flaw == Flaw.NO_ROLE
     # A role that another workload uses was not made for this one.
     view, role = operator.view, miss.role.ref
     bindings = (*view.list(CLUSTER_ROLE_BINDING), *view.list(ROLE_BINDING, account.namespace))
