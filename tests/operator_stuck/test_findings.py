@@ -1,11 +1,14 @@
 """What a finding says, whom it affects, and what it costs."""
 
+from dataclasses import replace
+
 import pytest
 
 from functions.core.dumps.dump import Dump
 from functions.core.dumps.layout import EVERY_NAMESPACE
 from functions.core.kube.api import Api
 from functions.core.kube.cluster import Cluster
+from functions.core.model.evidence import Reach
 from functions.core.model.objects import shortened
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 from tests.operator_stuck import world as w
@@ -91,7 +94,8 @@ def test_a_repair_names_the_operator_that_it_is_for(objects):
 
 def test_healthy_operators_cost_the_same_few_lists_however_many():
     few, lots = Watched(many(2)), Watched(many(40))
-    assert walk(few) == walk(lots) == []
+    as_installed = replace(RULES, reach=Reach(logs=False, groups=frozenset()))
+    assert walk(few, as_installed) == walk(lots, as_installed) == []
     assert len(few.paths) == len(lots.paths)
     busy = [path for path in lots.paths if any(k in path for k in ("pods", "replicas", "events"))]
     assert all("olm.catalogSource" in path for path in busy)

@@ -19,6 +19,7 @@ from tests.operator_stuck import test_webhooks as hooks
 from tests.operator_stuck import test_work as work
 from tests.operator_stuck import world as w
 from tests.operator_stuck.world import NEW, OLD, ago, born, condition, obj, phase, running, shows
+from tests.support.logs import logs_in
 from tests.support.table import ALL_RULES, KINDS, NOW, findings
 from tests.support.views import in_every_view, walked
 
@@ -281,10 +282,16 @@ def test_each_exception_to_the_order_is_needed(cause, symptom):
     rest = tuple(each for each in RULES[cause].explains if each != symptom)
     known = RULES | {cause: replace(RULES[cause], explains=rest)}
     without = replace(ALL_RULES, rules=known, known=list(known.values()))
-    saved = [KINDS[each["kind"]].parse(each) for each in EXCEPTIONS[cause, symptom]]
+    found = rules_found(EXCEPTIONS[cause, symptom], ALL_RULES)
+    assert (cause in found, symptom in found) == (True, False)
+    assert symptom in rules_found(EXCEPTIONS[cause, symptom], without)
+
+
+def rules_found(objects, rules):
+    if logs_in(objects):
+        return [each.rule for each in findings(objects, rules)]
+    saved = [KINDS[each["kind"]].parse(each) for each in objects]
     # A case with no plan stands for a dump that has left the plans out.
     whole = {*KINDS.values()} - {KINDS["InstallPlan"]} | {each.kind for each in saved}
     dump = Dump(saved, {(kind, EVERY_NAMESPACE) for kind in whole})
-    found = [each.rule for each in walked(dump, ALL_RULES, NOW)]
-    assert (cause in found, symptom in found) == (True, False)
-    assert symptom in [each.rule for each in walked(dump, without, NOW)]
+    return [each.rule for each in walked(dump, rules, NOW)]
