@@ -257,3 +257,60 @@ test_unhandled_resource = table(
         "scaled to 0, and none waits": (running(handled(), deployment=OFF),),
     }
 )
+
+UNINSTALLED = dict.fromkeys(["role", "binding", "deployment", "replicas"])
+GOING = {"metadata": {"deletionTimestamp": ago(30)}}
+
+
+def uninstalled(*more, **patches):
+    return [each for each in running(*more, **UNINSTALLED | patches) if each["kind"] != "Pod"]
+
+
+def left_webhook(operation="UPDATE"):
+    rule = {"apiGroups": ["x.io"], "resources": ["dbs"], "operations": [operation]}
+    client = {"service": {"namespace": "shop", "name": "hook"}}
+    hook = {"name": "v.x.io", "rules": [rule], "clientConfig": client}
+    return w.obj("ValidatingWebhookConfiguration", "db", webhooks=[hook])
+
+
+TERMINATING = GOING | w.shows(
+    w.condition("NamespaceFinalizersRemaining", message="x.io/clean in 1 resource instances"),
+    w.condition("NamespaceContentRemaining", message="dbs.x.io has 1 resource instances"),
+)
+BLUE = w.obj("Namespace", "blue", **TERMINATING)
+
+test_uninstalled_first = table(
+    {
+        "a resource waits": (
+            uninstalled(deleted(ago(20))),
+            "stuck-uninstall: finalizer-without-operator",
+            "x.io/clean keeps Db shop/old",
+        ),
+        "it was just deleted": (uninstalled(deleted(ago(2))),),
+        "none is deleted": (uninstalled(handled(finalizers=["x.io/clean"])),),
+        "its CRD waits": (uninstalled(crd=GOING), "stuck-uninstall: finalizer-without-operator"),
+        "its CRD waits, and the operator is there": (
+            running(deleted(ago(20)), crd=GOING),
+            waits("stuck-deleting"),
+        ),
+        "its namespace waits": (
+            uninstalled(deleted(ago(20)), namespace=TERMINATING),
+            "stuck-uninstall: finalizer",
+        ),
+        "a namespace waits, and the operator is there": (
+            running(BLUE, w.merged(deleted(ago(20)), {"metadata": {"namespace": "blue"}})),
+            "stuck-uninstall: finalizer-of-installed-operator",
+        ),
+        "a webhook keeps the namespace": (
+            uninstalled(left_webhook(), namespace=TERMINATING),
+            "orphaned-webhook: operator-gone",
+            "stuck Terminating on x.io/clean",
+            "remove the finalizer",
+        ),
+        "a webhook keeps a resource": (
+            uninstalled(left_webhook(), deleted(ago(20))),
+            "orphaned-webhook: operator-gone",
+            "remove the finalizer",
+        ),
+    }
+)

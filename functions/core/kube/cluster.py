@@ -8,6 +8,7 @@ import contextlib
 import functools
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 from functions.core.kube.api import Api, Query
@@ -46,6 +47,7 @@ class Cluster:
             yield from (("", obj) for obj in held if obj.list_key > after)
             return
         query = _query(scan.kind, self._namespace, scan.label)
+        query = replace(query, metadata_only=query.metadata_only or scan.is_metadata_only)
         for page, obj in listing(self._api, query, token, after):
             yield page, self.overview.lazily_whole(obj)
 

@@ -24,6 +24,8 @@ class Scan:
     label: str = ""
     # True if it is no error that the kind is forbidden or not installed.
     is_optional: bool = False
+    # Its objects are large, so a rule gets only their metadata, and reads the few that it needs.
+    is_metadata_only: bool = False
 
     def includes(self, obj: Object) -> bool:
         kind = self.kind

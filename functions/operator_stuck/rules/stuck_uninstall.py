@@ -1,7 +1,8 @@
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from functions.core.model.findings import Facts, Finding, Link
+from functions.core.model.evidence import Evidence
+from functions.core.model.findings import Finding, Link
 from functions.core.model.objects import Object, shortened
 from functions.core.model.operators import (
     Stage,
@@ -15,24 +16,27 @@ from functions.core.operators.olm_v0 import OlmV0
 from functions.core.operators.operator import Operator
 from functions.core.operators.recognised import reason_of, with_recognised
 from functions.core.operators.rule import operator_rule, with_webhook
-from functions.core.resources.cluster import NAMESPACE, Namespace
+from functions.core.resources.cluster import CRD, NAMESPACE, Namespace
 from functions.core.resources.csvs import CSV, Csv
-from functions.core.resources.services import API_SERVICE, ApiService
+from functions.core.resources.services import API_SERVICE, SERVICE, ApiService
 from functions.core.resources.subscriptions import SUBSCRIPTION
+from functions.operator_stuck.causes.uninstalls import (
+    REMOVE_FINALIZERS,
+    UninstallFacts,
+    abandoned_resources,
+    behind_webhooks,
+    finalizers_of,
+    operators_by_crd,
+)
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 
-_BUILT_IN_FINALIZERS = ("kubernetes.io/", "batch.kubernetes.io/", "foregroundDeletion", "orphan")
 _WARNING = "Do not empty the namespace's own spec.finalizers: that leaves its objects behind."
-
-
-@dataclass(frozen=True)
-class UninstallFacts(Facts):
-    finalizers: tuple[str, ...] = ()
-    resources: tuple[str, ...] = ()  # those that are left, as kubectl takes them
 
 
 def _with_its_operators(finding: Finding, view: TolerantView) -> Finding:
     subject = finding.subject
+    if subject.kind == CRD:
+        return finding
     if subject.kind != CSV:
         namespace = finding.links[0].ref.name
         return finding.affecting(each.ref for each in view.list(SUBSCRIPTION, namespace))
@@ -51,12 +55,21 @@ def _of_csv(csv: Csv, view: View, context: Context) -> Iterator[Finding]:
         yield _csv(csv)
 
 
+def _of_crd(crd: Object, view: View, context: Context) -> Iterator[Finding]:
+    return abandoned_resources(crd, TolerantView(view), context.now)
+
+
 @operator_rule(
     EXPLAIN_OPERATOR,
     Stage.OLM,
-    gets=(API_SERVICE,),
+    gets=(API_SERVICE, SERVICE),
+    reads=(Evidence.CUSTOM_RESOURCES,),
     completes=_with_its_operators,
-    also={Scan(NAMESPACE, is_optional=True): _of_namespace, Scan(CSV, is_optional=True): _of_csv},
+    also={
+        Scan(NAMESPACE, is_optional=True): _of_namespace,
+        Scan(CSV, is_optional=True): _of_csv,
+        Scan(CRD, is_optional=True, is_metadata_only=True): _of_crd,
+    },
 )
 def stuck_uninstall(operator: Operator, context: Context) -> Iterator[Unproved]:
     parts = [operator.root, operator.csv if isinstance(operator, OlmV0) else None]
@@ -82,15 +95,14 @@ def _csv(csv: Object) -> Finding:
 def _namespace(namespace: Namespace, view: TolerantView) -> Iterator[Finding]:
     said = {each.type: each.message for each in namespace.conditions if each.status == "True"}
     held = said.get("NamespaceFinalizersRemaining", "")
-    finalizers = cluster_messages.remaining_finalizers(held)
-    finalizers = [each for each in finalizers if not each.startswith(_BUILT_IN_FINALIZERS)]
+    finalizers = finalizers_of(namespace)
     csvs = [each for each in view.list(CSV, namespace.name) if each.finalizers] if held else []
     if csvs and finalizers and set(finalizers) <= set(csvs[0].finalizers):
         finding = _csv(csvs[0])
         yield replace(finding, chain=(Link(namespace.ref, "Terminating"), *finding.links))
     elif finalizers:
         kinds = cluster_messages.remaining_resources(said.get("NamespaceContentRemaining", ""))
-        yield _held_by_finalizers(namespace, finalizers, kinds, view)
+        yield behind_webhooks(_held_by_finalizers(namespace, finalizers, kinds, view), kinds, view)
     elif discovery := said.get("NamespaceDeletionDiscoveryFailure"):
         apis = cluster_messages.undiscovered_apis(discovery)
         finding = _on(
@@ -122,9 +134,8 @@ def _held_by_finalizers(
 ) -> Finding:
     """No object shows who serves a finalizer, so it never says that nobody does."""
     says = f"objects wait for the finalizer {', '.join(finalizers)}; left are {', '.join(kinds)}"
-    running = (each for each in view.list(CSV) if each.phase == "Succeeded")
-    owner = next((csv for csv in running if any(c.name in kinds for c in csv.owned_crds)), None)
-    if owner and not owner.is_being_deleted:
+    installed = view.index(operators_by_crd, "")
+    if owner := next((installed[each] for each in kinds if each in installed), None):
         code = "finalizer-of-installed-operator"
         says += f"; their operator, {owner.name}, is installed in namespace {owner.namespace}"
         remedy = "Read that operator's logs to see what it cannot clean up. Leave the finalizer."
@@ -132,8 +143,7 @@ def _held_by_finalizers(
         code = "finalizer"
         remedy = (
             "Find the operator that owns the finalizer. If it runs, read its logs. If not, bring "
-            "it back, so that it can clean up. If it is gone for good, remove the finalizer from "
-            "those objects; what it would have cleaned up, such as cloud resources, then stays."
+            f"it back, so that it can clean up. If it is gone for good, {REMOVE_FINALIZERS}"
         )
     return replace(
         _on(namespace, code, says, remedy),

@@ -8,6 +8,7 @@ from functions.sandbox.audit import Request
 from functions.sandbox.client import Object, address
 from functions.sandbox.demo import faults
 from functions.sandbox.demo.faults import Fault
+from functions.sandbox.demo.missing_permission import missing_permission
 from functions.sandbox.demo.out_of_memory import out_of_memory
 from functions.sandbox.demo.stage import DemoCluster
 from functions.sandbox.errors import WaitedInVain
@@ -72,6 +73,7 @@ class Story:
             scene("A catalog belongs on other nodes", faults.misplaced_catalog, "marketplace")
             scene("A bundle fails to unpack", faults.failed_unpack, "slow-registry")
             self._explanation()
+        self._ready_but_idle()
 
     def _on_event(
         self, title: str, staging: Staging, namespace: str, label: str = "recovery"
@@ -142,6 +144,22 @@ class Story:
         for text in filter(None, told["message"].splitlines()):
             say("", text)
         say("time", f"{seconds:.2f} s from the fault")
+
+    def _ready_but_idle(self) -> None:
+        say = self._narrator.say
+        self._narrator.scene("An operator from Helm is Ready, but lacks a permission")
+        fault = self._prepare(missing_permission, "caching")
+        fault.strike()
+        say("stuck", fault.stuck)
+        started = time.monotonic()
+        tick(self._stage.routing, self._stage.broker)
+        wait_until(fault.ending, f"a report of {fault.rule}", PATIENCE)
+        seconds = time.monotonic() - started
+        reported = self._stage.outcomes(fault.namespace)[0]
+        say("event", "no pod or Deployment shows it; one tick -> explain_operator")
+        say("finding", f"{fault.rule}: {reported['evidence']}")
+        say("cure", reported["remedy"])
+        say("time", f"{seconds:.2f} s from the tick")
 
     def _prepare(self, staging: Staging, namespace: str) -> Fault:
         self.faults.append(staging(self._stage, namespace))

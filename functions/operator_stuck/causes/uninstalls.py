@@ -1,0 +1,133 @@
+"""Resources whose finalizers nobody removes, because their operator was uninstalled first."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from functions.core.model.findings import Facts, Finding, Link
+from functions.core.model.objects import AnyRef, Object
+from functions.core.model.view import TolerantView, View
+from functions.core.operators import cluster_messages
+from functions.core.operators.accounts import Rbac
+from functions.core.operators.allowances import DEADLINE, has_lasted
+from functions.core.operators.custom_resources import resources_of
+from functions.core.operators.products import workloads_in
+from functions.core.operators.recognition import by_its_rights, may_be_an_operator
+from functions.core.resources.cluster import CRD, NAMESPACE, Namespace
+from functions.core.resources.csvs import CSV
+from functions.core.resources.custom import CustomResource
+from functions.core.resources.services import SERVICE, WEBHOOK_KINDS
+from functions.operator_stuck.causes.backlog import custom_finalizers, last_answer
+from functions.operator_stuck.causes.complaints import some
+
+REMOVE_FINALIZERS = (
+    "remove the finalizer from those objects; what it would have cleaned up, such as cloud "
+    "resources, then stays."
+)
+
+
+@dataclass(frozen=True)
+class UninstallFacts(Facts):
+    finalizers: tuple[str, ...] = ()
+    resources: tuple[str, ...] = ()  # those that are left, as kubectl takes them
+    objects: tuple[AnyRef, ...] = ()  # if they were read
+
+
+def operators_by_crd(source: View, _namespace: str) -> dict[str, Object]:
+    """An index. Each is a CSV or a workload."""
+    view = TolerantView(source)
+    workloads = (e for e in workloads_in(view, "") if may_be_an_operator(e) and e.is_available)
+    csvs = (e for e in view.list(CSV) if e.phase == "Succeeded" and not e.is_being_deleted)
+    found: dict[str, Object] = {crd: e for e in workloads for crd in by_its_rights(e, view).crds}
+    return found | {crd.name: csv for csv in csvs for crd in csv.owned_crds}
+
+
+def _groups_with_roles(view: View, _namespace: str) -> set[str] | None:
+    """An index. An uninstall takes the operator's roles with it, and leaves its CRDs."""
+    rbac = view.index(Rbac, "")
+    rules = (rule for role in rbac.roles.values() for rule in role.rules)
+    return {group for rule in rules for group in rule.groups} if rbac.is_whole else None
+
+
+def abandoned_resources(listed: Object, view: TolerantView, now: datetime) -> Iterator[Finding]:
+    """`listed` is a CRD's metadata. Only few CRDs get past the first check, and are read."""
+    group, known = listed.name.partition(".")[2], view.index(_groups_with_roles, "")
+    is_going = has_lasted(DEADLINE, now, listed.deletion_time)
+    if not is_going and (known is None or group in known or not view.reach().includes(group)):
+        return
+    crd = view.get(CRD.ref("", listed.name))
+    if not crd or crd.name in view.index(operators_by_crd, ""):
+        return
+    read = (each for kind in resources_of([crd], view) for each in kind.objects)
+    held = [each for each in read if _is_abandoned(each, view, now)]
+    if not held and not is_going:
+        return
+    finalizers = tuple(dict.fromkeys(f for e in held for f in custom_finalizers(e.finalizers)))
+    says = (
+        f"the finalizer {some(finalizers)} keeps {some(each.ref for each in held)}"
+        if held
+        else "it is Terminating, and waits for its resources"
+    )
+    finding = Finding(
+        crd,
+        problem=f"Deleted {crd.kind_name} resources do not go, and no operator for them was found.",
+        evidence=says,
+        remedy="Install the operator again, so that it can clean up. If it is gone for good, "
+        + REMOVE_FINALIZERS,
+        code="finalizer-without-operator",
+        facts=UninstallFacts(finalizers, (crd.name,), tuple(each.ref for each in held)),
+        commands=(("get", crd.name, "--all-namespaces"),),
+    )
+    yield behind_webhooks(finding, [crd.name], view)
+
+
+def _is_abandoned(resource: CustomResource, view: TolerantView, now: datetime) -> bool:
+    if not custom_finalizers(resource.finalizers) or not resource.deletion_time:
+        return False
+    namespace = view.get(NAMESPACE.ref("", resource.namespace))
+    is_reported = namespace and namespace.is_terminating
+    return not is_reported and has_lasted(
+        DEADLINE, now, resource.deletion_time, last_answer(resource)
+    )
+
+
+def behind_webhooks(finding: Finding, resources: Sequence[str], view: TolerantView) -> Finding:
+    """Its chain goes on to a webhook that is left, and refuses the removal of a finalizer."""
+    names = [each.partition(".") for each in resources]
+    for configuration in (each for kind in WEBHOOK_KINDS for each in view.list(kind)):
+        for hook in configuration.webhooks:
+            is_asked = any(
+                {group, "*"} & {*rule.groups}
+                and {plural, "*", "*/*"} & {*rule.resources}
+                and {"UPDATE", "*"} & {*rule.operations}
+                for rule in hook.rules
+                for plural, _, group in names
+            )
+            service = SERVICE.ref(hook.service.namespace, hook.service.name)
+            if is_asked and hook.fails_closed and service.name and not view.get(service):
+                link = Link(configuration.ref, "refuses the removal of finalizers")
+                return replace(finding, chain=(*finding.links, link))
+    return finding
+
+
+def finalizers_of(namespace: Namespace) -> list[str]:
+    held = namespace.condition("NamespaceFinalizersRemaining")
+    message = held.message if held.status == "True" else ""
+    return custom_finalizers(cluster_messages.remaining_finalizers(message))
+
+
+def with_held_finalizers(finding: Finding, view: TolerantView) -> Finding:
+    """For the finding on such a webhook: deleting it is only the first half of the cure."""
+    first = finding.links[0]
+    namespace = view.get(NAMESPACE.ref("", first.ref.name)) if first.ref.kind == NAMESPACE else None
+    if namespace and (finalizers := finalizers_of(namespace)):
+        held = f"namespace {namespace.name} is stuck Terminating on {some(finalizers)}"
+    elif first.ref.kind == CRD:
+        held = f"deleted {first.ref.name} wait for theirs"
+    else:
+        return finding
+    return replace(
+        finding,
+        evidence=f"{finding.evidence}; it also refuses the removal of finalizers, and {held}",
+        remedy=f"{finding.remedy} If you deleted it, then {REMOVE_FINALIZERS}",
+    )
