@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functions.core.model.findings import Finding
 from functions.core.operators.logs.errors import (
     CacheNotSynced,
+    Known,
     LeadershipLost,
     LeaseFailed,
     Undecodable,
@@ -28,7 +29,7 @@ CRASH_GETS, CRASH_LISTS = WORK_GETS, (*WORK_LISTS, CSV)
 
 def cause_of_crash(operator: Operator, workload: Workload, logs: Sequence[Log]) -> Finding | None:
     """The logs may be unread. Objects alone then show a binding that gives it no rights."""
-    errors = [each.error for each in logged(logs)]
+    errors = [each.error for each in logged(logs, Known)]
     is_open = all(isinstance(each, CacheNotSynced) for each in errors)
     # A network that is down ends a run with a lost election too.
     is_only_lost = all(isinstance(each, LeadershipLost | LeaseFailed) for each in errors)

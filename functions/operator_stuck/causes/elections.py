@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from functions.core.model.findings import Facts, Finding
 from functions.core.model.objects import AnyRef
-from functions.core.operators.logs.errors import Denied, LeadershipLost, LeaseFailed
+from functions.core.operators.logs.errors import Denied, Known, LeadershipLost, LeaseFailed
 from functions.core.operators.logs.reading import Log
 from functions.core.operators.operator import Operator, Setting
 from functions.core.operators.recognised import with_recognised
@@ -74,7 +74,7 @@ def lease_failing(operator: Operator, workload: Workload, logs: Sequence[Log]) -
         return None
     first = failures[0]
     lease = LEASE.ref(first.error.namespace, first.error.name) if first.error.name else None
-    causes = [each.error for each in logged(logs) if each.quote == first.quote]
+    causes = [each.error for each in logged(logs, Known) if each.quote == first.quote]
     says = f"{first.source} says that {'; '.join(map(str, reversed(causes)))}"
     return Finding(
         subject_of(operator, workload),
