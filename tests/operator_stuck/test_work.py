@@ -46,6 +46,8 @@ ESCALATES = (
     'Verbs:["get"]}'
 )
 OWNS = 'pods "a" is forbidden: cannot set blockOwnerDeletion if an ownerReference refers to'
+MAPS = h.role("maps", READS, namespace="shop"), h.binding("maps", namespace="shop")
+MARKED = {"metadata": {"labels": {"opmedic/operator": "true"}}}
 MISBOUND = h.binding("db", ("default", "db"))
 
 test_missing_permission = table(
@@ -60,14 +62,15 @@ test_missing_permission = table(
             running(keeps_logging(forbidden("delete", namespace="shop")), role=rules(READS)),
             lacks("no-verb"),
         ),
-        "only in its own namespace": (
-            running(
-                keeps_logging(forbidden()),
-                h.role("maps", READS, namespace="shop"),
-                h.binding("maps", namespace="shop"),
-            ),
+        "all its rights are for its own namespace": (
+            running(keeps_logging(forbidden()), *MAPS, binding=None, role=None, deployment=MARKED),
             lacks("other-scope"),
             "RoleBinding shop/maps",
+        ),
+        "a side role has it for its own namespace": (
+            running(keeps_logging(forbidden()), *MAPS),
+            lacks("no-rule"),
+            "in ClusterRole db",
         ),
         "its role is missing": (
             running(keeps_logging(forbidden()), h.binding("maps")),

@@ -178,17 +178,19 @@ def _blame(operator: Operator, account: Account, need: Need, error: Denied) -> _
         advice = f"No role can allow it. Set the operator up so that it does not need {need}"
         return _Blame("denied-by-platform", "RBAC is not the cause", f"{advice} {need.where}.")
     misses = _near_misses(operator, account, need, error.verb)
+    grants = [each for each in account.own_grants if each.role and each.reaches(need.namespace)]
+    # Its main role is the longest of those that came with it.
+    own = [each for each in grants if each.role and operator.owns(each.role)]
+    main = max(own, key=lambda each: len(each.rules), default=None)
+    # Beside a main role, the Role for its leader election has ConfigMaps only by chance.
+    misses = [each for each in misses if not (main and each.flaw == Flaw.OTHER_SCOPE)]
     # A binding to a missing role is often old and harmless, so a role that nearly fits comes first.
-    misses.sort(key=lambda each: each.flaw == Flaw.NO_ROLE and len(misses) > 1)
+    misses.sort(key=lambda each: each.flaw == Flaw.NO_ROLE)
     if misses:
         return _blame_of(misses[0], account, need)
     if error.missing_roles and not account.rbac.is_whole:
         role = " ".join(error.missing_roles[0])
         return _Blame("role-missing", f"{role} is bound to it", f"Restore {role}.")
-    grants = [each for each in account.own_grants if each.role and each.reaches(need.namespace)]
-    # Its main role is the longest of those that came with it.
-    own = [each for each in grants if each.role and operator.owns(each.role)]
-    main = max(own, key=lambda each: len(each.rules), default=None)
     if main and main.role:
         says = f"its {main.role.ref} has no rule for {need.target}"
         advice = f"Grant {need} in {main.role.ref}, or move to a version that does."
