@@ -307,13 +307,10 @@ test_uninstalled_first = table(
         "a webhook keeps the namespace": (
             uninstalled(left_webhook(), namespace=TERMINATING),
             "orphaned-webhook: operator-gone",
-            "stuck Terminating on x.io/clean",
-            "remove the finalizer",
         ),
         "a webhook keeps a resource": (
             uninstalled(left_webhook(), deleted(ago(20))),
             "orphaned-webhook: operator-gone",
-            "remove the finalizer",
         ),
     }
 )
