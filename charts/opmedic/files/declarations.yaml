@@ -51,9 +51,11 @@ functions:
   readsPlacement: false
   canRepair: {blocked-cluster-upgrade: false, blocked-install-plan: false, blocked-unpack: false, blocked-upgrade: false,
     dead-end-channel: false, failing-operator-pod: false, failing-webhook: false, flapping-csv: false,
-    inherited-approval: false, operator-group: false, orphaned-webhook: false, rollout-deadlock: false,
-    stale-generated-by: false, stalled-olm: false, stuck-extension: false, stuck-uninstall: false, unavailable-catalog: false,
-    unexplained-operator: false, unmet-requirement: false, unresolvable-subscription: false, webhook-deadlock: false}
+    inherited-approval: false, leaderless-operator: false, missing-dependency: false, missing-permission: false,
+    operator-group: false, orphaned-webhook: false, rollout-deadlock: false, stale-generated-by: false,
+    stalled-olm: false, stuck-extension: false, stuck-uninstall: false, unavailable-catalog: false, undecodable-resource: false,
+    unexplained-operator: false, unhandled-resource: false, unmet-requirement: false, unresolvable-subscription: false,
+    webhook-deadlock: false}
   triggers:
   - name: subscriptions
     olm: [v0]
