@@ -210,6 +210,11 @@ test_unhandled_resource = table(
         "a kind with no status": (running(db("a"), db("b")),),
         "paused": (running(handled(), db(annotations={"crossplane.io/paused": "true"})),),
         "a later one was handled": (running(*WAITING, handled("later", ago(30))),),
+        "only some of its kind get a status": (running(*WAITING, db("first", created=ago(900))),),
+        "edited twice at unknown times": (
+            running(w.merged(edited(), {"metadata": {"generation": 3}})),
+            waits("not-reconciled"),
+        ),
         "it has just restarted": (running(*WAITING, db("b"), pod=since(ago(1))),),
         "one alone outlived a restart": (running(*WAITING, pod=since(ago(30))),),
         "two outlived a restart": (
@@ -307,10 +312,13 @@ test_uninstalled_first = table(
         "a webhook keeps the namespace": (
             uninstalled(left_webhook(), namespace=TERMINATING),
             "orphaned-webhook: operator-gone",
+            "stuck Terminating on x.io/clean",
+            "remove the finalizer",
         ),
         "a webhook keeps a resource": (
             uninstalled(left_webhook(), deleted(ago(20))),
             "orphaned-webhook: operator-gone",
+            "remove the finalizer",
         ),
     }
 )

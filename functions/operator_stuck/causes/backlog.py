@@ -53,3 +53,8 @@ def waiting_since(resource: CustomResource) -> datetime | None:
     return resource.deletion_time or (
         resource.created if is_untouched(resource) else changed_at(resource)
     )
+
+
+def missed_changes(resource: CustomResource) -> int:
+    seen = max(resource.observed_generation or 0, 0)
+    return (resource.generation or 1) - seen if seen else 1

@@ -30,6 +30,7 @@ from functions.core.resources.services import (
     WebhookConfiguration,
 )
 from functions.core.resources.workloads import DEPLOYMENT
+from functions.operator_stuck.causes.uninstalls import with_held_finalizers
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 from functions.operator_stuck.webhooks.faults import REFUSED_BECAUSE, Code, Fault
 from functions.operator_stuck.webhooks.remedies import facts_of, remedy_for
@@ -48,6 +49,7 @@ _RESTORE = "If the operator still runs, restore its Service, with a selector tha
     gets=(SERVICE, CSV, NAMESPACE, *SERVING_GETS),
     lists=(DEPLOYMENT, POD, CSV, SERVICE, *SERVING_LISTS),
     explains=REFUSED_BECAUSE,
+    completes=with_held_finalizers,
 )
 def orphaned_webhook(obj: Object, view: View, context: Context) -> Iterator[Finding]:
     """OLM makes one object for each webhook and API version, so those of a Service are one."""

@@ -36,6 +36,7 @@ from functions.operator_stuck.causes.complaints import (
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 
 _LONG_CLEANUP = timedelta(hours=1)  # of a cloud database, say
+_SEVERAL_CHANGES = 2
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class BacklogFacts(Facts):
     finalizers: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Waiting:
     resource: CustomResource
     kind: Resources
@@ -166,7 +167,15 @@ def _unwatched(
 
 def _ignored(operator: Operator, inside: Sequence[_Waiting]) -> Finding | None:
     owed = [e for e in inside if _gets_handled(e.kind) and not e.resource.is_being_deleted]
-    owed = [each for each in owed if not _was_passed_over(each)]
+    passed = [each for each in owed if _was_passed_over(each)]
+    # If it leaves an older one without a status, the lack of one proves nothing for that kind.
+    uneven = {each.kind.crd.name for each in passed if backlog.is_untouched(each.resource)}
+    owed = [
+        each
+        for each in owed
+        if each not in passed
+        and not (each.kind.crd.name in uneven and backlog.is_untouched(each.resource))
+    ]
     if not owed:
         return None
     workload = operator.workloads[0]
@@ -177,8 +186,9 @@ def _ignored(operator: Operator, inside: Sequence[_Waiting]) -> Finding | None:
     owed = _of_no_other_install(operator, _never_mentioned(operator, owed))
     times = (backlog.waiting_since(each.resource) for each in owed)
     is_since_its_start = any(each and (not started or each > started) for each in times)
-    # One alone may be for another class of controller, or have been edited a moment ago.
-    if not (is_since_its_start or owed[1:]):
+    # One change alone may be for another class of controller, or have been made a moment ago.
+    missed = sum(backlog.missed_changes(each.resource) for each in owed)
+    if not is_since_its_start and missed < _SEVERAL_CHANGES:
         return None
     found = _finding(
         operator,
