@@ -12,11 +12,11 @@ from functions.core.operators.accounts import Rbac
 from functions.core.operators.allowances import DEADLINE, has_lasted
 from functions.core.operators.custom_resources import resources_of
 from functions.core.operators.products import workloads_in
-from functions.core.operators.recognition import by_its_rights, may_be_an_operator
+from functions.core.operators.recognition import by_its_rights, crds_in, may_be_an_operator
 from functions.core.resources.cluster import CRD, NAMESPACE, Namespace
 from functions.core.resources.csvs import CSV
 from functions.core.resources.custom import CustomResource
-from functions.core.resources.services import SERVICE, WEBHOOK_KINDS
+from functions.core.resources.services import WEBHOOK_KINDS, WebhookConfiguration
 from functions.operator_stuck.causes.backlog import custom_finalizers, last_answer
 from functions.operator_stuck.causes.complaints import some
 
@@ -93,21 +93,24 @@ def _is_abandoned(resource: CustomResource, view: TolerantView, now: datetime) -
 
 def behind_webhooks(finding: Finding, resources: Sequence[str], view: TolerantView) -> Finding:
     """Its chain goes on to a webhook that is left, and refuses the removal of a finalizer."""
-    names = [each.partition(".") for each in resources]
     for configuration in (each for kind in WEBHOOK_KINDS for each in view.list(kind)):
-        for hook in configuration.webhooks:
-            is_asked = any(
-                {group, "*"} & {*rule.groups}
-                and {plural, "*", "*/*"} & {*rule.resources}
-                and {"UPDATE", "*"} & {*rule.operations}
-                for rule in hook.rules
-                for plural, _, group in names
-            )
-            service = SERVICE.ref(hook.service.namespace, hook.service.name)
-            if is_asked and hook.fails_closed and service.name and not view.get(service):
-                link = Link(configuration.ref, "refuses the removal of finalizers")
-                return replace(finding, chain=(*finding.links, link))
+        if any(_refuses_updates(configuration, each, view) for each in resources):
+            link = Link(configuration.ref, "refuses the removal of finalizers")
+            return replace(finding, chain=(*finding.links, link))
     return finding
+
+
+def _refuses_updates(configuration: WebhookConfiguration, resource: str, view: View) -> bool:
+    plural, _, group = resource.partition(".")
+    return any(
+        {group, "*"} & {*rule.groups}
+        and {plural, "*", "*/*"} & {*rule.resources}
+        and {"UPDATE", "*"} & {*rule.operations}
+        and not view.get(hook.service.ref)
+        for hook in configuration.webhooks
+        if hook.fails_closed and hook.service.name
+        for rule in hook.rules
+    )
 
 
 def finalizers_of(namespace: Namespace) -> list[str]:
@@ -118,16 +121,37 @@ def finalizers_of(namespace: Namespace) -> list[str]:
 
 def with_held_finalizers(finding: Finding, view: TolerantView) -> Finding:
     """For the finding on such a webhook: deleting it is only the first half of the cure."""
-    first = finding.links[0]
-    namespace = view.get(NAMESPACE.ref("", first.ref.name)) if first.ref.kind == NAMESPACE else None
-    if namespace and (finalizers := finalizers_of(namespace)):
-        held = f"namespace {namespace.name} is stuck Terminating on {some(finalizers)}"
-    elif first.ref.kind == CRD:
-        held = f"deleted {first.ref.name} wait for theirs"
-    else:
+    configuration = finding.subject
+    if not isinstance(configuration, WebhookConfiguration):
+        return finding
+    held = [*_namespaces_held_by(configuration, view)] or [*_resources_held_by(configuration, view)]
+    if not held:
         return finding
     return replace(
         finding,
-        evidence=f"{finding.evidence}; it also refuses the removal of finalizers, and {held}",
+        evidence=f"{finding.evidence}; it also refuses the removal of finalizers, and {some(held)}",
         remedy=f"{finding.remedy} If you deleted it, then {REMOVE_FINALIZERS}",
     )
+
+
+def _namespaces_held_by(configuration: WebhookConfiguration, view: View) -> Iterator[str]:
+    for namespace in view.list(NAMESPACE):
+        left = namespace.condition("NamespaceContentRemaining").message
+        if (finalizers := finalizers_of(namespace)) and any(
+            _refuses_updates(configuration, each, view)
+            for each in cluster_messages.remaining_resources(left)
+        ):
+            yield f"namespace {namespace.name} is stuck Terminating on {some(finalizers)}"
+
+
+def _resources_held_by(configuration: WebhookConfiguration, view: View) -> Iterator[str]:
+    rules = (rule for hook in configuration.webhooks for rule in hook.rules)
+    groups = sorted(
+        {group for rule in rules for group in rule.groups if view.reach().includes(group)}
+    )
+    plurals = view.index(crds_in, "").plurals
+    names = (f"{plural}.{group}" for group in groups for plural in plurals.get(group, []))
+    crds = (view.get(CRD.ref("", e)) for e in names if _refuses_updates(configuration, e, view))
+    for each in (each for kind in resources_of(filter(None, crds), view) for each in kind.objects):
+        if each.is_being_deleted and (finalizers := custom_finalizers(each.finalizers)):
+            yield f"{each.ref} waits for {some(finalizers)}"

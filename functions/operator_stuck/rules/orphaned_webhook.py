@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 
+from functions.core.model.evidence import Evidence
 from functions.core.model.findings import Finding, Grace, Link
 from functions.core.model.objects import Object, Ref, shortened
 from functions.core.model.operators import (
@@ -47,7 +48,8 @@ _RESTORE = "If the operator still runs, restore its Service, with a selector tha
     *(Scan(kind, is_optional=True) for kind in (*WEBHOOK_KINDS, API_SERVICE)),
     stage=Stage.WEBHOOK,
     gets=(SERVICE, CSV, NAMESPACE, *SERVING_GETS),
-    lists=(DEPLOYMENT, POD, CSV, SERVICE, *SERVING_LISTS),
+    lists=(DEPLOYMENT, POD, CSV, SERVICE, NAMESPACE, *SERVING_LISTS),
+    reads=(Evidence.CUSTOM_RESOURCES,),
     explains=REFUSED_BECAUSE,
     completes=with_held_finalizers,
 )
