@@ -42,6 +42,8 @@ def for_its_pod(catalog: CatalogSource, fault: PodFault) -> str:
             "Rebuild the image with a newer opm, or set spec.grpcPodConfig.securityContextConfig "
             "to legacy if the namespace's Pod Security level allows that."
         )
+    if fault.code == "image-not-pulled":
+        return f"{advice} {_WHERE[Setting.PULL_SECRET]}"
     if fault.code in _INSTEAD and _MEMORY not in advice:
         return advice
     return f"{advice} {_WHERE[setting]}" if setting in _WHERE else advice

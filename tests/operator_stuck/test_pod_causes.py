@@ -148,6 +148,11 @@ CAUSES = {
         "crashing",
         "not known",
     ),
+    "it panics, and a probe has failed": (
+        crashing(ended(2, ran=0.5), FAILED, said(*PANIC), livenessProbe=PROBE),
+        "panic",
+        "index out of range",
+    ),
     "killed sooner than its probe could": (
         crashing(ended(137), FAILED, OLD_KILL, livenessProbe=PROBE),
         "killed",

@@ -102,7 +102,7 @@ def dead_global_catalog_blocks_fifty(cluster):
     return catalog
 
 
-@outage("unavailable-catalog", "Startup probe failed", "more time", "serving registry")
+@outage("unavailable-catalog", "Startup probe failed", "prebuilt cache", "serving registry")
 def slow_catalog_is_killed_by_its_probe(cluster):
     Operator(cluster, "db", age=30)
     kill_catalog(cluster, cluster.community, cluster.community_pod)
@@ -386,7 +386,7 @@ def failed_unpack(cluster):
     return job
 
 
-@outage("failed-bundle-unpack", "db-bundle:v2", "x509", "certificate and pull secret")
+@outage("failed-bundle-unpack", "db-bundle:v2", "x509", "Add the CA")
 def only_events_are_left_of_the_unpack_pod(cluster):
     job = failed_unpack(cluster)
     pod = cluster.add("Pod", "olm", f"{name_of(job)[:58]}x7k2p", 30, job)

@@ -87,7 +87,8 @@ CURES = {
     ),
     "no-space-for-image": Cure("Free or add disk space where the image is pulled to."),
     "image-not-pulled": Cure(
-        "The cause is not known. Pull the image with crictl on a node to see the whole error."
+        "The cause is not known. Pull the image with crictl on a node to see the whole error. "
+        "Most often the name is wrong, or a pull secret, a mirror or a CA is missing."
     ),
     # Starts
     "container-cannot-run": Cure(
@@ -118,7 +119,7 @@ CURES = {
     "volume-in-use": Cure("Stop the pod that holds the volume; a rolling update never does."),
     "node-lost": Cure("Bring the node back, or remove it, so that the pod is recreated elsewhere."),
     # Kills
-    "out-of-memory": Cure("Raise its memory limit.", Setting.RESOURCES),
+    "out-of-memory": Cure("Give it more memory.", Setting.RESOURCES),
     "killed": Cure(
         "Exit code 137 is a kill from outside, most often for lack of memory, which a runtime may "
         "fail to report. If its node's kernel log names it, give it more memory.",

@@ -96,18 +96,19 @@ def with_own_words(fault: PodFault, view: View, now: datetime) -> PodFault:
     last_words = log.last_words()
     if fault.code == "crashing" and (told := _by_last_words(fault, log, found)):
         return told
-    # A kill ends a program in the middle of anything. A panic that it survives ends nothing.
-    if fault.code != "crashing":
-        found = [each for each in found if not isinstance(each.error, errors.Panic)]
-    if found and fault.code != "killed":
+    found = [e for e in found if e.ended_run or not isinstance(e.error, errors.Panic)]
+    if found and fault.code != "killed":  # a kill ends a program in the middle of anything
         return with_error(fault, _with_its_resource(_likeliest(found), log))
-    if fault.code not in ("crashing", "not-ready") or not last_words:
+    if not last_words:
         return fault
     quote = "; ".join(
         filter(None, [fault.quote if fault.probe else "", shortened(last_words, 450)])
     )
     unknown = Cure("The cause is not known. Start from the last lines of its logs.")
-    return replace(fault, quote=quote, particular_cure=fault.particular_cure or unknown)
+    is_unknown = fault.code in ("crashing", "not-ready") and not fault.particular_cure
+    return replace(
+        fault, quote=quote, particular_cure=unknown if is_unknown else fault.particular_cure
+    )
 
 
 def _likeliest(found: list[Logged[Known]]) -> Logged[Known]:

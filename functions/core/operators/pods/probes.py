@@ -14,6 +14,7 @@ from functions.core.resources.records import Event, warnings_about
 
 # How a program ends that is told to stop. Go without a handler gives 2, as it does for a panic.
 _STOPPED = (0, 137, 143)
+_OWN_END = re.compile("panic|fatal")
 _KILL = re.compile(r"failed (liveness|startup) probe")
 _FAILURE = re.compile(r"(Liveness|Readiness|Startup) probe")
 _CLOSED = re.compile(r'connection refused|strconv\.Atoi|port "[^"]*" not found|couldn\'t find port')
@@ -42,7 +43,9 @@ def killing_probe(pod: Pod, container: ContainerStatus, view: View) -> str:
             return kind
         is_old = end.started and has_lasted(3 * DEADLINE, end.started, seen)
         is_too_short = end.started and end.finished and end.finished - end.started < probe.patience
-        was_stopped = end.exit_code in _STOPPED or (is_kill and end.exit_code == 2)
+        was_stopped = end.exit_code in _STOPPED or (
+            end.exit_code == 2 and not _OWN_END.search(end.message)
+        )
         if was_stopped and not is_old and not (probe and is_too_short):
             return kind
     return ""
