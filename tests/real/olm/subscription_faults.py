@@ -23,7 +23,7 @@ class SubscriptionFault:
     recovers_to: Bundle
     writes: tuple[str, ...] = ("patch subscriptions/status",)
     olm_repairs_it = False
-    most_repairs = 1
+    most_repairs = 2  # OLM can write its stale status back once
 
     def wait_until_repaired(self, tenant):
         tenant.wait_installed(self.recovers_to)

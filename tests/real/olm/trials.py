@@ -47,8 +47,9 @@ class Trial:
             return self._opmedic.messages(namespace) or rule in str(self._opmedic.messages())
 
         self.treated.wait(lambda: "Recovered" in events(), "a Recovered Event")
-        *_, repair = self._opmedic.cli("history", "-n", namespace)["repairs"]
-        assert (repair["rule"], repair["recovery"]) == (rule, "recovered")
+        repairs = self._opmedic.cli("history", "-n", namespace)["repairs"]
+        assert {repair["rule"] for repair in repairs} == {rule}
+        assert "recovered" in {repair["recovery"] for repair in repairs}
         # A burst of findings is told in one message, which may only count them by rule.
         self.treated.wait(is_in_the_chat, "a chat message")
 
