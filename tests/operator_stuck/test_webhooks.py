@@ -375,7 +375,7 @@ HEALTHY = {
 @pytest.mark.parametrize("row", BROKEN.values(), ids=BROKEN)
 def test_a_fault_is_one_finding(row):
     objects, expected, *words = row
-    (found,) = in_a_sweep(objects, ALL_RULES, NOW)
+    (found,) = in_every_view(objects, ALL_RULES, NOW, is_silent=True)
     assert f"{found.rule}/{found.code} on {found.subject.name}".startswith(expected)
     said = f"{found.problem} {found.evidence} {found.remedy}"
     assert [each for each in words if each not in said] == []

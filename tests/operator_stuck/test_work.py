@@ -48,6 +48,9 @@ ESCALATES = (
 OWNS = 'pods "a" is forbidden: cannot set blockOwnerDeletion if an ownerReference refers to'
 MAPS = h.role("maps", READS, namespace="shop"), h.binding("maps", namespace="shop")
 MARKED = {"metadata": {"labels": {"opmedic/operator": "true"}}}
+NAMED = {"metadata": {"name": "db-operator"}}
+OWNER = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "db-operator-1"}
+NAMED_POD = {"metadata": {"ownerReferences": [OWNER]}}
 MISBOUND = h.binding("db", ("default", "db"))
 
 test_missing_permission = table(
@@ -103,6 +106,16 @@ test_missing_permission = table(
             lacks("role-missing"),
             "with ClusterRole db",
         ),
+        "its role was deleted": (
+            running(keeps_logging(forbidden()), role=None, deployment=NAMED, pod=NAMED_POD),
+            lacks("role-missing"),
+        ),
+        "no log: its role was deleted": (
+            running(definition("Db", "db.io"), role=None, deployment=NAMED, pod=NAMED_POD),
+            lacks("role-missing"),
+            "Restore ClusterRole db",
+        ),
+        "an application's role was deleted": (running(keeps_logging(forbidden()), role=None),),
         "no log: no binding": (running(binding=None), lacks("role-not-bound")),
         "no log: a stray binding beside a good one": (
             running(h.binding("stray", ("default", "db"), role=("ClusterRole", "db"))),
@@ -293,6 +306,11 @@ test_uninstalled_first = table(
             uninstalled(deleted(ago(20))),
             "stuck-uninstall: finalizer-without-operator",
             "x.io/clean keeps Db shop/old",
+        ),
+        "two kinds wait": (
+            uninstalled(deleted(ago(20)), definition("Log"), deleted(ago(20)) | {"kind": "Log"}),
+            "stuck-uninstall: finalizer-without-operator",
+            "Db shop/old, Log shop/old",
         ),
         "it was just deleted": (uninstalled(deleted(ago(2))),),
         "none is deleted": (uninstalled(handled(finalizers=["x.io/clean"])),),

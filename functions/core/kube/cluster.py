@@ -8,7 +8,6 @@ import contextlib
 import functools
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 from functions.core.kube.api import Api, Query
@@ -47,7 +46,6 @@ class Cluster:
             yield from (("", obj) for obj in held if obj.list_key > after)
             return
         query = _query(scan.kind, self._namespace, scan.label)
-        query = replace(query, metadata_only=query.metadata_only or scan.is_metadata_only)
         for page, obj in listing(self._api, query, token, after):
             yield page, self.overview.lazily_whole(obj)
 
@@ -77,7 +75,7 @@ class Overview(View):
         return self.indexes.get((build, namespace), lambda: build(self, namespace))
 
     def metadata(self, kind: AnyKind) -> Sequence[Object]:
-        return self._on_demand.metadata(kind)
+        return self.indexes.get(kind, lambda: self._on_demand.metadata(kind))
 
     def matching(self, kind: Kind[Other], fields: str) -> Sequence[Other]:
         return self._on_demand.matching(kind, fields)
@@ -106,7 +104,9 @@ class Overview(View):
         return self._on_demand.samples(kinds)
 
     def held(self, scan: Scan) -> Sequence[Object] | None:
-        """The objects of a scan, if a rule has had them listed already."""
+        """The objects of a scan, if rules list them anyway, or have done so already."""
+        if scan.is_metadata_only:
+            return self.metadata(scan.kind)
         listed = self._lists.get((scan.kind, scan.label))
         return listed.list(scan.kind) if isinstance(listed, MemoryView) else None
 

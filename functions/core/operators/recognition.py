@@ -13,12 +13,12 @@ from dataclasses import dataclass, field
 
 from functions.core.model.errors import Forbidden, NotInstalled
 from functions.core.model.objects import Object
-from functions.core.model.view import View
+from functions.core.model.view import TolerantView, View
 from functions.core.operators.accounts import Account, Rbac
 from functions.core.resources.cluster import CRD, Crd
 from functions.core.resources.csvs import CSV, OWNER_LABEL
 from functions.core.resources.extensions import EXTENSION_LABEL
-from functions.core.resources.rbac import PolicyRule, Role
+from functions.core.resources.rbac import CLUSTER_ROLE_BINDING, ROLE_BINDING, PolicyRule, Role
 from functions.core.resources.workloads import Workload
 
 OPERATOR_LABEL = "opmedic/operator"
@@ -84,8 +84,33 @@ def by_its_rights(workload: Workload, view: View) -> Recognition:
         return bound
     roles = (each for each in account.likely_roles if _was_made_for(each, workload))
     unbound = _judge(workload, [r for each in roles for r in account.rbac.rules_of(each)], view)
-    is_sure = unbound.certainty == Certainty.SURE
-    return Recognition(Certainty.UNBOUND, unbound.crds) if is_sure else bound
+    if unbound.certainty == Certainty.SURE:
+        return Recognition(Certainty.UNBOUND, unbound.crds)
+    return _without_its_role(workload, account, view) or bound
+
+
+def _without_its_role(workload: Workload, account: Account, view: View) -> Recognition | None:
+    """With its main role gone, only its name is left, and a CRD or a binding that fits the name."""
+    wide = [each for each in account.own_grants if not each.binding.namespace]
+    if workload.owners or not says_operator(workload) or not account.rbac.is_whole:
+        return None
+    if any(each.role for each in wide):
+        return None
+    crds, stem = view.index(crds_in, ""), _SAYS_OPERATOR.split(workload.name)[0]
+    groups = crds.by_label.get(stem, set()) - view.index(_groups_reconciled, "")
+    names = tuple(f"{plural}.{group}" for group in sorted(groups) for plural in crds.plurals[group])
+    prefixes = tuple(_role_prefixes(workload))
+    is_dangling = any(each.binding.role_name.startswith(prefixes) for each in wide)
+    return Recognition(Certainty.UNBOUND, names) if names or is_dangling else None
+
+
+def _groups_reconciled(view: View, _namespace: str) -> set[str]:
+    """An index of the groups that a bound role lets somebody watch."""
+    rbac, tolerant = view.index(Rbac, ""), TolerantView(view)
+    bindings = (*tolerant.list(CLUSTER_ROLE_BINDING), *tolerant.list(ROLE_BINDING))
+    roles = filter(None, (rbac.roles.get(each.role) for each in bindings if each.accounts))
+    rules = (rule for role in roles for rule in rbac.rules_of(role) if rule.has_verb("watch"))
+    return {group for rule in rules for group in rule.groups}
 
 
 def account_of(workload: Workload, view: View) -> Account:

@@ -10,7 +10,7 @@ from functions.core.model.view import TolerantView, View
 from functions.core.operators import cluster_messages
 from functions.core.operators.accounts import Rbac
 from functions.core.operators.allowances import DEADLINE, has_lasted
-from functions.core.operators.custom_resources import resources_of
+from functions.core.operators.custom_resources import Resources, resources_of
 from functions.core.operators.products import workloads_in
 from functions.core.operators.recognition import by_its_rights, crds_in, may_be_an_operator
 from functions.core.resources.cluster import CRD, NAMESPACE, Namespace
@@ -50,35 +50,41 @@ def _groups_with_roles(view: View, _namespace: str) -> set[str] | None:
 
 
 def abandoned_resources(listed: Object, view: TolerantView, now: datetime) -> Iterator[Finding]:
-    """`listed` is a CRD's metadata. Only few CRDs get past the first check, and are read."""
+    """`listed` is a CRD's metadata. The CRDs of one group give one finding, on the first."""
     group, known = listed.name.partition(".")[2], view.index(_groups_with_roles, "")
-    is_going = has_lasted(DEADLINE, now, listed.deletion_time)
-    if not is_going and (known is None or group in known or not view.reach().includes(group)):
+    has_no_roles = known is not None and group not in known and view.reach().includes(group)
+    if not (has_no_roles or listed.is_being_deleted) or not _left_of(listed.name, view, now):
         return
-    crd = view.get(CRD.ref("", listed.name))
-    if not crd or crd.name in view.index(operators_by_crd, ""):
-        return
-    read = (each for kind in resources_of([crd], view) for each in kind.objects)
-    held = [each for each in read if _is_abandoned(each, view, now)]
-    if not held and not is_going:
-        return
+    names = {listed.name, *(f"{e}.{group}" for e in view.index(crds_in, "").plurals.get(group, []))}
+    left = list(filter(None, (_left_of(name, view, now) for name in sorted(names))))
+    crd, kinds = left[0].crd, tuple(each.crd.name for each in left)
+    held = [resource for each in left for resource in each.objects]
     finalizers = tuple(dict.fromkeys(f for e in held for f in custom_finalizers(e.finalizers)))
     says = (
         f"the finalizer {some(finalizers)} keeps {some(each.ref for each in held)}"
         if held
-        else "it is Terminating, and waits for its resources"
+        else f"{some(kinds)} cannot finish terminating while resources are left"
     )
     finding = Finding(
         crd,
-        problem=f"Deleted {crd.kind_name} resources do not go, and no operator for them was found.",
+        problem=f"Deleted resources of {group} do not go, and no operator for them was found.",
         evidence=says,
         remedy="Install the operator again, so that it can clean up. If it is gone for good, "
         + REMOVE_FINALIZERS,
         code="finalizer-without-operator",
-        facts=UninstallFacts(finalizers, (crd.name,), tuple(each.ref for each in held)),
-        commands=(("get", crd.name, "--all-namespaces"),),
+        facts=UninstallFacts(finalizers, kinds, tuple(each.ref for each in held)),
+        commands=(("get", ",".join(kinds), "--all-namespaces"),),
     )
-    yield behind_webhooks(finding, [crd.name], view)
+    yield behind_webhooks(finding, kinds, view)
+
+
+def _left_of(name: str, view: TolerantView, now: datetime) -> Resources | None:
+    crd = view.get(CRD.ref("", name))
+    if not crd or name in view.index(operators_by_crd, ""):
+        return None
+    read = (each for kind in resources_of([crd], view) for each in kind.objects)
+    held = [each for each in read if _is_abandoned(each, view, now)]
+    return Resources(crd, held) if held or has_lasted(DEADLINE, now, crd.deletion_time) else None
 
 
 def _is_abandoned(resource: CustomResource, view: TolerantView, now: datetime) -> bool:
