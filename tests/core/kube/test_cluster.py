@@ -11,9 +11,9 @@ from tests.support.views import Served
 
 
 def test_an_object_deleted_after_its_metadata_was_listed_does_not_read_as_empty():
-    served = [objects.csv()]
-    (csv,) = Cluster(Api(Served(served)), [CSV]).overview.list(CSV)
-    served.clear()
+    server = Served([objects.csv()])
+    (csv,) = Cluster(Api(server), [CSV]).overview.list(CSV)
+    server._objects.clear()
 
     with pytest.raises(NotFound, match="deleted while it was being read"):
         _ = csv.phase
