@@ -10,13 +10,16 @@ import click
 
 from functions.cli import terminal
 from functions.cli.formats import table
-from functions.cli.options import installed_settings_option, shared_options, where_of
+from functions.cli.options import duration, installed_settings_option, shared_options, where_of
 from functions.core.kube.connection import context_names
 from functions.core.model.errors import SettingsError
 from functions.core.model.face import parse_time
+from functions.core.model.settings import Settings
 from functions.diagnosis.fleet import Fleet
 from functions.diagnosis.inspection import inspect_cluster, inspect_files
 from functions.diagnosis.report import Report
+from functions.diagnosis.watching import wait_until_healthy
+from functions.diagnosis.where import Where
 from functions.registry import load_settings
 
 _EXAMPLES = """\b
@@ -25,6 +28,7 @@ Examples:
   opmedic diagnose archive/glacier      one operator, wherever the cause lies
   opmedic diagnose --context prod -n operators
   opmedic diagnose --all-contexts       every cluster, side by side
+  opmedic diagnose --wait 10m glacier   for a pipeline: until it is healthy
   opmedic diagnose -f must-gather.tar.gz
   opmedic diagnose -o html > report.html
   opmedic diagnose -o json | jq -r '.findings[].rule'
@@ -59,6 +63,12 @@ def _time(_context: click.Context, _option: click.Parameter, value: str | None) 
 )
 @click.option("--all-contexts", is_flag=True, help="Every context of the kubeconfig.")
 @click.option("--no-logs", is_flag=True, help="Read no log of any pod.")
+@click.option(
+    "--wait",
+    metavar="DURATION",
+    callback=duration,
+    help="Wait until the operators exist and are healthy, for at most this long, such as 10m.",
+)
 @installed_settings_option
 @partial(shared_options, formats=("table", "json", "markdown", "html"), fleet=True)
 def diagnose(
@@ -67,6 +77,7 @@ def diagnose(
     at: datetime | None,
     all_contexts: bool,
     no_logs: bool,
+    wait: float | None,
     use_installed: bool,
     namespace: str,
     all_namespaces: bool,
@@ -80,7 +91,8 @@ def diagnose(
 
     A NAME is an operator as the table prints it, with or without its namespace, or KIND/NAME.
 
-    Exits 1 with findings. With none it exits 0, or 2 if something could not be read.
+    Exits 1 with findings. With none it exits 0, or 2 if something could not be read. With --wait
+    it exits 0 once all are healthy, 1 once one is stuck for good, and 3 when the time is up.
     """
     where = where_of(namespace, all_namespaces, kubeconfig, "", as_user, as_groups)
     if paths and (where.cluster_flags or contexts or all_contexts or use_installed):
@@ -94,11 +106,16 @@ def diagnose(
         raise click.UsageError("--at is the time of a dump, so it needs -f")
     if contexts and all_contexts:
         raise click.UsageError("give --context or --all-contexts, not both")
+    if wait is not None:
+        if paths or all_contexts or contexts[1:]:
+            raise click.UsageError(
+                "--wait follows one cluster, so it takes no -f or second context"
+            )
+        here = replace(where, context="".join(contexts))
+        sys.exit(_wait(here, names, no_logs, use_installed, wait, output))
 
     with terminal.exit_on_error(), terminal.progress() as show:
-        settings = load_settings()
-        if no_logs:
-            settings = replace(settings, reach=replace(settings.reach, logs=False))
+        settings = _settings(no_logs)
         chosen = _every_context(kubeconfig) if all_contexts else list(dict.fromkeys(contexts))
 
         def inspect(context: str = "") -> Report:
@@ -115,6 +132,23 @@ def diagnose(
             result = Fleet.inspect(chosen, inspect) if len(chosen) > 1 else inspect(*chosen)
     _print(result, output)
     sys.exit(result.exit_code)
+
+
+def _wait(
+    where: Where, names: tuple[str, ...], no_logs: bool, installed: bool, wait: float, output: str
+) -> int:
+    with terminal.exit_on_error(), terminal.waiting() as show:
+        last, code = wait_until_healthy(where, names, _settings(no_logs), installed, wait, show)
+    if isinstance(last, Report):
+        _print(last, output)
+    else:
+        terminal.line(f"Error: after {wait:g} s, {last}", "red", err=True)
+    return code
+
+
+def _settings(no_logs: bool) -> Settings:
+    settings = load_settings()
+    return replace(settings, reach=replace(settings.reach, logs=False)) if no_logs else settings
 
 
 def _every_context(kubeconfig: str) -> list[str]:

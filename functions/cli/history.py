@@ -16,7 +16,7 @@ from functions.core.model.errors import OpmedicError
 from functions.core.model.face import timestamp
 from functions.core.model.recovery import Progress, RecoveryState
 from functions.core.model.view import View
-from functions.core.records.history import RepairRecord
+from functions.core.records.history import FIXED_BY_HAND, RepairRecord
 from functions.core.records.home import Home
 from functions.core.records.ledger import readable
 from functions.core.records.outbox import KEPT_SECONDS
@@ -34,7 +34,7 @@ Examples:
 """
 
 
-@click.command(short_help="List the repairs of the last 7 days.", epilog=_EXAMPLES)
+@click.command(short_help="List the repairs and fixes of the last 7 days.", epilog=_EXAMPLES)
 @shared_options
 def history(
     namespace: str,
@@ -122,7 +122,8 @@ def _name(ref: dict[str, Any]) -> str:
 def _show(entry: dict[str, Any]) -> None:
     terminal.line()
     terminal.paragraph(f"{entry['rule']}: {_name(entry)}", bold=True)
-    who = f"{entry['user']} (opmedic repair)" if entry["user"] else entry["function"]
+    command = "fix" if entry["function"] == FIXED_BY_HAND else "repair"
+    who = f"{entry['user']} (opmedic {command})" if entry["user"] else entry["function"]
     terminal.row("When", f"{entry['time']}, by {who}")
     terminal.row("Evidence", entry["evidence"])
     for pod in entry["pods"]:

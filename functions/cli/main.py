@@ -5,7 +5,7 @@ import importlib
 import click
 
 # Each is a module of this package with a click command of the same name.
-COMMANDS = ("diagnose", "collect", "repair", "history", "run", "demo", "replay")
+COMMANDS = ("diagnose", "fix", "collect", "repair", "history", "run", "demo", "replay")
 
 
 class LazyCommands(click.Group):

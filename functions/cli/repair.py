@@ -22,7 +22,7 @@ from functions.core.records.home import Home
 from functions.diagnosis.coverage import Coverage
 from functions.registry import FUNCTIONS, load_settings
 from functions.repairing.journals import Journals
-from functions.repairing.run import RESUME_SECONDS, Run, keeps_findings
+from functions.repairing.run import RESUME_SECONDS, Run, keeps_findings, waits_for_repair
 from functions.repairing.selection import Selection
 from functions.repairing.terms import Terms
 
@@ -57,7 +57,7 @@ Examples:
     "--wait",
     metavar="DURATION",
     callback=duration,
-    help="Follow each repair until the operator is back, for at most this long, such as 2m.",
+    help="Wait out grace periods, and until the operators are back, for at most this long.",
 )
 @click.option(
     "--resume",
@@ -91,7 +91,8 @@ def repair(
     installed, its freeze, exclusions and rule modes hold too.
 
     Exits 0 if nothing failed, even if findings remain; 1 if you answer no; 2 if a repair failed
-    or something could not be read; and 3 if a repair has not recovered when --wait ends.
+    or something could not be read; and 3 if a repair is not made, or has not helped, when
+    --wait ends.
     """
     where = where_of(namespace, all_namespaces, kubeconfig, context, as_user, as_groups)
     if resume and (namespace or rules or objects or dry_run or not yes):
@@ -130,7 +131,8 @@ def repair(
     if is_in_doubt or run.coverage.has_errors or any(result.error for result in results):
         sys.exit(terminal.ERROR_EXIT)
     has_not_recovered = any(each.progress == Progress.NOT_RECOVERED for each in verdicts.values())
-    sys.exit(_NOT_RECOVERED_EXIT if has_not_recovered else 0)
+    is_not_due = wait is not None and not preview and any(map(waits_for_repair, results))
+    sys.exit(_NOT_RECOVERED_EXIT if has_not_recovered or is_not_due else 0)
 
 
 def _require_a_person(output: str) -> None:

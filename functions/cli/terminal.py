@@ -1,6 +1,7 @@
 """Writing for a person. Text from a cluster stays text."""
 
 import contextlib
+import functools
 import json
 import os
 import shutil
@@ -127,6 +128,18 @@ def progress() -> Iterator[Callable[[str], None]]:
             yield show
         finally:
             _spinners.remove(live)
+
+
+@contextlib.contextmanager
+def waiting() -> Iterator[Callable[[str], None]]:
+    """Like `progress`. A pipeline's log has no spinner, and gets a line for each new reason."""
+
+    @functools.lru_cache(maxsize=1)
+    def log(text: str) -> None:
+        line(text, err=True)
+
+    with progress() as spin:
+        yield spin if sys.stderr.isatty() else log
 
 
 @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """What opmedic would do about a finding, and the command that does it by hand."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Literal
@@ -10,6 +11,7 @@ from functions.core.engine.gates import Check, Gates
 from functions.core.model.actions import Patch
 from functions.core.model.errors import OpmedicError
 from functions.core.model.findings import Finding, Grace
+from functions.core.model.fixes import Fix
 from functions.core.model.objects import AnyRef, Scope
 from functions.core.model.results import Outcome
 from functions.core.model.settings import Settings
@@ -39,9 +41,25 @@ class Assessment:
     is_confirmed: bool = True
     # How the settings of the opmedic that is installed in the cluster hold its repair back.
     held_by_installed: str = ""
+    cluster_flags: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "finding", self.finding.quoted())
+        fix = self.finding.fix if self.is_confirmed else None
+        object.__setattr__(self, "finding", replace(self.finding.quoted(), fix=fix))
+
+    @property
+    def fix_command(self) -> str:
+        """`opmedic fix NAME`, unless its steps are only printed."""
+        return str((self.finding.fix_summary(self.cluster_flags) or {}).get("command") or "")
+
+    @property
+    def scripts(self) -> list[tuple[str, kubectl.Script]]:
+        """Each with a label."""
+        fix = self.finding.fix or Fix(())
+        steps = kubectl.fixing(fix.steps, self.cluster_flags)
+        blanks = " and ".join(e.placeholder for e in fix.needs if e.placeholder in str(steps))
+        label = f"The steps by hand, with your own {blanks}" if blanks else "The steps by hand"
+        return [each for each in ((label, steps), (self.command_label, self.command)) if each[1]]
 
     @property
     def affected(self) -> tuple[AnyRef, ...]:
@@ -101,6 +119,7 @@ class Assessment:
     def as_json(self) -> dict[str, Any]:
         return {
             **self.finding.summary(),
+            "fix": self.finding.fix_summary(self.cluster_flags),
             "unconfirmed": not self.is_confirmed,
             "may_pass": self.may_pass,
             "would_repair": self.would_repair,
@@ -116,7 +135,9 @@ def of_live(finding: Finding, gates: Gates, view: View, cluster_flags: list[str]
     if not finding.actions:
         command = kubectl.suggested(finding, cluster_flags)
     command = kubectl.after(absences.checks(finding, view), command, cluster_flags)
-    return Assessment(finding, *would_repair(finding, gates, view), command)
+    return Assessment(
+        finding, *would_repair(finding, gates, view), command, cluster_flags=cluster_flags
+    )
 
 
 def of_saved(finding: Finding, gates: Gates, dump: Dump, doubts: Doubts) -> Assessment | None:

@@ -17,7 +17,7 @@ from functions.core.resources.csvs import CSV, Csv, owning_csv
 from functions.core.resources.extensions import EXTENSION, EXTENSION_LABEL
 from functions.core.resources.subscriptions import SUBSCRIPTION
 from functions.core.resources.workloads import WORKLOAD_KINDS
-from functions.diagnosis.names import Names
+from functions.diagnosis.names import Names, UnknownName
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def _named(kind: AnyKind, name: str, namespace: str, view: View, source: str) ->
     place = f" in namespace {namespace}" if namespace and kind.namespaced else ""
     close = difflib.get_close_matches(name, {ref.name for ref in others}, n=1)
     hint = f"; did you mean {close[0]}?" if close else ""
-    raise OpmedicError(f"{source} has no {kind.name} {name}{place}{hint}")
+    raise UnknownName(f"{source} has no {kind.name} {name}{place}{hint}")
 
 
 def _operators_with(ref: AnyRef, view: View) -> list[AnyRef]:

@@ -41,7 +41,20 @@ _LONGEST_QUOTE = 400
 def inspect_cluster(
     where: Where, named: Sequence[str], settings: Settings, use_installed: bool, show: ShowProgress
 ) -> Report:
-    api = where.connect()
+    return inspect_live(where.connect(), where, named, settings, use_installed, show)
+
+
+def inspect_live(
+    api: Api,
+    where: Where,
+    named: Sequence[str] | Focus,
+    settings: Settings,
+    use_installed: bool,
+    show: ShowProgress,
+    is_restrained: bool = False,
+) -> Report:
+    """An earlier report's Focus may name what is gone since. Settings that are `is_restrained`
+    hold the installed brakes already, or override them."""
     installed, note = installed_settings(api, settings) if use_installed else (None, "")
     settings = replace(installed, reach=settings.reach) if installed else settings
     provenance = Provenance.of_cluster(api.connection, settings)
@@ -49,8 +62,11 @@ def inspect_cluster(
     cluster = Cluster(
         api.noting_in(Gaps()), {*gates.rules.listed_kinds, *OPERATOR_KINDS}, where.namespace
     )
-    names = resolve(named, where.namespace, cluster.overview)
-    focus = Focus.find(where.namespace, names, cluster.overview, "the cluster")
+    if isinstance(named, Focus):
+        names, focus = tuple(named.objects), named
+    else:
+        names = resolve(named, where.namespace, cluster.overview)
+        focus = Focus.find(where.namespace, names, cluster.overview, "the cluster")
     coverage = Coverage(settings, cluster.gaps)
     inspection = _Inspection(cluster, gates, focus, provenance.time, coverage)
     view, assessments = CachedView(api), []
@@ -58,12 +74,12 @@ def inspect_cluster(
         ledger = Ledger(api, home, gates.rules.rules[finding.rule].function.target)
         each = assessment.of_live(finding, replace(gates, ledger=ledger), view, where.cluster_flags)
         assessments.append(each)
-    if not installed and any(each.is_repairable for each in assessments):
+    if not (installed or is_restrained) and any(each.is_repairable for each in assessments):
         installation = _installation(api, settings)
         assessments = [each.under(installation, settings) for each in assessments]
     operators = inspection.operators(assessments)
     cluster.gaps.require_login()
-    report = Report(provenance, where, names, operators, assessments, coverage)
+    report = Report(provenance, where, names, operators, assessments, coverage, focus=focus)
     return replace(report, notes=[note] if note else [], uses_installed=bool(installed))
 
 

@@ -10,6 +10,8 @@ from functions.core.dumps.layout import list_file
 from functions.core.kube.api import FIELD_MANAGER, path_of
 from functions.core.model.actions import Action, Delete
 from functions.core.model.findings import Finding
+from functions.core.model.fix_commands import Command, commands_for
+from functions.core.model.fixes import FixStep
 from functions.core.model.objects import NAMESPACE_NAME, Ref, Scope
 
 
@@ -62,6 +64,15 @@ def suggested(finding: Finding, cluster_flags: Sequence[str]) -> Script:
     if any(not each.isprintable() or any(name in each for name in odd) for each in arguments):
         return Script()
     return Script(tuple(_words("kubectl", *cluster_flags, *each) for each in finding.commands))
+
+
+def fixing(steps: Sequence[FixStep], cluster_flags: Sequence[str]) -> Script:
+    def words(command: Command) -> list[Word]:
+        piped = [*_words("printf", "%s"), Word(f"{shlex.quote(command.reads)} |", line_end="")]
+        own = _words("kubectl", *cluster_flags, *command.arguments)
+        return [*piped, *own] if command.reads else own
+
+    return Script(tuple(map(words, commands_for(steps))))
 
 
 def after(checks: Iterable[Sequence[str]], script: Script, cluster_flags: Sequence[str]) -> Script:

@@ -25,6 +25,10 @@ _KINDS = {
 Names = tuple[AnyRef, ...]
 
 
+class UnknownName(OpmedicError):
+    """Nothing has that name, or not yet."""
+
+
 def resolve(texts: Sequence[str], namespace: str, view: View) -> Names:
     """Each text is KIND/NAME, an operator's NAMESPACE/NAME, or its NAME if that is unique."""
     return tuple(dict.fromkeys(_resolve(text, namespace, view) for text in texts))
@@ -48,7 +52,7 @@ def _resolve(text: str, namespace: str, view: View) -> AnyRef:
         raise OpmedicError(f"several operators are called {name}; give one of {some_of(choices)}")
     if first.lower() in _KINDS:
         return _KINDS[first.lower()].ref("", name)
-    raise OpmedicError(_why_unknown(text, namespace, view))
+    raise UnknownName(_why_unknown(text, namespace, view))
 
 
 def _candidates(namespace: str, view: View) -> Iterator[Object]:

@@ -3,7 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ from functions.core.model.objects import AnyRef
 from functions.core.model.operators import OperatorState, State
 from functions.diagnosis.assessment import Assessment
 from functions.diagnosis.coverage import Coverage
+from functions.diagnosis.focus import Focus
 from functions.diagnosis.names import Names
 from functions.diagnosis.provenance import Provenance
 from functions.diagnosis.where import Where
@@ -31,6 +32,7 @@ class Report:
     notes: Sequence[str] = ()
     files: tuple[int, int] | None = None  # read and skipped
     uses_installed: bool = False
+    focus: Focus = field(default_factory=Focus)
 
     @property
     def is_healthy(self) -> bool:

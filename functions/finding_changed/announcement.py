@@ -12,11 +12,12 @@ from functions.core.model.recovery import Progress
 from functions.core.model.results import StepOutcome
 from functions.core.records.findings import OpenFinding, Phase
 from functions.core.records.history import RECOVERY_SECONDS, RepairRecord
-from functions.core.records.outbox import FindingRecord, Key
-from functions.finding_changed.inert import inert
+from functions.core.records.outbox import FindingRecord, FixSummary, Key
+from functions.finding_changed.inert import inert, inert_command
 
 _MAX_OPERATORS = 20
 _MAX_LINKS = 6
+_MAX_STEPS = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,10 @@ class Announcement:
     reason: str
     evidence: str
     chain: tuple[str, ...]
+    # Like the remedy: `opmedic fix NAME`, its steps, and the same as kubectl commands.
+    fix: str = ""
+    fix_steps: tuple[str, ...] = ()
+    fix_by_hand: tuple[str, ...] = ()
 
 
 def announcement_of(record: FindingRecord) -> Announcement:
@@ -43,6 +48,8 @@ def announcement_of(record: FindingRecord) -> Announcement:
     is_current = isinstance(record, OpenFinding) and record.phase == Phase.OPEN
     steps = record.steps if isinstance(record, RepairRecord) else []
     done = "; ".join(each.described for each in steps if each.outcome == StepOutcome.DONE)
+    fix = (is_current and finding.fix) or FixSummary(None, (), ())
+    by_hand = tuple(map(inert_command, fix.kubectl))
     return Announcement(
         type=news.type,
         outcome=news.outcome,
@@ -57,6 +64,9 @@ def announcement_of(record: FindingRecord) -> Announcement:
         reason=inert(news.reason, 300),
         evidence=inert(finding.evidence, 400),
         chain=tuple(inert(f"{link}: {link.says}", 240) for link in finding.chain[-_MAX_LINKS:]),
+        fix=inert(fix.command or "", 200),
+        fix_steps=tuple(inert(each, 240) for each in fix.steps[:_MAX_STEPS]),
+        fix_by_hand=by_hand if all(by_hand) and len(by_hand) <= _MAX_STEPS else (),
     )
 
 

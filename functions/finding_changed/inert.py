@@ -14,6 +14,12 @@ _DOT = "[.\u3002\uff0e\uff61]"  # a host name may use any of these
 _FIELD = r"(?:spec|status|metadata|[a-z]+[A-Z][a-z]\w*)(?:\.[a-z]\w*)+"
 # As a word of its own, and so as no part of a longer address.
 _LONE_FIELD = re.compile(rf"(?<![^\s(\"'`])({_FIELD})(?=[.,;:)\"'`]*(?:\s|$))", re.ASCII)
+_PLACEHOLDER = re.compile(r"<([A-Za-z]+)>")
+# The kinds that a fix writes to. No tenant chose their groups.
+_OWN_RESOURCE = re.compile(
+    r"(?<= )[a-z]+\.(apps|batch|operators\.coreos\.com|olm\.operatorframework\.io"
+    r"|(admissionregistration|apiregistration)\.k8s\.io)(?=/)"
+)
 _REWRITES = [
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in (
@@ -42,6 +48,16 @@ def inert(text: str, limit: int) -> str:
             line, start = line + _rewritten(words[start : match.start()]) + match[0], match.end()
     line += _rewritten(words[start:])
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def inert_command(command: str) -> str:
+    """A kubectl command if it is harmless as it is, or else nothing: changed, it would not run."""
+    checked = _PLACEHOLDER.sub("", _OWN_RESOURCE.sub("", command))
+    return _PLACEHOLDER.sub(_in_capitals, command) if inert(checked, 600) == checked else ""
+
+
+def _in_capitals(placeholder: re.Match[str]) -> str:
+    return placeholder[1].upper()
 
 
 def _rewritten(text: str) -> str:

@@ -64,6 +64,8 @@ def _single(one: Announcement) -> tuple[str, str]:
         ("Chain", "".join(f"\n• {link}" for link in one.chain) if len(one.chain) > 1 else ""),
         ("Rule", one.rule),
         ("Time", one.time),
+        ("Steps", "".join(f"\n{n}. {step}" for n, step in enumerate(one.fix_steps, 1))),
+        ("By hand", "".join(f"\n{command}" for command in one.fix_by_hand)),
     ]
     return f"{_wording(one).title}: {_some(one.operators, 1) or one.lasts_under}", _lines(rows)
 
@@ -71,6 +73,7 @@ def _single(one: Announcement) -> tuple[str, str]:
 def _story(one: Announcement, cause: str) -> list[tuple[str, str]]:
     return [
         (cause, f"{one.subject}: {one.problem}"),
+        ("Fix", one.fix),
         ("Cure", one.remedy),
         ("Repair", one.repair),
         (_wording(one).reason, one.reason),

@@ -30,14 +30,9 @@ def of_catalogs(catalogs: Sequence[CatalogSource]) -> Offer | None:
 def instead(sub: Subscription, clash: Clash, view: View) -> Offer | None:
     if clash not in _CHOICES:
         return None
-    spaces = dict.fromkeys([sub.namespace, sub.catalog.namespace])
-    manifests = next(filter(None, (view.list(PACKAGE_MANIFEST, each) for each in spaces)), ())
     if clash == Clash.NO_PACKAGE:
-        return _of_packages(sub, manifests)
-    own = (
-        each for each in manifests if (each.catalog_name, each.name) == (sub.source, sub.package)
-    )
-    if not (package := next(own, None)):
+        return _of_packages(sub, _manifests(sub, view))
+    if not (package := package_of(sub, view)):
         return None
     if clash == Clash.NO_STARTING_CSV and (channel := package.channel(sub.channel)):
         versions = tuple(each.name for each in channel.entries) or (channel.head,)
@@ -46,6 +41,16 @@ def instead(sub: Subscription, clash: Clash, view: View) -> Offer | None:
     channels = tuple(each.name for each in package.channels)
     words = f"has the channels {', '.join(channels)}; the default is {package.default_channel}"
     return Offer("channel", channels, f"The package {words}.")
+
+
+def package_of(sub: Subscription, view: View) -> PackageManifest | None:
+    wanted = sub.source, sub.package
+    return next((e for e in _manifests(sub, view) if (e.catalog_name, e.name) == wanted), None)
+
+
+def _manifests(sub: Subscription, view: View) -> Sequence[PackageManifest]:
+    spaces = dict.fromkeys([sub.namespace, sub.catalog.namespace])
+    return next(filter(None, (view.list(PACKAGE_MANIFEST, each) for each in spaces)), ())
 
 
 def _of_packages(sub: Subscription, manifests: Sequence[PackageManifest]) -> Offer | None:

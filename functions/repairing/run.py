@@ -108,14 +108,16 @@ class Run:
         clock_only = replace(self, settings=replace(self.settings, dry_run=True))
         due = [result.finding for result in plan if result.outcome == Outcome.DRY_RUN]
         waiting = [result.finding for result in plan if waits_for_repair(result)]
-        return self._only(due, show_progress) + [
+        return self.repair_only(due, show_progress) + [
             Result(result.finding, Outcome.WAITING, "its grace period has ended; run this again")
             if result.outcome == Outcome.DRY_RUN
             else result
-            for result in clock_only._only(waiting, show_progress)
+            for result in clock_only.repair_only(waiting, show_progress)
         ]
 
-    def _only(self, planned: list[Finding], show_progress: Callable[[str], None]) -> list[Result]:
+    def repair_only(
+        self, planned: list[Finding], show_progress: Callable[[str], None]
+    ) -> list[Result]:
         concerned = {RULES[finding.rule].function for finding in planned}
         functions = [function for function in self.functions if function in concerned]
         shown = set(map(_as_shown, planned))

@@ -1,4 +1,4 @@
-"""`opmedic repair --wait`: following this run's repairs until they have helped."""
+"""`opmedic repair --wait`: waiting out grace periods, and following repairs until they help."""
 
 import contextlib
 import time
@@ -9,13 +9,38 @@ from functions.core.kube.live import CachedView
 from functions.core.model.errors import OpmedicError
 from functions.core.model.findings import Finding
 from functions.core.model.recovery import Progress, RecoveryState, pending
-from functions.core.model.results import Outcome
+from functions.core.model.results import Outcome, Result
 from functions.core.records.ledger import Ledger
-from functions.repairing.run import Run
+from functions.repairing.run import Run, waits_for_repair
 
 _POLL_SECONDS = 1
 _LAST_LOOK_SECONDS = 10
 Verdicts = dict[object, RecoveryState]  # by a finding's key
+
+
+def wait_out_grace(
+    run: Run,
+    results: list[Result],
+    seconds: float,
+    show: Callable[[str], None] = lambda _: None,
+) -> list[Result]:
+    """The same, with what became of each repair whose grace period ends within these seconds."""
+    deadline, latest = time.time() + seconds, {each.finding.key: each for each in results}
+    while waiting := [e for e in latest.values() if waits_for_repair(e) and _due(e) <= deadline]:
+        due = min(map(_due, waiting))
+        while (left := due - time.time()) > 0:
+            show(f"Waiting {left:.0f} s more, since it may still pass by itself")
+            time.sleep(min(left, _POLL_SECONDS))
+        run = run.under_the_brakes_of_now()
+        again = run.repair_only([each.finding for each in waiting if _due(each) <= due], show)
+        latest |= {each.finding.key: each for each in again}
+        if time.time() >= deadline:
+            break
+    return list(latest.values())
+
+
+def _due(result: Result) -> float:
+    return result.look_again[1] if result.look_again else 0
 
 
 def wait_for_recovery(

@@ -6,11 +6,9 @@ import sys
 
 from functions.sandbox.errors import SandboxError
 
-_MODULES = ("platformdirs", "rattler")
-
 
 def require_extra() -> None:
-    if not all(map(importlib.util.find_spec, _MODULES)):
+    if not importlib.util.find_spec("rattler"):
         # This Python's pip finds opmedic installed. Another would look for the name on an index.
         raise SandboxError(
             "the local control plane needs the `sandbox` extra. Install it with:\n"

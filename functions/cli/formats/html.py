@@ -5,7 +5,7 @@ from pathlib import Path
 import jinja2
 
 from functions.cli import terminal
-from functions.cli.formats import layout
+from functions.cli.formats import fix_layout, layout
 from functions.diagnosis.fleet import Fleet, contexts_of
 from functions.diagnosis.report import Report
 
@@ -28,7 +28,9 @@ def _render(report: Report | None, fleet: Fleet | None) -> str:
         lstrip_blocks=True,
     )
     template = environment.get_template("report.html")
-    return template.render(report=report, fleet=fleet, layout=layout, contexts_of=contexts_of)
+    return template.render(
+        report=report, fleet=fleet, layout=layout, fix_layout=fix_layout, contexts_of=contexts_of
+    )
 
 
 def _printable(value: object) -> object:

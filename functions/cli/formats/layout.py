@@ -14,7 +14,9 @@ def show_heading(finding: Finding, note: str = "", lead: str = "") -> None:
     terminal.paragraph(f"{finding.rule}{note}: {finding.subject.ref}", bold=True, lead=lead)
 
 
-def show_finding(finding: Finding, note: str = "", lead: str = "", clusters: str = "") -> None:
+def show_finding(
+    finding: Finding, note: str = "", lead: str = "", clusters: str = "", with_remedy: bool = True
+) -> None:
     show_heading(finding, note, lead)
     terminal.row("Clusters", clusters)
     terminal.row("Problem", finding.problem)
@@ -25,7 +27,8 @@ def show_finding(finding: Finding, note: str = "", lead: str = "", clusters: str
         terminal.line()
     for label, text in facts(finding):
         terminal.row(label, text)
-    terminal.row_with_listing("Remedy", finding.remedy)
+    if with_remedy:
+        terminal.row_with_listing("Remedy", finding.remedy)
 
 
 def has_chain(finding: Finding) -> bool:

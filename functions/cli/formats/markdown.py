@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from functions.cli import terminal
-from functions.cli.formats import layout
+from functions.cli.formats import fix_layout, layout
+from functions.core.model.fixes import Fix
 from functions.diagnosis.assessment import Assessment
 from functions.diagnosis.fleet import Fleet, contexts_of
 from functions.diagnosis.report import Report
@@ -56,11 +57,23 @@ def _diagnosis(number: int, diagnosis: Assessment, clusters: str = "") -> Iterat
         yield _fenced("text", [line for line, _ in layout.tree(finding)])
     remedy, *listing = finding.remedy.rstrip("\n").split("\n")
     notes = [*diagnosis.notes, ("Caveat", diagnosis.caveat)]
-    yield _items([*layout.facts(finding), *notes, ("Remedy", remedy)])
+    if finding.fix:
+        yield _items(layout.facts(finding))
+        yield from _fix(finding.fix, diagnosis.fix_command)
+    yield _items([*([] if finding.fix else layout.facts(finding)), *notes, ("Remedy", remedy)])
     yield _fenced("text", listing)
-    if diagnosis.command:
-        yield f"{diagnosis.command_label}:"
-        yield _fenced("sh", diagnosis.command.lines(_COMMAND_WIDTH))
+    for label, script in diagnosis.scripts:
+        yield f"{_text(label)}:"
+        yield _fenced("sh", script.lines(_COMMAND_WIDTH))
+
+
+def _fix(fix: Fix, command: str) -> Iterator[str]:
+    yield f"**Fix:** {_text(fix.only_printed)}".rstrip()
+    yield _fenced("sh", [command] if command else [])
+    for number, step in enumerate(fix.steps, 1):
+        below = (f"\n   - {_text(each)}" for each in fix_layout.details(step))
+        yield f"{number}. {_text(step.says)}{''.join(below)}"
+        yield _fenced("yaml", fix_layout.listing(step))
 
 
 def _rest(report: Report, heading: str) -> list[str]:

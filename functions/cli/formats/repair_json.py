@@ -1,5 +1,7 @@
 """`opmedic repair` for a program: one JSON document, or JSON lines like the functions' log."""
 
+import time
+
 from functions.cli import terminal
 from functions.core.model.findings import Finding
 from functions.core.model.recovery import RecoveryState
@@ -8,13 +10,14 @@ from functions.core.reporting.log import JsonLog
 from functions.diagnosis.provenance import Provenance
 from functions.registry import RULES
 from functions.repairing.run import Run
-from functions.repairing.waiting import Verdicts, wait_for_recovery
+from functions.repairing.waiting import Verdicts, wait_for_recovery, wait_out_grace
 
 
 def as_json(run: Run, preview: bool, wait: float | None) -> tuple[list[Result], Verdicts]:
     provenance, home = Provenance.of_cluster(run.api.connection, run.settings), run.home_name()
     with terminal.progress() as show:
         results = run.sweep(show, preview)
+    results, wait = _after_grace(run, results, preview, wait)
     verdicts = {} if wait is None else wait_for_recovery(run, wait, lambda *_: None)
     run.journals.finish_sending()
     findings = [
@@ -31,6 +34,16 @@ def as_json(run: Run, preview: bool, wait: float | None) -> tuple[list[Result], 
     rest = {"budget_namespace": home, "notes": notes, **provenance.as_json()}
     terminal.print_json({"findings": findings, **run.coverage.as_json(), **rest})
     return results, verdicts
+
+
+def _after_grace(
+    run: Run, results: list[Result], preview: bool, wait: float | None
+) -> tuple[list[Result], float | None]:
+    """With the seconds that are then left to wait."""
+    if wait is None or preview:
+        return results, wait
+    deadline = time.monotonic() + wait
+    return wait_out_grace(run, results, wait), max(0, deadline - time.monotonic())
 
 
 def _recovery(verdict: RecoveryState | None) -> dict[str, str]:
@@ -50,6 +63,10 @@ def as_lines(run: Run, preview: bool, wait: float | None) -> tuple[list[Result],
     log, provenance = JsonLog("repair"), Provenance.of_cluster(run.api.connection, run.settings)
     log("info", "started", **provenance.as_json(), budget_namespace=run.home_name())
     results = run.sweep(lambda _: None, preview, lambda each: log_of(each.finding).result(each))
+    first = results
+    results, wait = _after_grace(run, results, preview, wait)
+    for result in (each for each in results if each not in first):
+        log_of(result.finding).result(result)
     verdicts = {} if wait is None else wait_for_recovery(run, wait, show)
     run.journals.finish_sending()
     coverage = run.coverage.as_json()

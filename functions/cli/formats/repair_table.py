@@ -1,6 +1,7 @@
 """`opmedic repair` for a person: the plan, the question, and what became of each repair."""
 
 import sys
+import time
 from collections import Counter
 
 import click
@@ -13,7 +14,7 @@ from functions.core.model.results import Outcome, Result
 from functions.diagnosis.provenance import Provenance
 from functions.diagnosis.wording import counted
 from functions.repairing.run import Run, waits_for_repair
-from functions.repairing.waiting import Verdicts, wait_for_recovery
+from functions.repairing.waiting import Verdicts, wait_for_recovery, wait_out_grace
 
 _DECLINED_EXIT = 1
 _WORDS = {
@@ -40,11 +41,26 @@ def as_table(
     run: Run, preview: bool, wait: float | None, asks: bool
 ) -> tuple[list[Result], Verdicts]:
     results = _plan_and_repair(run, preview, yes=not asks)
-    verdicts = {} if wait is None else _wait_in_table(run, wait)
+    verdicts: Verdicts = {}
+    if wait is not None:
+        deadline = time.monotonic() + wait
+        results = results if preview else _after_grace(run, results, wait)
+        verdicts = _wait_in_table(run, max(0, round(deadline - time.monotonic())))
     run.journals.finish_sending()
     for warning in list(run.journals.warnings):
         terminal.paragraph(warning, "yellow", lead="Warning: ")
     return results, verdicts
+
+
+def _after_grace(run: Run, results: list[Result], seconds: float) -> list[Result]:
+    if any(map(waits_for_repair, results)):
+        terminal.line()
+        terminal.line(f"Waiting up to {seconds:g} s for grace periods to end.")
+    with terminal.progress() as show:
+        later = wait_out_grace(run, results, seconds, show)
+    for result in (each for each in later if each not in results):
+        _show_result(result, in_full=False)
+    return later
 
 
 def _wait_in_table(run: Run, seconds: float) -> Verdicts:

@@ -1,7 +1,7 @@
 """`-o table`, the default."""
 
 from functions.cli import terminal
-from functions.cli.formats import layout
+from functions.cli.formats import fix_layout, layout
 from functions.core.model.operators import State
 from functions.diagnosis.assessment import Assessment
 from functions.diagnosis.fleet import Fleet, contexts_of
@@ -77,13 +77,19 @@ def _show_operators(report: Report) -> None:
 
 def _show_diagnosis(number: int, diagnosis: Assessment, clusters: str = "") -> None:
     note = "" if diagnosis.is_confirmed else " (unconfirmed)"
-    layout.show_finding(diagnosis.finding, note, f"[{number}] ", clusters)
+    layout.show_finding(diagnosis.finding, note, f"[{number}] ", clusters, with_remedy=False)
+    if diagnosis.fix_command:
+        terminal.line(f"{'  Fix':<12}{diagnosis.fix_command}", "cyan", bold=True)
+    if fix := diagnosis.finding.fix:
+        terminal.row("Fix", fix.only_printed, "yellow")
+        fix_layout.show_steps(fix.steps, " " * 12)
+    terminal.row_with_listing("Remedy", diagnosis.finding.remedy)
     for label, text in diagnosis.notes:
         is_good = label == "opmedic" and diagnosis.is_repairable
         terminal.row(label, text, "green" if is_good else "yellow")
-    if diagnosis.command:
-        terminal.line(f"  {diagnosis.command_label}")
-        for line in diagnosis.command.lines(terminal.width() - len(_COMMAND_INDENT)):
+    for label, script in diagnosis.scripts:
+        terminal.line(f"  {label}")
+        for line in script.lines(terminal.width() - len(_COMMAND_INDENT)):
             terminal.line(_COMMAND_INDENT + line, "cyan")
     if diagnosis.caveat:
         terminal.row("Caveat", diagnosis.caveat, "yellow")

@@ -39,6 +39,7 @@ def edit(
         tuple(only_if),
         loses=loses,
         source=source_of(obj) if at_source and not is_status else "",
+        is_from_a_chart=_marks_of(obj).is_from_helm,
     )
 
 
@@ -78,7 +79,7 @@ def restart(workload: Object, says: str) -> FixStep:
 def nudge(obj: Object, says: str) -> FixStep:
     """Makes its controller look at it now, and does nothing else."""
     old = obj.annotations.get(NUDGE_ANNOTATION)
-    count = int(old) + 1 if str(old).isdecimal() else 1
+    count = int(str(old)) + 1 if str(old).isdecimal() else 1
     mark = change(("metadata", "annotations", NUDGE_ANNOTATION), old, str(count))
     return edit(obj, says, mark, at_source=False)
 
@@ -109,7 +110,7 @@ def source_of(obj: Object) -> str:
     """The tool that manages it. What a controller makes only inherits such marks."""
     if obj.owners or OWNER_LABEL in obj.labels:
         return ""
-    marks = Released(obj.kind, json_of(obj))  # type: ignore[arg-type]
+    marks = _marks_of(obj)
     if marks.flux_source:
         return f"Flux, through {marks.flux_source}"
     if marks.argo_application:
@@ -118,6 +119,10 @@ def source_of(obj: Object) -> str:
         release = "/".join(filter(None, [marks.helm_namespace, marks.release]))
         return f"the Helm release {release}" if marks.release else "a Helm chart"
     return ""
+
+
+def _marks_of(obj: Object) -> Released:
+    return Released(obj.kind, json_of(obj))  # type: ignore[arg-type]
 
 
 def _path(path: str | Path) -> Path:

@@ -1,13 +1,15 @@
 """What a rule finds."""
 
 import enum
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import takewhile
 from typing import Any
 
 from functions.core.model.actions import Action
+from functions.core.model.fix_commands import commands_for
 from functions.core.model.fixes import Fix
 from functions.core.model.objects import AnyRef, Object, Scope
 
@@ -101,6 +103,16 @@ class Finding:
         return (self.repair and self.repair.event_on) or self.budget_target
 
     @property
+    def fix_name(self) -> str:
+        """The NAME by which `opmedic fix` finds it: an operator's, or else its subject's."""
+        subject = self.subject.ref
+        is_replaced = subject.kind.name in ("Pod", "ReplicaSet", "Job")
+        if subject in self.affects or len(self.affects) == 1 or (is_replaced and self.affects):
+            operator = subject if subject in self.affects else self.affects[0]
+            return "/".join(filter(None, [operator.namespace, operator.name]))
+        return f"{subject.kind.name.lower()}/{subject.name}"
+
+    @property
     def announces_its_repair(self) -> bool:
         """Whether it leaves an Event while it waits. A healthy restart or uninstall must not."""
         return self.repair is not None and self.grace == Grace.BEFORE_REPAIR
@@ -141,6 +153,26 @@ class Finding:
             "blocks": list(self.blocks),
             "chain": [{**link.ref.summary(), "says": link.says} for link in self.links],
             "affects": [ref.summary() for ref in self.affects],
+            "fix": self.fix_summary(),
+        }
+
+    def fix_summary(self, cluster_flags: Sequence[str] = ()) -> dict[str, Any] | None:
+        if not (fix := self.fix) or not fix.steps:
+            return None
+        # A file can name an object as no cluster could, such as by something that reads as a flag.
+        is_run = not fix.only_printed and all(e.is_valid for e in (self.subject.ref, *self.affects))
+        command = shlex.join(["opmedic", "fix", self.fix_name, *cluster_flags])
+        return {
+            "command": command if is_run else None,
+            "only_printed": fix.only_printed,
+            "steps": [each.says for each in fix.steps],
+            "needs": {
+                each.key: {"question": each.question, "choices": list(each.choices)}
+                for each in fix.needs
+            },
+            "loses": [each.loses for each in fix.steps if each.loses],
+            "managed_by": fix.sources,
+            "kubectl": [each.in_a_shell(cluster_flags) for each in commands_for(fix.steps)],
         }
 
 

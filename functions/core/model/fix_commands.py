@@ -56,13 +56,18 @@ def _patch(changes: Sequence[Change], target: Target) -> tuple[str, Any] | None:
     items = [key for each in changes for key in each.path if isinstance(key, Item)]
     has_lists = any(isinstance(each.old, list) for each in changes)
     if not has_lists and not (items and target.ref.kind.is_optional):
-        body: dict[str, Any] = {}
-        for each in changes:
-            _merge_into(body, each.path, each.old, each.new)
-        return "strategic" if items else "merge", body
+        return "strategic" if items else "merge", as_merge_patch(changes)
     if any(each.index is None for each in items):
         return None
     return "json", [operation for each in changes for operation in _operations(each)]
+
+
+def as_merge_patch(changes: Sequence[Change]) -> dict[str, Any]:
+    """A list's entries are named by their keys, as in a strategic merge patch."""
+    body: dict[str, Any] = {}
+    for each in changes:
+        _merge_into(body, each.path, each.old, each.new)
+    return body
 
 
 def _merge_into(body: dict[str, Any], path: Path, old: Any, new: Any) -> None:

@@ -106,6 +106,7 @@ class FixStep:
     manifests: tuple[dict[str, Any], ...] = ()  # what is created, or printed
     loses: str = ""  # a sentence. A person must then type the target's name
     source: str = ""  # who manages the target from outside the cluster, and would undo this
+    is_from_a_chart: bool = False
 
     @property
     def writes(self) -> bool:
@@ -126,6 +127,12 @@ class Need:
     @property
     def placeholder(self) -> str:
         return f"<{self.key}>"
+
+    @property
+    def in_words(self) -> str:
+        choices = f"The choices are {', '.join(self.choices)}." if self.choices else ""
+        give = f"Give it with --set {self.key}=VALUE."
+        return " ".join(filter(None, [self.question, choices, self.hint, give]))
 
     def objection_to(self, answer: str) -> str:
         if self.choices and answer not in self.choices:

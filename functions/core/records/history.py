@@ -10,6 +10,7 @@ from functions.core.model.actions import Patch
 from functions.core.model.face import json_of
 from functions.core.model.fields import value_at
 from functions.core.model.findings import Finding
+from functions.core.model.fixes import Change, path_words
 from functions.core.model.objects import AnyRef, Object
 from functions.core.model.recovery import Progress, Recovery, RecoveryState
 from functions.core.model.results import Outcome, Result, Step, StepOutcome
@@ -26,7 +27,9 @@ from functions.core.records.outbox import (
 )
 from functions.core.resources.pods import Pod
 
+FIXED_BY_HAND = "fix"  # in place of a function, on the records of `opmedic fix`
 MAX_REPAIRS = 1000  # for each function
+MANAGED_FIELDS = ("metadata", "managedFields")  # large, and no value of the user's
 RECOVERY_SECONDS = 600
 FOLLOWED_SECONDS = 86400
 _NO_RESULT = "opmedic was about to write, and has recorded no result: the write may have been made"
@@ -75,7 +78,7 @@ class RepairRecord(FindingRecord):
     id: str
     time: UnixTime
     function: str
-    user: str  # who ran `opmedic repair`; empty for a function
+    user: str  # who ran `opmedic repair` or `fix`; empty for a function
     outcome: str
     reason: str
     pods: list[PodEnd]  # those that it deleted
@@ -175,19 +178,25 @@ def _end_of(pod: Pod) -> PodEnd:
 
 def _with_changes(step: Step) -> Write:
     action = step.action
-    changes = list(_changes(action.object, action.changes)) if isinstance(action, Patch) else []
-    return Write(**clipped(step.summary()), uid=action.object.uid, changes=changes)
+    changes = changes_of(action.object, action.changes) if isinstance(action, Patch) else []
+    stored = list(map(as_stored, changes))
+    return Write(**clipped(step.summary()), uid=action.object.uid, changes=stored)
 
 
-def _changes(
+def as_stored(change: Change) -> FieldChange:
+    name = path_words(change.path)
+    if change.path == MANAGED_FIELDS:
+        return {"field": name}
+    return {"field": name, "old": change.old, "new": change.new}
+
+
+def changes_of(
     obj: Object, patch: Mapping[str, Any], above: tuple[str, ...] = ()
-) -> Iterator[FieldChange]:
+) -> Iterator[Change]:
     """Only the fields that the patch names, so nothing else of the object is stored."""
     for key, new in patch.items():
         path = (*above, key)
         if isinstance(new, Mapping) and new:
-            yield from _changes(obj, new, path)
-        elif path == ("metadata", "managedFields"):  # large, and no value of the user's
-            yield {"field": ".".join(path)}
+            yield from changes_of(obj, new, path)
         else:
-            yield {"field": ".".join(path), "old": value_at(json_of(obj), path), "new": new}
+            yield Change(path, value_at(json_of(obj), path), new)

@@ -56,6 +56,13 @@ class ChainLink(Name):
     says: str = ""
 
 
+@dataclass(frozen=True)
+class FixSummary:
+    command: str | None
+    steps: Sequence[str]
+    kubectl: Sequence[str]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Summary(Name):
     """The parts of `Finding.summary` that are read back. The name is its subject's."""
@@ -67,6 +74,7 @@ class Summary(Name):
     blocks: Sequence[str] = ()
     chain: Sequence[ChainLink]
     affects: Sequence[Name]
+    fix: FixSummary | None = None
 
     @property
     def names(self) -> list[Name]:

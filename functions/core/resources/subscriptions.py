@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from functions.core.model.face import Face, moment, parts, text
+from functions.core.model.face import Face, moment, only, parts, text
 from functions.core.model.objects import Condition, Kind, Object, Ref
 from functions.core.model.view import View
 from functions.core.resources.catalogs import CATALOG_SOURCE, OLM, CatalogSource
@@ -28,6 +28,8 @@ class Subscription(Object):
     starting_csv = text("spec.startingCSV")
     channel = text("spec.channel")
     approval = text("spec.installPlanApproval")
+    resources = only("spec.config.resources", "limits", "requests")
+    memory_limit = text("spec.config.resources.limits.memory")
     state = text("status.state")
     current_csv = text("status.currentCSV")
     installed_csv = text("status.installedCSV")

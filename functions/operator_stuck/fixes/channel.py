@@ -3,9 +3,9 @@ from collections.abc import Iterator
 from functions.core.cures.cure import Case, cure
 from functions.core.cures.steps import change, edit
 from functions.core.model.fixes import FixStep
-from functions.core.model.view import TolerantView
-from functions.core.resources.packages import PACKAGE_MANIFEST, PackageManifest
+from functions.core.resources.packages import PackageManifest
 from functions.core.resources.subscriptions import Subscription
+from functions.operator_stuck.offers import package_of
 
 
 @cure("unresolvable-subscription", "no-channel", proved=True)
@@ -26,12 +26,6 @@ def change_the_channel(case: Case) -> Iterator[FixStep]:
         f"Set the channel of Subscription {sub.name} to {channel}.",
         change("spec.channel", sub.channel, channel),
     )
-
-
-def package_of(sub: Subscription, view: TolerantView) -> PackageManifest | None:
-    spaces = dict.fromkeys([sub.namespace, sub.catalog.namespace])
-    offered = (each for space in spaces for each in view.list(PACKAGE_MANIFEST, space))
-    return next((e for e in offered if (e.name, e.catalog_name) == (sub.package, sub.source)), None)
 
 
 def _hint(sub: Subscription, package: PackageManifest) -> str:

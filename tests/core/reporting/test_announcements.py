@@ -71,7 +71,7 @@ def test_a_finding_opens_and_closes_once_across_replicas(cluster, records, sink,
             "blocks",
             "chain",
         ),
-        *("affects", "cluster", "time", "version", "outcome", "reason", "steps", "subject"),
+        *("affects", "fix", "cluster", "time", "version", "outcome", "reason", "steps", "subject"),
     }
     assert (opened["cluster"], opened["outcome"], closed["outcome"]) == ("prod", "reported", "gone")
     assert opened["headers"]["ce-source"] == f"/opmedic/{PODS}"

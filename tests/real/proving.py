@@ -1,0 +1,60 @@
+"""Curing a staged fault with only `opmedic fix`, which is killed after each of its writes."""
+
+import json
+import shlex
+import signal
+import sys
+import time
+
+from functions.sandbox import objects
+from tests.real.cluster import eventually
+from tests.support import killed
+
+PATIENCE = 900  # seconds; some states count as faults only after 10 minutes
+MOST_WRITES = 20
+
+
+def fix_until_done(real, namespace, rule, code, choices, *flags):
+    """Returns what the last run printed, once it has exited 0 and diagnose agrees."""
+    command = eventually(lambda: _fix_command(real, namespace, rule, code), code, PATIENCE)
+    chosen = [f"--set={key}={value}" for key, value in choices.items()]
+    arguments = [*shlex.split(command)[1:], "--yes", "--wait=8m", *chosen, *flags]
+    for writes in range(MOST_WRITES):
+        run = real.run(sys.executable, killed.__file__, *arguments, check=False)
+        print(run.stdout, run.stderr)
+        if run.returncode != -signal.SIGKILL:
+            assert writes, "the fix wrote nothing"
+            break
+    assert run.returncode == 0, run.stdout + run.stderr
+    report = _diagnose(real, namespace)
+    assert not report["findings"]
+    assert {each["state"] for each in report["operators"]} <= {"healthy"}
+    return run.stdout
+
+
+def custom_resource(real, crd, namespace):
+    """One of that CRD, or None if the CRD is not installed."""
+    if not real.client.find("CustomResourceDefinition", crd["metadata"]["name"]):
+        return None
+    version, kind = f"{crd['spec']['group']}/v1", crd["spec"]["names"]["kind"]
+    precious = objects.build(version, kind, "precious", namespace, spec={"size": 3})
+    return json.loads(real.kubectl("create", "-f-", "-ojson", stdin=json.dumps(precious)).stdout)
+
+
+def is_intact(real, resource):
+    now = json.loads(real.kubectl("get", "-f-", "-ojson", stdin=json.dumps(resource)).stdout)
+    return now == resource
+
+
+def _fix_command(real, namespace, rule, code):
+    for finding in _diagnose(real, namespace)["findings"]:
+        if (finding["rule"], finding["code"]) == (rule, code):
+            assert (finding["fix"] or {}).get("command"), finding
+            return finding["fix"]["command"]
+    return time.sleep(10)
+
+
+def _diagnose(real, namespace):
+    return json.loads(
+        real.run("opmedic", "diagnose", "-n", namespace, "-ojson", check=False).stdout
+    )
