@@ -52,7 +52,7 @@ def test_a_catalog_outlives_a_lost_node(olm, opmedic, node):
 
 def test_a_catalog_follows_the_policy(olm, opmedic, node):
     """A new policy is no event either."""
-    test_placement.test_a_catalog_follows_the_policy(olm, opmedic, node)
+    test_placement.test_a_catalog_follows_the_policy(olm, opmedic, "knative", node)
 
 
 def test_an_event_places_a_new_catalog(olm, opmedic, node):
