@@ -1,0 +1,46 @@
+"""Each is saved as an incident, and diagnosed from those files."""
+
+import json
+
+import pytest
+
+from tests.outages.chart import Chart, ago
+from tests.outages.reported_helm import REPORTED
+from tests.support.incidents import Incident
+from tests.support.logs import logs_in, without_logs
+
+
+def saved(folder, chart, label):
+    objects = chart.objects()
+    files = {
+        "index.json": json.dumps({"case": {**label, "at": ago(0)}}),
+        "case/objects.json": json.dumps(
+            {"apiVersion": "v1", "kind": "List", "items": without_logs(objects)}
+        ),
+    }
+    for run, text in logs_in(objects).items():
+        name = f"{run.container}{'.previous' if run.previous else ''}.log"
+        files[f"case/logs/{run.namespace}/{run.pod}/{name}"] = text.decode()
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return Incident(folder / "case")
+
+
+def broken(folder, build, label):
+    roots = [*build(chart := Chart()), chart.deployment, chart.pod]
+    root = [{"kind": obj["kind"], "name": obj["metadata"]["name"]} for obj in roots]
+    return saved(folder, chart, {**label, "root": root})
+
+
+def test_the_unbroken_chart_has_no_finding(tmp_path):
+    chart = Chart()
+    chart.oven["status"] = {"observedGeneration": 1}
+    assert saved(tmp_path, chart, {}).findings() == []
+
+
+@pytest.mark.parametrize(("build", "label"), REPORTED, ids=[row[0].__name__ for row in REPORTED])
+def test_the_cause_is_named_with_a_remedy_that_fits(build, label, tmp_path):
+    incident = broken(tmp_path, build, label)
+    findings = incident.findings()
+    assert incident.shortcomings(findings) == [], findings

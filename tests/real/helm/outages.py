@@ -1,0 +1,126 @@
+"""Each function breaks a `Release` that is not yet installed, and waits until that shows."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Outage:
+    rule: str
+    code: str
+    mentions: str  # a name or a value that the reader needs
+
+
+OUTAGES = []
+
+
+def outage(stage):
+    OUTAGES.append(stage)
+    return stage
+
+
+@outage
+def missing_variable(release):
+    release.install(setGroup=False).wait_for_restart()
+    return Outage("", "", "PARCEL_GROUP")
+
+
+@outage
+def unknown_flag(release):
+    release.install(args=["--all-namespaces", "--leader-elect"]).wait_for_restart()
+    return Outage("", "", "--leader-elect")
+
+
+@outage
+def out_of_memory(release):
+    release.install(memory="20Mi").wait_for_restart()
+    return Outage("", "", "20Mi")
+
+
+@outage
+def probe_port(release):
+    release.install(probePort=8081).wait_for_log("Initial authentication has finished")
+    return Outage("", "", "8081")
+
+
+@outage
+def service_elsewhere(release):
+    release.install(webhook={"serviceNamespace": "system"}).wait_until_ready()
+    release.wait_until_refused("not found")
+    return Outage("", "", "system")
+
+
+@outage
+def service_selects_nothing(release):
+    release.install(webhook={"selects": "packet"}).wait_until_ready()
+    release.wait_until_refused("no endpoints")
+    return Outage("", "", "parcel-webhook")
+
+
+@outage
+def empty_ca_bundle(release):
+    release.install(tls={"ca": ""}).wait_until_ready().wait_until_refused("unknown authority")
+    return Outage("", "", "caBundle")
+
+
+@outage
+def expired_certificate(release):
+    release.install(tls=release.certificate(days_left=-2)).wait_until_ready()
+    release.wait_until_refused("expired")
+    return Outage("", "", "expired")
+
+
+@outage
+def stale_certificate(release):
+    """An upgrade made a new authority, and the pod still serves the old certificate."""
+    release.install().wait_until_ready().add_parcel("first", grams=2000)
+    release.install(tls={"ca": release.certificate()["ca"]})
+    release.wait_for_log("unknown authority", times=3)
+    return Outage("", "", "certificate")
+
+
+@outage
+def blocks_its_own_pod(release):
+    release.install().wait_until_ready().install(webhook={"coversPods": True})
+    release.kubectl("delete", "pods", "--all")
+    release.wait(lambda: "failed calling" in release.kubectl("get", "events").stdout, "a refusal")
+    return Outage("", "", release.cluster_name)
+
+
+@outage
+def forbidden_verb(release):
+    release.install(rbac={"verbs": ["get", "list", "watch"]}).wait_until_ready()
+    release.add_parcel("first")
+    release.wait_for_log("cannot patch", times=3)
+    return Outage("", "", release.cluster_name)
+
+
+@outage
+def binding_elsewhere(release):
+    release.install(rbac={"subjectNamespace": "default"}).wait_for_log("cannot list", times=3)
+    return Outage("", "", release.cluster_name)
+
+
+@outage
+def unwatched_namespace(release):
+    release.install(args=[f"--namespace={release.namespace}"]).prove_it_works()
+    release.real.client.ensure_namespace(other := f"{release.namespace}-team")
+    release.add_parcel("stray", namespace=other)
+    return Outage("", "", other)
+
+
+@outage
+def idle(release):
+    """Without the right to watch CRDs, kopf never sees one that came after its start."""
+    release.install().wait_until_ready().kubectl("delete", "crd", release.parcels)
+    release.kubectl("delete", "pods", "--all")
+    release.wait_for_log("Unresolved resources")
+    release.install()
+    release.add_parcel("first")
+    return Outage("", "", "Parcel")
+
+
+@outage
+def finalizer_left_behind(release):
+    release.install().prove_it_works("first").uninstall()
+    release.kubectl("delete", release.parcels, "first", "--wait=false")
+    return Outage("", "", f"{release.group}/unload")
