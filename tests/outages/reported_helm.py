@@ -138,7 +138,6 @@ def grants_a_right_that_it_lacks(chart):
     must_not_advise=r"memory|more CPU|kubeconfig",
 )
 def chart_passes_a_flag_that_is_gone(chart):
-    chart.lease = None
     chart.crash_loops(
         "flag provided but not defined: -zap-level\nUsage of /manager:\n"
         "  -health-port int\n    \tPort of the health probe (default 9440)\n"
@@ -146,6 +145,7 @@ def chart_passes_a_flag_that_is_gone(chart):
         "  -loglevel value\n    \tHow much to log\n  -version\n    \tprint version and exit",
         exit_code=2,
     )
+    chart.lease = None
     return []
 
 

@@ -19,7 +19,7 @@ def saved(folder, chart, label):
         ),
     }
     for run, text in logs_in(objects).items():
-        name = f"{run.container}{'.previous' if run.previous else ''}.log"
+        name = f"{run.container}{'.previous' if run.is_previous else ''}.log"
         files[f"case/logs/{run.namespace}/{run.pod}/{name}"] = text.decode()
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -17,7 +17,8 @@ _HERE = Path(__file__).parent
 
 def push_image(real):
     program = {"/app/program.py": _HERE / "program.py"}
-    return real.push("parcel:1", *images.python("kopf"), program, user="65532")
+    env = {"USER": "parcel"}  # kopf exits if its uid has no name
+    return real.push("parcel:1", *images.python("kopf"), program, env=env, user="65532")
 
 
 class Release:
