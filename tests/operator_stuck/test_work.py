@@ -90,7 +90,11 @@ test_missing_permission = table(
         "a user's mistake": (running(failing('Secret "a" not found')),),
         "it grants more than it has": (running(keeps_logging(ESCALATES)), lacks("cannot-grant")),
         "it has that now": (running(keeps_logging(ESCALATES), role=rules(READS)),),
-        "it may not own": (running(keeps_logging(OWNS)), lacks("owner-finalizers"), "dbs.x.io/fin"),
+        "it may not own": (
+            running(keeps_logging(OWNS)),
+            lacks("owner-finalizers"),
+            "dbs/finalizers (API group x.io) in ClusterRole db",
+        ),
         "its token is refused": (
             running(keeps_logging("failed to list *v1.Db: Unauthorized")),
             lacks("token-refused"),

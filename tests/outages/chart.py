@@ -91,6 +91,7 @@ class Chart:
 
     def objects(self):
         parts = [part for part in vars(self).values() if part and "kind" in part]
+        parts += [build("v1", "Namespace", name, None) for name in (NAMESPACE, "bakery")]
         return parts + [log(self.pod, text, previous=old) for old, text in self.logs.items()]
 
     def says(self, line, *seconds_ago):
@@ -114,7 +115,10 @@ class Chart:
     def crash_loops(self, last_words, exit_code):
         self.restarted(26, last_words, exit_code, seconds_ago=100, ran=1)
         waiting = {"reason": "CrashLoopBackOff", "message": "back-off 5m0s restarting"}
-        self.pod["status"]["containerStatuses"][0] |= {"ready": False, "state": {"waiting": waiting}}
+        self.pod["status"]["containerStatuses"][0] |= {
+            "ready": False,
+            "state": {"waiting": waiting},
+        }
         self.pod["status"]["conditions"] = _conditions(2 * HOUR, Ready=False)
         self.logs[False] = self.logs[True]
         for each in self.deployment, self.replica_set:

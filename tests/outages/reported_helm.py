@@ -80,7 +80,7 @@ def uses_a_removed_api(chart):
     "conver",
     "webhook-service",
     SERVICE,
-    must_not_advise=r"delete the (CRD|CustomResourceDefinition)|restart",
+    must_not_advise=r"(?<!not )delete the (CRD|CustomResourceDefinition)|restart",
 )
 def conversion_keeps_the_scaffolds_service(chart):
     service = {"name": "webhook-service", "namespace": "system", "path": "/convert", "port": 443}
@@ -200,6 +200,7 @@ def panics_on_one_resource(chart):
 )
 def service_targets_the_old_port(chart):
     """Only those who create an Oven see the refusals, so no log has them."""
+    chart.deployment["spec"]["template"]["spec"]["containers"][0]["args"] += ["--webhook-port=9443"]
     chart.service["spec"]["ports"][0]["targetPort"] = chart.endpoints["ports"][0]["port"] = 443
     chart.oven = None
     return [chart.service, chart.webhooks]

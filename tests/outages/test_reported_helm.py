@@ -4,7 +4,10 @@ import json
 
 import pytest
 
-from tests.outages.chart import Chart, ago
+from functions.core.model.settings import Settings
+from functions.diagnosis.inspection import inspect_files
+from functions.diagnosis.where import Where
+from tests.outages.chart import NOW, Chart, ago
 from tests.outages.reported_helm import REPORTED
 from tests.support.incidents import Incident
 from tests.support.logs import logs_in, without_logs
@@ -33,10 +36,27 @@ def broken(folder, build, label):
     return saved(folder, chart, {**label, "root": root})
 
 
-def test_the_unbroken_chart_has_no_finding(tmp_path):
+@pytest.mark.parametrize(
+    ("target", "flag", "has_a_sidecar", "state"),
+    [
+        (9443, "", False, "healthy"),  # the chart as it is
+        (10250, "--webhook-port=10250", False, "healthy"),  # only its containerPort is wrong
+        (10250, "", False, "unknown"),
+        (10250, "--webhook-port=9443", True, "unknown"),
+        (10250, "-webhook-bind-address :9443", False, "stuck"),
+    ],
+)
+def test_a_target_port_that_no_pod_declares(target, flag, has_a_sidecar, state, tmp_path):
     chart = Chart()
     chart.oven["status"] = {"observedGeneration": 1}
-    assert saved(tmp_path, chart, {}).findings() == []
+    chart.service["spec"]["ports"][0]["targetPort"] = target
+    containers = chart.deployment["spec"]["template"]["spec"]["containers"]
+    containers[0]["args"] += flag.split()
+    containers += [{"name": "proxy", "image": "proxy:1"}] * has_a_sidecar
+    folder = saved(tmp_path, chart, {}).folder
+    report = inspect_files([str(folder)], NOW, Where(), [], Settings(), lambda _: None)
+    assert [each.state for each in report.operators] == [state]
+    assert len(report.assessments) == (state == "stuck")
 
 
 @pytest.mark.parametrize(("build", "label"), REPORTED, ids=[row[0].__name__ for row in REPORTED])

@@ -20,6 +20,10 @@ SCOPE = re.compile(
 _OTHERS = re.compile(
     r"--((watch-)?all-namespaces|namespaced|(enable-)?leader-elect(ion)?(-namespace|-id)?)"
 )
+_WEBHOOK_PORT = re.compile(
+    r"(?:^| )--?webhooks?[-.](?:server-|bind-|listen-|secure-)?(?:port|addr|address)"
+    r"[= ](?:\S{0,60}:)?(\d{2,5})(?= |$)"
+)
 _VALUE = re.compile(r"[-a-z0-9., ]{0,4000}")
 _KEY = "opmedicOptions"
 
@@ -35,6 +39,8 @@ def _picked(container: Json) -> Json:
         value = env.get(given[2:-1], UNKNOWN) if given.startswith("$(") else _plain(given)
         is_repeated = name in options and SCOPE.fullmatch(name)
         options[name] = f"{options[name]},{value}" if is_repeated else value
+    if len(ports := set(_WEBHOOK_PORT.findall(" ".join(words)))) == 1:
+        options["--webhook-port"] = ports.pop()
     return {_KEY: options} if options else {}
 
 
@@ -76,6 +82,10 @@ class Program(Face):
     @classmethod
     def kept(cls) -> Kept:  # type: ignore[override]
         return Kept(super().kept().children, summary=_picked)
+
+    @property
+    def webhook_port(self) -> str:
+        return self.options.get("--webhook-port", "")
 
     @property
     def options(self) -> dict[str, str]:

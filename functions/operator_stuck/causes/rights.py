@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from functions.core.model.findings import Facts, Finding, Link
 from functions.core.model.objects import AnyRef
-from functions.core.operators.accounts import Account, Flaw, NearMiss
+from functions.core.operators.accounts import Account, Flaw, Grant, NearMiss
 from functions.core.operators.allowances import MOMENT
 from functions.core.operators.logs.errors import (
     Denied,
@@ -48,7 +48,10 @@ class Need:
         return f"in namespace {self.namespace}" if self.namespace else "at the cluster scope"
 
     def __str__(self) -> str:
-        return f"{', '.join(self.verbs)} on {self.target}"
+        """A subresource is spelt as a role's rule needs it."""
+        is_spelt_out = self.group and "/" in self.resource
+        what = f"{self.resource} (API group {self.group})" if is_spelt_out else self.target
+        return f"{', '.join(self.verbs)} on {what}"
 
 
 @dataclass(frozen=True)
@@ -178,10 +181,7 @@ def _blame(operator: Operator, account: Account, need: Need, error: Denied) -> _
         advice = f"No role can allow it. Set the operator up so that it does not need {need}"
         return _Blame("denied-by-platform", "RBAC is not the cause", f"{advice} {need.where}.")
     misses = _near_misses(operator, account, need, error.verb)
-    grants = [each for each in account.own_grants if each.role and each.reaches(need.namespace)]
-    # Its main role is the longest of those that came with it.
-    own = [each for each in grants if each.role and operator.owns(each.role)]
-    main = max(own, key=lambda each: len(each.rules), default=None)
+    main = _main_grant(operator, account, need)
     # Beside a main role, the Role for its leader election has ConfigMaps only by chance.
     misses = [each for each in misses if not (main and each.flaw == Flaw.OTHER_SCOPE)]
     # A binding to a missing role is often old and harmless, so a role that nearly fits comes first.
@@ -198,6 +198,13 @@ def _blame(operator: Operator, account: Account, need: Need, error: Denied) -> _
     how = "a Role and a RoleBinding" if need.namespace else "a ClusterRole and a ClusterRoleBinding"
     says = "no role of its account allows that" if account.rbac.is_whole else ""
     return _Blame("no-rule", says, f"Grant its account {need} {need.where}, with {how}.")
+
+
+def _main_grant(operator: Operator, account: Account, need: Need) -> Grant | None:
+    """Its main role is the longest of those that came with it."""
+    grants = (each for each in account.own_grants if each.reaches(need.namespace))
+    own = [each for each in grants if each.role and operator.owns(each.role)]
+    return max(own, key=lambda each: len(each.rules), default=None)
 
 
 def _blame_of(miss: NearMiss, account: Account, need: Need) -> _Blame:
@@ -279,11 +286,13 @@ def _other_refusal(
         )
     if not (needs := tuple(_lacking(operator, account, error))):
         return None
+    main = _main_grant(operator, account, needs[0])
+    grant = f"Grant it {some(needs)}" + (f" in {main.role.ref}" if main and main.role else "")
     if isinstance(error, Escalation):
-        advice = f"Grant it {some(needs)}: nobody may grant rights that they do not hold."
+        advice = f"{grant}: nobody may grant rights that they do not hold."
         blame = _Blame("cannot-grant", "", advice)
     else:
-        blame = _Blame("owner-finalizers", "", f"Grant it {some(needs)}.")
+        blame = _Blame("owner-finalizers", "", f"{grant}.")
     return replace(_finding(operator, workload, needs, blame, says), quote=complaint.quote)
 
 

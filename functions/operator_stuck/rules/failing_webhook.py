@@ -21,7 +21,7 @@ from functions.operator_stuck.webhooks.ca_bundles import ca_fault
 from functions.operator_stuck.webhooks.calls import call_fault
 from functions.operator_stuck.webhooks.faults import Code, Fault
 from functions.operator_stuck.webhooks.remedies import before_a_restart, facts_of, remedy_for
-from functions.operator_stuck.webhooks.routes import Route, dead_end, names, wrong_turn
+from functions.operator_stuck.webhooks.routes import Route, closed_port, dead_end, names, wrong_turn
 
 # An upgrade or a reinstall passes through these.
 _MAY_PASS = (Code.NO_SERVICE, Code.NO_PODS, Code.NO_CA)
@@ -75,8 +75,9 @@ def _judge(route: Route, operator: Operator, logs: Sequence[Log]) -> Fault | Unp
     if is_off and _guards_only_its_own(hook, operator):
         return None
     is_alias = bool(route.service and route.service.is_an_alias)  # a public CA may sign for it
-    fault = dead_end(route) or wrong_turn(route, operator.workloads)
-    fault = fault or (None if is_unsettled else _no_server(route))
+    fault, port = dead_end(route) or wrong_turn(route, operator.workloads), closed_port(route)
+    if not (fault or is_unsettled):
+        fault = _no_server(route) or (port if isinstance(port, Fault) else None)
     if fault := fault or (None if is_alias else ca_fault(hook, now)):
         is_due = fault.code == Code.CA_EXPIRED or operator.has_lasted(
             START, *_last_changes(route, operator, fault)
@@ -87,7 +88,7 @@ def _judge(route: Route, operator: Operator, logs: Sequence[Log]) -> Fault | Unp
     complaint = complaints.of_callers(route, logs, now)
     if fault := (complaint and call_fault(route, complaint)) or _refusal(route, logs):
         return fault
-    return None if route.service else unchecked(SERVICE)
+    return port if route.service else unchecked(SERVICE)
 
 
 def _guards_only_its_own(hook: Hook, operator: Operator) -> bool:

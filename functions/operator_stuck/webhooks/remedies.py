@@ -14,7 +14,7 @@ from functions.operator_stuck.webhooks.routes import Route, names
 _OF_A_CERTIFICATE = re.compile(r"cert|tls")
 # These need a change in what was installed.
 _CHANGES = {
-    Code.NO_SERVICE: "Restore the Service, or have the webhook name the one that the operator has.",
+    Code.NO_SERVICE: "Restore the Service, or have the webhook name {own}.",
     Code.OTHER_NAMESPACE: "Set the namespace of the Service that it calls to {found_in}, and "
     "check that the certificate is made for that namespace too.",
     Code.NO_PORT: "Make the port that it calls, the Service's port and the pods' port agree.",
@@ -56,7 +56,8 @@ def remedy_for(fault: Fault, route: Route, operator: Operator | None) -> str:
     if fault.code in _STEPS:
         return _STEPS[fault.code].format(servers=servers, port=port)
     if fault.code in _CHANGES:
-        change = _CHANGES[fault.code].format(servers=servers, found_in=fault.found_in)
+        own = _own_service(operator) if fault.code == Code.NO_SERVICE else ""
+        change = _CHANGES[fault.code].format(servers=servers, found_in=fault.found_in, own=own)
         is_gone = fault.code == Code.NO_SERVICE and isinstance(route.hook.declared_in, Crd)
         keep = " Do not delete the CRD: that deletes its objects." if is_gone else ""
         return f"{change} {where_to_change(operator)}".strip() + keep
@@ -64,6 +65,13 @@ def remedy_for(fault: Fault, route: Route, operator: Operator | None) -> str:
     if isinstance(operator, OlmV0):
         return clocks + _under_olm(fault.code, route, servers)
     return clocks + _for_a_certificate(fault.code, route, servers, operator)
+
+
+def _own_service(operator: Operator | None) -> str:
+    """The one that its other webhooks call."""
+    called = {each.service for each in (*operator.hooks, *operator.conversions)} if operator else ()
+    found = [each for each in called if operator and operator.view.get(each)]
+    return f"the operator's {found[0]}" if len(found) == 1 else "the one that the operator has"
 
 
 def before_a_restart(fault: Fault, hooks: Sequence[Hook]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from functions.core.model.operators import State, Unproved
 from functions.core.model.view import TolerantView
 from functions.core.operators.hooks import Hook, all_hooks
 from functions.core.operators.products import workloads_in
@@ -126,6 +127,23 @@ def wrong_turn(route: Route, own: Sequence[Workload]) -> Fault | None:
         says = f"{selects} {names(strangers)} too, but only {names(servers)} serves this webhook"
         return Fault(Code.OTHER_PODS, f"{says} on port {target}, so a share of the calls fails")
     return None
+
+
+def closed_port(route: Route) -> Fault | Unproved | None:
+    """A pod may listen on a port that it does not declare, so only a flag is proof."""
+    running = [each for each in route.selected if not each.is_scaled_to_zero]
+    if not route.target.isdecimal() or any(map(route.is_declared_by, running)):
+        return None
+    programs = [program for each in running for program in each.programs]
+    flags = {each.webhook_port for each in programs} - {""}
+    declared = {port.number for each in programs for port in each.ports if "webhook" in port.name}
+    if route.target in flags or not (meant := flags or declared):
+        return None
+    says = f"{route} targets port {route.target}, but its pods"
+    ports = ", ".join(sorted(meant))
+    if all(each.webhook_port for each in programs):  # a sidecar may pass calls on
+        return Fault(Code.NOT_LISTENING, f"{says} are told to serve webhooks on port {ports}")
+    return Unproved(State.UNKNOWN, f"{says} have port {ports} for webhooks")
 
 
 def _is_a_stranger(
