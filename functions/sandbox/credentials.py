@@ -13,11 +13,11 @@ from functions.sandbox.child import LOOPBACK
 
 
 def write_key_pair(certificate_file: Path, key_file: Path, addresses: Sequence[str] = ()) -> None:
-    """A self-signed certificate for loopback and `addresses`. Its key signs tokens too."""
+    """A self-signed certificate for loopback, pods and `addresses`. Its key signs tokens too."""
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "sandbox")])
     now = datetime.datetime.now(datetime.UTC)
-    hosts: list[x509.GeneralName] = [x509.DNSName("localhost")]
+    hosts: list[x509.GeneralName] = [*map(x509.DNSName, ["localhost", "kubernetes.default.svc"])]
     hosts += [x509.IPAddress(ipaddress.ip_address(each)) for each in (LOOPBACK, *addresses)]
     certificate = (
         x509.CertificateBuilder()

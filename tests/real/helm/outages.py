@@ -43,6 +43,13 @@ def probe_port(release):
 
 
 @outage
+def api_server_refuses(release):
+    release.install(hostAliases=[{"ip": "127.0.0.1", "hostnames": ["kubernetes.default.svc"]}])
+    release.wait_for_log("attempt #8/")
+    return Outage("", "", "kubernetes.default.svc")
+
+
+@outage
 def service_elsewhere(release):
     release.install(webhook={"serviceNamespace": "system"}).wait_until_ready()
     release.wait_until_refused("not found")

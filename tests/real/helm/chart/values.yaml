@@ -3,6 +3,7 @@ tls: {ca: "", crt: "", key: ""}
 replicas: 1
 args: [--all-namespaces]
 setGroup: true
+hostAliases: []
 memory: 256Mi
 probePort: 8080
 rbac:

@@ -10,6 +10,7 @@ spec:
     spec:
       serviceAccountName: parcel
       terminationGracePeriodSeconds: 5
+      hostAliases: {{ toJson .Values.hostAliases }}
       containers:
         - name: operator
           image: {{ .Values.image }}
