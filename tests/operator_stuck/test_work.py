@@ -120,6 +120,10 @@ test_missing_permission = table(
             "Restore ClusterRole db",
         ),
         "an application's role was deleted": (running(keeps_logging(forbidden()), role=None),),
+        "no log: the role is named after the release and the workload": (
+            running(binding=None, role={"metadata": {"name": "db-db"}}),
+            lacks("role-not-bound"),
+        ),
         "no log: no binding": (running(binding=None), lacks("role-not-bound")),
         "no log: a stray binding beside a good one": (
             running(h.binding("stray", ("default", "db"), role=("ClusterRole", "db"))),
@@ -140,6 +144,10 @@ def needs(code):
 
 MONITOR = no_match("Monitor", "m.io/v1")
 SKIPS = logs(stamped(error(no_match("Db", "x.io/v1")), 7190))
+UNRESOLVED = logs(
+    stamped(error("Unresolved resources cannot be served: group='x.io', any_name='dbs'"), 7190)
+)
+WATCHES_CRDS = h.allow(["list", "watch"], "apiextensions.k8s.io", "customresourcedefinitions")
 LATE = definition(established=ago(119))
 NEEDS_MESH = "operator mesh not found. Please install it"
 
@@ -167,6 +175,8 @@ test_missing_dependency = table(
             needs("api-came-later"),
             "Restart",
         ),
+        "kopf may not watch CRDs": (running(UNRESOLVED, db(), crd=LATE), needs("api-came-later")),
+        "kopf may": (running(UNRESOLVED, db(), crd=LATE, role=rules(WATCHES_CRDS)),),
         "and it caught up": (running(SKIPS, handled(created=ago(100)), crd=LATE),),
         "and nothing waits": (running(SKIPS, crd=LATE),),
         "a condition names an API": (running(failing(MONITOR)), needs("api-missing")),

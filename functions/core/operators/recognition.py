@@ -155,9 +155,9 @@ def _was_made_for(role: Role, workload: Workload) -> bool:
     """The role `postgres-operator` was not made for the database `postgres`."""
     if says_operator(workload):
         return True
-    is_named_alike = role.name in (workload.name, workload.account) or role.name.startswith(
-        f"{workload.name}-controller"
-    )
+    # Charts put the release's name before those of cluster-scoped objects.
+    names = workload.name, workload.account, f"{workload.release}-{workload.name}"
+    is_named_alike = role.name in names or role.name.startswith(f"{workload.name}-controller")
     return is_named_alike and (role.is_released_with(workload) or not role.release)
 
 

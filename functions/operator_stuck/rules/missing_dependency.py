@@ -9,6 +9,7 @@ from functions.core.operators.logs.errors import MissingApi
 from functions.core.operators.logs.reading import Log
 from functions.core.operators.operator import Operator
 from functions.core.operators.rule import operator_rule
+from functions.core.resources.cluster import CRD
 from functions.core.resources.csvs import CSV
 from functions.core.resources.workloads import Workload
 from functions.operator_stuck.causes.backlog import is_untouched
@@ -58,10 +59,14 @@ def _missed_at_its_start(
     operator: Operator, workload: Workload, logs: Sequence[Log]
 ) -> Iterator[Finding]:
     """One probe for an API is harmless, unless it was for its own, and resources now wait."""
+    account = operator.account_of(workload)
     for pod, entry in ((log.pod, entry) for log in logs for entry in log.history):
         api = entry.error
-        # controller-runtime and kopf go on looking, and start when the CRD comes.
-        will_retry = "if kind is a CRD" in entry.quote or "Unresolved resources" in entry.quote
+        # controller-runtime goes on looking for the CRD. So does kopf, if it may watch CRDs.
+        will_retry = "if kind is a CRD" in entry.quote or (
+            "Unresolved resources" in entry.quote
+            and account.may("watch", "apiextensions.k8s.io", CRD.plural) is not False
+        )
         if not isinstance(api, MissingApi) or will_retry or not (crd := crd_of(api, operator)):
             continue
         kind = next((each for each in resources(operator) if each.crd.name == crd.name), None)

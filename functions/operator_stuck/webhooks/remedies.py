@@ -133,7 +133,10 @@ def _for_a_certificate(code: Code, route: Route, servers: str, operator: Operato
             f"log. {by_a_job} Check that no GitOps tool resets the field."
         )
     if code in _RENEWED:
-        return f"Save and delete {secret}, and restart {servers} to get a new one. {by_a_job}"
+        return (
+            f"Save and delete {secret}. Unless the operator makes its own certificate, {again}, "
+            f"with a new certificate if you supplied this one. Then restart {servers}."
+        )
     return (
         f"Restart {servers}, so that it loads its current certificate. If calls still fail, check "
         f"that the one in {secret} has not expired, and set the caBundle to its CA."

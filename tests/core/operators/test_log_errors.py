@@ -28,6 +28,7 @@ HOOK = (
 API = 'failed to get server groups: Get "https://10.96.0.1:443/api?timeout=32s": '
 FABRIC8 = "io.fabric8.kubernetes.client.KubernetesClientException: Failure executing: GET at: "
 NOT_FOUND = "the server could not find the requested resource"
+KOPF = "Request attempt #1/9 failed; will retry: GET https://kubernetes.default.svc"
 KLOG = "E1231 23:59:00.000467       1 reflector.go:147] "
 
 
@@ -149,6 +150,18 @@ ERRORS = {
     "Cannot connect to host 10.96.0.1:443 ssl:default [Connect call failed ('10.96.0.1', 443)]": [
         e.ApiServerUnreachable("10.96.0.1", Why.REFUSED)
     ],
+    **{
+        f"{KOPF}/api -> {words}": [e.ApiServerUnreachable("kubernetes.default.svc", why)]
+        for why, words in {
+            Why.REFUSED: 'ClientConnectorError(ConnectionRefusedError(111, "Connect call failed',
+            Why.TIMEOUT: "TimeoutError()",
+            Why.NO_HOST: "ClientConnectorDNSError(gaierror(-3, 'failure in name resolution'))",
+            Why.WRONG_NAME: "[SSL: CERTIFICATE_VERIFY_FAILED] certificate is not valid for 'k'",
+        }.items()
+    },
+    f"{KOPF}/api/v1/namespaces/a/secrets -> APIForbiddenError('{SECRETS}')": [
+        e.Denied(USER, "list", "secrets")
+    ],
     "panic: runtime error: invalid memory address or nil pointer dereference [recovered]": [
         e.Panic("nil pointer dereference")
     ],
@@ -177,6 +190,14 @@ HARMLESS = [
     "Not enough permissions to watch for namespaces: changes will not be noticed",
     f'events {CANNOT} create resource "events" in API group "" in the namespace "ops"',
     'no matches for kind "ServiceMonitor" in version "monitoring.coreos.com/v1", skipping',
+    f"{KOPF}/apis/a.io/v1/ws -> APIServerError('etcdserver: request timed out')",
+    *(
+        f"{KOPF}{path}/{plural} -> APIForbiddenError('{SECRETS.replace('secrets', plural)}')"
+        for path, plural in [
+            ("/api/v1", "namespaces"),
+            ("/apis/apiextensions.k8s.io/v1", "customresourcedefinitions"),
+        ]
+    ),
     'Secret "smtp" not found',
     'Get "https://grafana.shop.svc:3000/api/health": dial tcp 10.1.1.1:3000: connection refused',
     "json: cannot unmarshal string into Go struct field Reply.id of type int",

@@ -8,6 +8,7 @@ class Outage:
     rule: str
     code: str
     mentions: str  # a name or a value that the reader needs
+    normal_at_first: bool = False  # a healthy operator looks the same for some minutes
 
 
 OUTAGES = []
@@ -21,59 +22,59 @@ def outage(stage):
 @outage
 def missing_variable(release):
     release.install(setGroup=False).wait_for_restart()
-    return Outage("", "", "PARCEL_GROUP")
+    return Outage("failing-operator-pod", "missing-variable", "PARCEL_GROUP")
 
 
 @outage
 def unknown_flag(release):
     release.install(args=["--all-namespaces", "--leader-elect"]).wait_for_restart()
-    return Outage("", "", "--leader-elect")
+    return Outage("failing-operator-pod", "wrong-flags", "--leader-elect")
 
 
 @outage
 def out_of_memory(release):
     release.install(memory="20Mi").wait_for_restart()
-    return Outage("", "", "20Mi")
+    return Outage("failing-operator-pod", "out-of-memory", "20Mi")
 
 
 @outage
 def probe_port(release):
     release.install(probePort=8081).wait_for_log("Initial authentication has finished")
-    return Outage("", "", "8081")
+    return Outage("failing-operator-pod", "probe-wrong-port", "8081", normal_at_first=True)
 
 
 @outage
 def api_server_refuses(release):
     release.install(hostAliases=[{"ip": "127.0.0.1", "hostnames": ["kubernetes.default.svc"]}])
     release.wait_for_log("attempt #8/")
-    return Outage("", "", "kubernetes.default.svc")
+    return Outage("failing-operator-pod", "api-server-unreachable", "kubernetes.default.svc")
 
 
 @outage
 def service_elsewhere(release):
     release.install(webhook={"serviceNamespace": "system"}).wait_until_ready()
     release.wait_until_refused("not found")
-    return Outage("", "", "system")
+    return Outage("orphaned-webhook", "service-in-other-namespace", "system", normal_at_first=True)
 
 
 @outage
 def service_selects_nothing(release):
     release.install(webhook={"selects": "packet"}).wait_until_ready()
     release.wait_until_refused("no endpoints")
-    return Outage("", "", "parcel-webhook")
+    return Outage("orphaned-webhook", "selects-no-pod", "parcel-webhook", normal_at_first=True)
 
 
 @outage
 def empty_ca_bundle(release):
     release.install(tls={"ca": ""}).wait_until_ready().wait_until_refused("unknown authority")
-    return Outage("", "", "caBundle")
+    return Outage("failing-webhook", "ca-bundle-empty", "caBundle", normal_at_first=True)
 
 
 @outage
 def expired_certificate(release):
     release.install(tls=release.certificate(days_left=-2)).wait_until_ready()
     release.wait_until_refused("expired")
-    return Outage("", "", "expired")
+    return Outage("failing-webhook", "ca-bundle-expired", "expired")
 
 
 @outage
@@ -82,7 +83,7 @@ def stale_certificate(release):
     release.install().wait_until_ready().add_parcel("first", grams=2000)
     release.install(tls={"ca": release.certificate()["ca"]})
     release.wait_for_log("unknown authority", times=3)
-    return Outage("", "", "certificate")
+    return Outage("failing-webhook", "certificate-untrusted", "certificate")
 
 
 @outage
@@ -90,21 +91,23 @@ def blocks_its_own_pod(release):
     release.install().wait_until_ready().install(webhook={"coversPods": True})
     release.kubectl("delete", "pods", "--all")
     release.wait(lambda: "failed calling" in release.kubectl("get", "events").stdout, "a refusal")
-    return Outage("", "", release.cluster_name)
+    return Outage(
+        "webhook-deadlock", "blocks-its-own-pod", release.cluster_name, normal_at_first=True
+    )
 
 
 @outage
 def forbidden_verb(release):
     release.install(rbac={"verbs": ["get", "list", "watch"]}).wait_until_ready()
     release.add_parcel("first")
-    release.wait_for_log("cannot patch", times=3)
-    return Outage("", "", release.cluster_name)
+    release.wait_for_log("attempt #8/9 failed; will retry: PATCH")
+    return Outage("missing-permission", "no-verb", release.cluster_name)
 
 
 @outage
 def binding_elsewhere(release):
     release.install(rbac={"subjectNamespace": "default"}).wait_for_log("cannot list", times=3)
-    return Outage("", "", release.cluster_name)
+    return Outage("missing-permission", "binding-names-other-namespace", release.cluster_name)
 
 
 @outage
@@ -112,7 +115,7 @@ def unwatched_namespace(release):
     release.install(args=[f"--namespace={release.namespace}"]).prove_it_works()
     release.real.client.ensure_namespace(other := f"{release.namespace}-team")
     release.add_parcel("stray", namespace=other)
-    return Outage("", "", other)
+    return Outage("unhandled-resource", "outside-watched-namespaces", other, normal_at_first=True)
 
 
 @outage
@@ -123,11 +126,16 @@ def idle(release):
     release.wait_for_log("Unresolved resources")
     release.install()
     release.add_parcel("first")
-    return Outage("", "", "Parcel")
+    return Outage("missing-dependency", "api-came-later", "Parcel", normal_at_first=True)
 
 
 @outage
 def finalizer_left_behind(release):
     release.install().prove_it_works("first").uninstall()
     release.kubectl("delete", release.parcels, "first", "--wait=false")
-    return Outage("", "", f"{release.group}/unload")
+    return Outage(
+        "stuck-uninstall",
+        "finalizer-without-operator",
+        f"{release.group}/unload",
+        normal_at_first=True,
+    )

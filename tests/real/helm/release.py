@@ -40,6 +40,17 @@ class Release:
         self.real.helm("uninstall", self.namespace, "-n", self.namespace, "--ignore-not-found")
         self.wait(lambda: not self.pods(), "its pod to go")
 
+    def remove(self):
+        """With all that it left, since other tests share the cluster."""
+        self.uninstall()
+        listed = self.real.kubectl("get", self.parcels, "-A", "-ojson", check=False).stdout
+        for parcel in json.loads(listed or "{}").get("items", []):
+            name, namespace = (parcel["metadata"][key] for key in ("name", "namespace"))
+            patch = ["--type=merge", "-p", '{"metadata": {"finalizers": null}}']
+            self.real.kubectl("patch", self.parcels, name, "-n", namespace, *patch)
+        self.real.kubectl("delete", "crd", self.parcels, "--ignore-not-found")
+        self.real.kubectl("delete", "namespace", self.namespace, "--wait=false")
+
     def certificate(self, days_left=365):
         """A self-signed one for the webhook, as the value `tls`."""
         key, host = ec.generate_private_key(ec.SECP256R1()), f"parcel-webhook.{self.namespace}.svc"

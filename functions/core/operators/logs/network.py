@@ -20,12 +20,13 @@ _WHY = {
     Why.NO_PORT: r"no service port \S{1,20} found",
     Why.NO_ENDPOINTS: "no endpoints available",
     Why.EXPIRED: "certificate has expired",
+    Why.WRONG_NAME: "certificate is (?:not )?valid for",
     Why.UNTRUSTED: "signed by unknown authority|PKIX path|CERTIFICATE_VERIFY_FAILED",
-    Why.WRONG_NAME: "certificate is valid for|certificate is not valid for any",
     Why.REFUSED: "[cC]onnection refused|Connect call failed",
     Why.NO_ROUTE: "[nN]o route to host|[nN]etwork is unreachable",
-    Why.NO_HOST: "no such host|UnknownHostException|Name or service not known",
-    Why.TIMEOUT: r"i/o timeout|deadline exceeded|Client\.Timeout|handshake timeout|timed out",
+    Why.NO_HOST: "no such host|UnknownHostException|Name or service not known|in name resolution",
+    Why.TIMEOUT: r"i/o timeout|deadline exceeded|Client\.Timeout|handshake timeout|timed out"
+    r"|TimeoutError\(",
     Why.NO_PATH: "could not find the requested resource",
 }
 _WEBHOOK = re.compile(rf'failed calling (?:admission )?webhook "({_NAME})"')
@@ -50,6 +51,10 @@ _HOST = re.compile(
     rf"(?:Cannot connect to host |Failed to connect to /?|HTTPSConnectionPool\(host=')"
     rf"({_OWN_CLUSTER})(?::|', port=)443\b"
 )
+# kopf calls only its own cluster. An error such as APIServerError is an answer.
+_KOPF = re.compile(
+    rf"failed; (?:will retry|escalating): [A-Z]{{3,6}} https://({_ADDRESS})/\S{{0,2000}} -> (?!API)"
+)
 _THROUGH_A_PROXY = re.compile(
     r"proxyconnect|ProxyConnectException|ProxyError|Unable to tunnel through proxy"
     r"|response code for CONNECT"
@@ -69,7 +74,9 @@ def failed_calls(text: str) -> Iterator[Known]:
         yield WebhookFailed(found[1], *_call(text[found.end() :]))
     elif _HANDSHAKE.search(text):
         yield CertificateRefused()
-    elif found := ("https://" in text and _REQUEST.search(text)) or _HOST.search(text):
+    elif found := (
+        "https://" in text and (_REQUEST.search(text) or _KOPF.search(text))
+    ) or _HOST.search(text):
         rest = text[found.start() :]
         if _THROUGH_A_PROXY.search(rest):
             proxy = _PROXY.search(rest)

@@ -14,6 +14,9 @@ _HARMLESS = re.compile(
     r"|Failed to update l(?:ock|ease) optimi|watch (?:of \S{1,200} )?ended with"
     r"|Not enough permissions to (?:watch|list) (?:for )?(?:namespaces|resources)"
     r"|Server rejected event|Unable to write event|context canceled"
+    # kopf asks for these nine times, and then does without them.
+    r"|: GET https://\S{1,300}/(?:customresourcedefinitions|api/v1/namespaces)(?:\?\S{0,300})? "
+    r"-> APIForbiddenError"
 )
 
 
