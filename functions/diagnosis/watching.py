@@ -59,7 +59,9 @@ def wait_until_healthy(
     api, sightings = replace(where, namespace="").connect(), Sightings()
     for is_last in looks(seconds):
         try:
-            report = inspect_live(api, where, named, settings, use_installed, lambda _: None)
+            report = inspect_live(
+                api.afresh(), where, named, settings, use_installed, lambda _: None
+            )
             code = _verdict(report, api, settings, sightings.note, is_last)
         except UnknownName as unknown:
             if is_last:
@@ -79,7 +81,7 @@ def wait_until_healthy(
 
 def what_is_not_healthy(report: Report) -> str:
     others = (each for each in report.operators if each.state != State.HEALTHY)
-    words = [f"{short_name(each.ref)} is {each.state} ({each.why})" for each in others]
+    words = [f"{short_name(each.ref)} is {each.state} ({each.why.rstrip('.')})" for each in others]
     return some_of(words or [each.finding.problem for each in report.assessments])
 
 

@@ -10,38 +10,17 @@ import json
 import os
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import platformdirs
 
 from functions.core.model.errors import OpmedicError
 from functions.core.model.face import Json, json_of
-from functions.core.model.fixes import FixStep, Target
 from functions.core.model.objects import Object
+from functions.fixing.course import Course
 
 OBJECTS, PUT_BACK, _PROGRESS = "objects.json", "put-back.sh", "progress.json"
-
-
-@dataclass(kw_only=True)
-class Course:
-    """One fix, from the answer yes to its last step."""
-
-    id: str
-    server: str
-    begun: str
-    finding: dict[str, Any]  # its summary
-    subject: Target
-    names: list[str]  # each NAME that means it
-    operators: list[Target]
-    guarded_by: list[Target]  # besides the steps' targets, whose opt-out counts
-    chosen: dict[str, str]
-    steps: list[FixStep]
-    done: int = 0
-    tried: int = 0  # one more than `done` while a step may or may not have been taken
-    is_over: bool = False
 
 
 class Folder:
@@ -50,10 +29,11 @@ class Folder:
         self.objects: list[Json] = []
 
     @classmethod
-    def make(cls, course: Course, name: str) -> "Folder":
+    def make(cls, course: Course) -> "Folder":
         with _explained("cannot save the objects, so nothing was written"):
             _root().mkdir(mode=0o700, parents=True, exist_ok=True)
-            prefix = f"{course.begun.replace(':', '')}-{name[:40]}-"
+            name = course.names[0].rpartition("/")[2][:40]
+            prefix = f"{course.begun.replace(':', '')}-{name}-"
             return cls(Path(tempfile.mkdtemp(prefix=prefix, dir=_root())), course)
 
     @classmethod

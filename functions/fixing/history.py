@@ -12,7 +12,7 @@ from functions.core.records.history import FIXED_BY_HAND, Identity, RepairRecord
 from functions.core.records.home import Home
 from functions.core.records.ledger import Ledger
 from functions.core.records.outbox import clipped
-from functions.fixing.folder import Course
+from functions.fixing.course import Course
 
 _SECONDS = 10
 

@@ -37,8 +37,8 @@ class Runner:
     def take_the_steps(self) -> bool:
         """Returns whether all are done. Otherwise it has said where it stopped, and why."""
         course, say = self.folder.course, self.dialogue.say
-        for step in course.steps[course.done :]:
-            place = f"{course.done + 1} of {len(course.steps)}"
+        for step in course.steps_left:
+            place = course.place
             try:
                 word = self._take(step, place)
             except OpmedicError as error:

@@ -1,44 +1,38 @@
 """`opmedic fix`: first what an earlier run left unfinished, then each finding, the widest first."""
 
 import enum
-import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, timedelta
+from functools import partial
 
+from functions.core.cures.guard import refusal
 from functions.core.kube.api import Api
 from functions.core.model.errors import LoginFailed, OpmedicError, Unavailable
-from functions.core.model.face import timestamp
 from functions.core.model.findings import Finding
-from functions.core.model.fixes import Fix, FixStep, Target
+from functions.core.model.fixes import Fix, FixStep
 from functions.core.model.objects import AnyRef
-from functions.core.model.operators import State
 from functions.core.model.recovery import Progress
 from functions.core.model.results import Outcome
-from functions.core.operators.finders import OPERATOR_KINDS
 from functions.core.records.home import Home
 from functions.core.records.outbox import key_of
 from functions.core.resources.cluster import NAMESPACE
-from functions.core.resources.workloads import WORKLOAD_KINDS
 from functions.diagnosis.assessment import Assessment
 from functions.diagnosis.coverage import ShowProgress
 from functions.diagnosis.focus import Focus
 from functions.diagnosis.inspection import inspect_live
 from functions.diagnosis.names import UnknownName
 from functions.diagnosis.report import Report
-from functions.diagnosis.watching import what_is_not_healthy
 from functions.diagnosis.where import Where
-from functions.diagnosis.wording import counted, short_name, some_of
+from functions.diagnosis.wording import counted
 from functions.fixing import brakes, repairs
 from functions.fixing.consent import Consent
+from functions.fixing.course import Course
 from functions.fixing.dialogue import Dialogue, Tone
-from functions.fixing.folder import Course, Folder
+from functions.fixing.folder import Folder
 from functions.fixing.history import History
-from functions.fixing.recovery import identity, wait_for_health
+from functions.fixing.recovery import Recovered, identity, wait_for_health
 from functions.fixing.runner import Runner
 from functions.repairing.terms import Terms
-
-_RESUMED_WITHIN = timedelta(days=1)
 
 
 class Ending(enum.IntEnum):
@@ -64,25 +58,25 @@ class Session:
     unrecovered: set[AnyRef] = field(default_factory=set)
     report: Report | None = None
     has_acted: bool = False
+    resumed: set[tuple[str, ...]] = field(default_factory=set)  # findings, not to be planned anew
 
     def run(self) -> Ending:
-        folders = list(filter(self._is_meant, Folder.unfinished(self.api.connection.server)))
+        unfinished = Folder.unfinished(self.api.connection.server)
+        folders = [e for e in unfinished if e.course.is_meant_by(self.named, self.where.namespace)]
         for folder in folders:
             self._attempt(self._resume, folder)
         if self.endings <= {Ending.FINE} or not self.named:
-            self._go_through_the_findings({identity(e.course.finding) for e in folders}, folders)
+            self._go_through_the_findings(bool(folders))
         if unused := sorted(self.consent.given.keys() - self.consent.used):
             self.dialogue.say(f"No fix asked for --set {', '.join(unused)}.", Tone.WARNING)
         endings = self.endings | ({Ending.NOT_RECOVERED} if self.unrecovered else set())
         return next((each for each in Ending if each in endings), Ending.FINE)
 
-    def _go_through_the_findings(
-        self, resumed: set[tuple[str, ...]], folders: list[Folder]
-    ) -> None:
+    def _go_through_the_findings(self, has_resumed: bool) -> None:
         try:
             report = self.report = self._look(self.named)
         except UnknownName:
-            if folders:  # its steps have deleted what was named
+            if has_resumed:  # its steps have deleted what was named
                 return
             raise
         focus, handled = report.focus, set()
@@ -91,14 +85,14 @@ class Session:
             for each in report.ranked
             if _can_be_cured(each)
             and _fault(each.finding) not in handled
-            and identity(each.finding.summary()) not in resumed
+            and identity(each.finding.summary()) not in self.resumed
         ]:
             handled.add(_fault(waiting[0].finding))
             self.has_acted = False
             self._attempt(self._cure, waiting[0])
             if self.has_acted:
                 report = self.report = self._look(focus)
-        self._show_the_rest(report, is_all=not (handled or folders))
+        self._show_the_rest(report, is_all=not (handled or has_resumed))
 
     def _attempt(self, work: Callable[..., Ending], *arguments: object) -> None:
         """One fix that fails stops no other, unless the cluster itself is out of reach."""
@@ -112,7 +106,9 @@ class Session:
 
     def _cure(self, assessment: Assessment) -> Ending:
         finding = assessment.finding
-        self.dialogue.show_cause(assessment, with_remedy=False)
+        self.dialogue.show_cause(
+            assessment, with_remedy=bool(finding.fix and finding.fix.only_printed)
+        )
         if assessment.is_repairable:
             return self._repair(finding)
         assert finding.fix
@@ -133,7 +129,7 @@ class Session:
         return self._fix(finding, fix, chosen)
 
     def _fix(self, finding: Finding, fix: Fix, chosen: dict[str, str]) -> Ending:
-        course = self._course(finding, fix.steps, chosen)
+        course = replace(self._course(finding, fix.steps), chosen=chosen)
         if fix.sources:
             self.dialogue.show_at_source(fix.steps)
         if fix.sources and not self.consent.may_write_past_the_source():
@@ -149,31 +145,33 @@ class Session:
             return Ending.DECLINED
         if not self._may_run(course):  # a freeze may have begun while the person read
             return Ending.FINE
-        folder = Folder.make(course, finding.subject.name)
+        folder = Folder.make(course)
         with folder.held():
             return self._carry_out(folder)
 
     def _resume(self, folder: Folder) -> Ending:
         course, say = folder.course, self.dialogue.say
-        place = f"step {min(course.done + 1, len(course.steps))} of {len(course.steps)}"
+        place = f"step {course.place}"
         self.dialogue.begin(f"The fix of {course.names[0]} from {course.begun} stopped at {place}.")
         say(course.finding["problem"])
+        self.resumed.add(identity(course.finding))
         self.dialogue.show_steps(course.steps, course.done)
         with folder.held():
-            if datetime.now(UTC) - datetime.fromisoformat(course.begun) > _RESUMED_WITHIN:
+            if course.is_too_old:
                 say("That is over a day ago, so it is given up.", Tone.WARNING)
                 return self._give_up(folder)
             self.consent.check_against(course.chosen)
             if not self._may_run(course):
                 return Ending.FINE
             name = "" if self.named else course.names[0]
-            if self.consent.agrees_to(course.steps[course.done :], f"Go on from {place}?", name):
+            if self.consent.agrees_to(course.steps_left, f"Go on from {place}?", name):
                 return self._carry_out(folder) if self._may_run(course) else Ending.FINE
             if self.dialogue.confirm("Give this fix up, and leave the objects as they are now?"):
                 return self._give_up(folder)
             return Ending.DECLINED
 
     def _give_up(self, folder: Folder) -> Ending:
+        self.resumed.discard(identity(folder.course.finding))
         if not self.consent.is_dry_run:
             folder.course.is_over = True
             folder.save_progress()
@@ -191,8 +189,8 @@ class Session:
             self.dialogue.say("Nothing was written.")
             return Ending.DECLINED
         self.terms = self.terms.read_again(self.api)
-        course = replace(self._course(finding, steps, {}), tried=len(steps), is_over=True)
-        self._runner(Folder.make(course, finding.subject.name)).save_the_objects()
+        course = replace(self._course(finding, steps), tried=len(steps), is_over=True)
+        self._runner(Folder.make(course)).save_the_objects()
         self.has_acted = True
         with self.dialogue.progress() as show:
             result = repairs.repair(finding, self.api, self.terms, self._home, self.seconds, show)
@@ -208,7 +206,9 @@ class Session:
 
     def _may_run(self, course: Course) -> bool:
         self.terms = self.terms.read_again(self.api)
-        left = course.steps[course.done :]
+        left = course.steps_left
+        if refused := next(filter(None, map(refusal, left)), ""):
+            raise OpmedicError(f"a step is refused: {refused}")
         targets = [
             *course.guarded_by,
             *(each.target for each in left if each.writes and each.target),
@@ -228,54 +228,23 @@ class Session:
         self.has_acted = True
         if not runner.take_the_steps():
             return Ending.FAILED
-        is_well, words = self._wait_for_health(folder.course)
-        runner.note("", Progress.RECOVERED if is_well else Progress.NOT_RECOVERED, words)
+        after = self._wait_for_health(folder.course)
+        runner.note(
+            "", Progress.RECOVERED if after.is_well else Progress.NOT_RECOVERED, after.verdict
+        )
         return Ending.FINE
 
-    def _wait_for_health(self, course: Course) -> tuple[bool, str]:
-        kinds = {kind.name: kind for kind in OPERATOR_KINDS}
-        operators = {kinds[each.kind].ref(each.namespace, each.name) for each in course.operators}
-        seen = self.report.assessments if self.report else []
-        older = {identity(each.finding.summary()) for each in seen}
+    def _wait_for_health(self, course: Course) -> Recovered:
+        older = self.report.assessments if self.report else []
         with self.dialogue.waiting() as show:
-            look = self._looker(operators, course)
-            after = wait_for_health(look, course.finding, older, self.seconds, show)
-        report, took = after.report, f"({after.seconds:.0f} s)"
-        if after.is_well:
-            self.unrecovered -= operators
-            healthy = [each.ref.name for each in report.operators if each.state == State.HEALTHY]
-            again = f"{some_of(healthy)} {'are' if healthy[1:] else 'is'} healthy again {took}."
-            words = again if healthy else f"The fault is gone {took}."
-            self.dialogue.say(words, Tone.GOOD)
-            if waits := what_is_not_healthy(report):
-                self.dialogue.say(f"{waits}.", Tone.WARNING)
-            return True, words
-        failing = {e.ref for e in report.operators if e.state not in (State.HEALTHY, State.WAITING)}
-        self.unrecovered |= failing or {course.subject.ref}
-        state = what_is_not_healthy(report) or "not all of it could be read"
-        lead = "That fault is gone, but" if after.is_gone else f"After {self.seconds:g} s,"
-        self.dialogue.say(f"{lead} {state}.", Tone.ERROR)
-        for each in report.ranked:
-            cause = f"{each.finding.rule} on {each.finding.subject.ref}: {each.finding.evidence}"
-            self.dialogue.say(f"Blocked now by {cause}", Tone.WARNING)
-        return False, state
-
-    def _looker(self, operators: set[AnyRef], course: Course) -> Callable[[], Report]:
-        """It reads one namespace where that is enough, since it is asked again and again."""
-        homes = {course.finding["namespace"], *(each.namespace for each in operators)}
-        where = replace(self.where, namespace=homes.pop() if len(homes) == 1 else "")
-        declared = frozenset(each for each in operators if each.kind in WORKLOAD_KINDS)
-        focus = Focus(where.namespace, frozenset(operators), declared=declared)
-
-        def look() -> Report:
-            report = self._inspect(where, focus, lambda _: None)
-            if operators:
-                return report
-            own = identity(course.finding)
-            same = [each for each in report.assessments if identity(each.finding.summary()) == own]
-            return replace(report, operators=[], assessments=same)
-
-        return look
+            look = partial(self._inspect, show=lambda _: None)
+            after = wait_for_health(course, self.where, look, older, self.seconds, show)
+        self.unrecovered -= after.operators_back
+        self.unrecovered |= set() if after.is_well else after.operators_down or {course.subject.ref}
+        self.dialogue.say(after.verdict, Tone.GOOD if after.is_well else Tone.ERROR)
+        for text in after.details:
+            self.dialogue.say(text, Tone.WARNING)
+        return after
 
     def _look(self, named: Sequence[str] | Focus) -> Report:
         with self.dialogue.progress() as show:
@@ -283,7 +252,9 @@ class Session:
 
     def _inspect(self, where: Where, named: Sequence[str] | Focus, show: ShowProgress) -> Report:
         settings = self.terms.settings
-        return inspect_live(self.api, where, named, settings, False, show, is_restrained=True)
+        return inspect_live(
+            self.api.afresh(), where, named, settings, False, show, is_restrained=True
+        )
 
     def _show_the_rest(self, report: Report, is_all: bool) -> None:
         rest = [each for each in report.ranked if not _can_be_cured(each)]
@@ -300,31 +271,8 @@ class Session:
         if self.consent.is_dry_run:
             self.dialogue.say("This was a dry run: nothing was written.")
 
-    def _course(self, finding: Finding, steps: Sequence[FixStep], chosen: dict[str, str]) -> Course:
-        operators = [each for each in finding.affects if each.kind in OPERATOR_KINDS]
-        meant = [finding.subject.ref, *operators]
-        names = [finding.fix_name, *self.named] if len(self.named) == 1 else [finding.fix_name]
-        for ref in meant:
-            names += [short_name(ref), ref.name, f"{ref.kind.name.lower()}/{ref.name}"]
-        guards = [finding.subject.ref, *finding.guarded_by, *(link.ref for link in finding.chain)]
-        return Course(
-            id=secrets.token_hex(8),
-            server=self.api.connection.server,
-            begun=timestamp(datetime.now(UTC)),
-            finding=finding.summary(),
-            subject=Target.of(finding.subject.ref),
-            names=list(dict.fromkeys(names)),
-            operators=list(map(Target.of, operators)),
-            guarded_by=list(map(Target.of, dict.fromkeys(guards))),
-            chosen=chosen,
-            steps=list(steps),
-        )
-
-    def _is_meant(self, folder: Folder) -> bool:
-        course = folder.course
-        homes = {"", *(each.namespace for each in (course.subject, *course.operators))}
-        is_named = not self.named or not set(self.named).isdisjoint(course.names)
-        return is_named and self.where.namespace in homes
+    def _course(self, finding: Finding, steps: Sequence[FixStep]) -> Course:
+        return Course.of(finding, steps, self.api.connection.server, self.named)
 
     def _name_to_give(self, finding: Finding) -> str:
         """Nothing if the finding was named. To name a namespace is not to name all in it."""

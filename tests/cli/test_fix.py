@@ -7,6 +7,7 @@ import signal
 import stat
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 
@@ -16,7 +17,7 @@ from functions.sandbox import objects
 from functions.sandbox.controllers.rollouts import Rollouts, run_out_of_memory
 from functions.sandbox.operator import installed_operator, operator_group
 from tests.cli.support import Terminal, dead_catalog, may, serving_catalog
-from tests.support import killed
+from tests.support import faults, killed
 
 NS = objects.NAMESPACE
 ENOUGH = ("--set", "memory=1024Mi", "--yes")
@@ -237,6 +238,17 @@ def test_diagnose_waits(cluster, hungry, opmedic):
     assert result.exit_code == 3
     assert "mq is progressing" in result.words
     hungry()
+    cluster.forget_requests()
     result = wait("1h", "db")
+    logs = Counter(str((e.path, e.query)) for e in cluster.requests() if e.subresource == "log")
+    assert set(logs.values()) == {2}  # it looked twice, and read them afresh
     assert result.exit_code == 1
     assert "opmedic fix" in result.words
+
+
+def test_repair_waits_out_a_grace_period(cluster, opmedic):
+    faults.staged_wedged_upgrade(cluster)
+    assert opmedic("repair", "--yes", "--wait", "0.1s").exit_code == 3
+    assert not written(cluster)
+    result = opmedic.json("repair", "--yes", "--wait", "4s", OPMEDIC_GRACE_SECONDS="3")
+    assert [each["outcome"] for each in result["findings"]] == ["repaired"]

@@ -44,13 +44,15 @@ def test_tells_the_story_whatever_the_users_settings(tmp_path):
     assert result.returncode == 0, result.stdout + result.stderr
     lines = result.stdout.splitlines()
     labels = [line[:13].strip() for line in lines]
-    assert [labels.count(label) for label in ("stuck", "recovery", "held")] == [11, 8, 1]
+    assert [labels.count(label) for label in ("stuck", "recovery", "held")] == [11, 9, 1]
     message = " ".join(result.stdout.partition("   message ")[2].split())
     assert message.startswith("[demo] Stuck: payments/db")
     assert "Cure: Give it more memory" in message
     for part in ("• Subscription payments/db", "• Deployment", "128Mi memory limit"):
         assert part in message
     assert "Set the subject's namespace in ClusterRoleBinding cache-operator to caching" in message
+    assert "Fix: opmedic fix payments/db" in message
+    assert "db is healthy again" in message
     assert "The final state is right" in result.stdout
     assert max(map(len, lines)) <= 80
     assert_nothing_left(tmp_path)

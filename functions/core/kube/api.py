@@ -97,6 +97,12 @@ class Api:
         api.gaps = gaps
         return api
 
+    def afresh(self) -> "Api":
+        """The same, for another look: it has read no log and no custom resource yet."""
+        api = self.within(self.seconds_left)
+        api.gathered = Gathered()
+        return api
+
     @property
     def seconds_left(self) -> float:
         return self._deadline - time.monotonic()

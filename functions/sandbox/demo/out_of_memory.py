@@ -1,11 +1,11 @@
 """A fault that no repair can mend. The demo sets its states, as no container runs here."""
 
-from functions.sandbox import objects
 from functions.sandbox.client import Object
+from functions.sandbox.controllers.rollouts import run_out_of_memory
 from functions.sandbox.demo.faults import Fault, name_of, serving_catalog
 from functions.sandbox.demo.stage import DemoCluster
 from functions.sandbox.loader import load
-from functions.sandbox.operator import deployment_status, installed_operator, operator_group
+from functions.sandbox.operator import installed_operator, operator_group
 
 _RULE = "failing-operator-pod"
 
@@ -18,12 +18,6 @@ def out_of_memory(stage: DemoCluster, namespace: str) -> Fault:
         pod, _, deployment, csv, *_ = load(client, _running_operator("db", namespace))
         neighbour, *_ = load(client, _running_operator("mq", namespace))
 
-    def strike() -> None:
-        client.patch_status(pod, _killed_again_and_again())
-        client.patch_status(deployment, deployment_status(available=0))
-        waiting = {"reason": "InstallWaiting", "lastTransitionTime": objects.now()}
-        client.patch_status(csv, {"phase": "Installing", **waiting})
-
     def ending() -> str | None:
         reported = {(each["rule"], each["name"]) for each in stage.outcomes(namespace)}
         is_the_one_finding = reported == {(_RULE, name_of(pod))}
@@ -33,7 +27,7 @@ def out_of_memory(stage: DemoCluster, namespace: str) -> Fault:
         namespace,
         _RULE,
         "operator db is down, and its Subscription shows no error",
-        strike,
+        lambda: run_out_of_memory(client, csv, deployment, pod),
         [],
         ending,
         {"a healthy operator's pod": neighbour},
@@ -43,14 +37,3 @@ def out_of_memory(stage: DemoCluster, namespace: str) -> Fault:
 def _running_operator(package: str, namespace: str) -> list[Object]:
     """From its pod up to its Subscription."""
     return list(reversed(installed_operator(package, namespace, workload=f"{package}-operator")))
-
-
-def _killed_again_and_again() -> Object:
-    (container,) = objects.pod_status()["containerStatuses"]
-    container |= {
-        "ready": False,
-        "restartCount": 5,
-        "state": {"waiting": {"reason": "CrashLoopBackOff"}},
-        "lastState": {"terminated": {"reason": "OOMKilled", "exitCode": 137}},
-    }
-    return {"conditions": [objects.condition("Ready", "False")], "containerStatuses": [container]}

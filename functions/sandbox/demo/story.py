@@ -1,5 +1,6 @@
 """Plays the faults one scene at a time, and tells only what it observed."""
 
+import re
 import time
 from collections.abc import Callable
 from typing import Protocol
@@ -8,6 +9,7 @@ from functions.sandbox.audit import Request
 from functions.sandbox.client import Object, address
 from functions.sandbox.demo import faults
 from functions.sandbox.demo.faults import Fault
+from functions.sandbox.demo.fix import run_fix
 from functions.sandbox.demo.missing_permission import missing_permission
 from functions.sandbox.demo.out_of_memory import out_of_memory
 from functions.sandbox.demo.stage import DemoCluster
@@ -73,6 +75,7 @@ class Story:
             scene("A catalog belongs on other nodes", faults.misplaced_catalog, "marketplace")
             scene("A bundle fails to unpack", faults.failed_unpack, "slow-registry")
             self._explanation()
+        self._fix("payments/db")
         self._ready_but_idle()
 
     def _on_event(
@@ -144,6 +147,19 @@ class Story:
         for text in filter(None, told["message"].splitlines()):
             say("", text)
         say("time", f"{seconds:.2f} s from the fault")
+
+    def _fix(self, name: str) -> None:
+        say, arguments = self._narrator.say, (name, "--set", "memory=512Mi", "--yes")
+        self._narrator.scene("A person runs the fix that the message names")
+        say("command", " ".join(["opmedic", "fix", *arguments]))
+        run = run_fix(self._stage, *arguments, f"--wait={PATIENCE}s")
+        if run.returncode:
+            raise WaitedInVain(f"opmedic fix exited {run.returncode}: {run.stdout} {run.stderr}")
+        # The cause was told in the last scene, and the saved files go with the cluster.
+        steps, progress = run.stdout.strip().split("\n\n")[-2:]
+        for step in re.split(r"\n(?=  \d)", steps):
+            say("step", " ".join(step.split()))
+        say("recovery", progress.splitlines()[-1])
 
     def _ready_but_idle(self) -> None:
         say = self._narrator.say
