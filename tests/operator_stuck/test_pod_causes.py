@@ -204,6 +204,12 @@ CAUSES = {
         "broken-image",
         "/manager",
     ),
+    "no command": (crashing(ended(127), said("sh: 1: curl: not found")), "broken-image", "curl"),
+    "a shell ran a part of a password": (
+        crashing(ended(127), said("sh: 1: x7Kq29: not found")),
+        "crashing",
+        "not known",
+    ),
     "a variable, by its termination message": (
         crashing(ended(1, message="WATCH_NAMESPACE must be set")),
         "missing-variable",

@@ -44,6 +44,11 @@ https://chat.example.com/hooks/«xk3j9d8s7f»
 https://example.com/notify/«aB3dE6gH9jK2mN5pQ8sT»/now
 run --db-password «swordfish» --db-host db
 run --token=«abc» -api-key «abc»
+run --db-password   «swordfish»  --db-host db
+[('user', 'app'), ('password', '«swordfish»')]
+https://s3.example.com/b?X-Goog-Signature=«0f3a»&X-Goog-Expires=60
+error loading credentials: NoCredentialProviders: no valid providers, DB_PASS=«hunter2»
+failed to read password: timeout, DB_PASS=«hunter2»
 args: ["--password","«swordfish»","--verbose"]
 curl -u app:«hunter2» example.com
 mysql -h db -u app -p«hunter2» app

@@ -61,7 +61,8 @@ def _masked_location(location: str) -> str:
 def _masked_parameter(parameter: re.Match[str]) -> str:
     lead, name, value = parameter.groups()
     is_long = len(value) >= _LONG_VALUE and not _LONG_BUT_HARMLESS.fullmatch(name)
-    return lead + MASK if is_long or name.lower() in _SECRET_PARAMETERS else parameter[0]
+    is_named = name.lower().rpartition("-")[2] in _SECRET_PARAMETERS  # as in X-Amz-Signature
+    return lead + MASK if is_long or is_named else parameter[0]
 
 
 def _masked_login(found: re.Match[str]) -> str:

@@ -39,10 +39,10 @@ _QUOTE = r"""(?:\\{0,7}["'])?"""
 _SEPARATOR = re.compile(
     rf"""(?:\x1b\[\d*m)?(?:
         (?P<field>{_QUOTE},?\s{{0,40}}{_QUOTE}[Vv]alue{_QUOTE}:\ ?|\]?:\ Invalid\ value:\ )
-      | (?P<assigned>{_QUOTE}\ {{0,40}}(?:=>|:=|=)(?:\ (?![\w.-]{{1,40}}=))?
+      | (?P<assigned>{_QUOTE}\ {{0,40}}(?:=>|:=|=)(?:[ \t](?![\w.-]{{1,40}}=))?
           | \\{{0,7}}["']\ ?:\ {{0,40}}|>)
       | (?P<colon>:(?:\ [|>]-?\n)?[ \t]{{0,40}})
-      | (?P<space>\\{{0,7}}["'],\ ?|\ (?:is\ |was\ |(?i:by)\ )?)
+      | (?P<space>\\{{0,7}}["'],\ ?|[ \t]{{1,40}}+(?:is\ |was\ |(?i:by)\ )?)
     )(?:\[(?!REDACTED))?(?:b(?=["']))?""",
     re.VERBOSE,
 )
@@ -70,13 +70,17 @@ _START_OF_A_CAUSE = re.compile(
     r"(?:is|was|not|must|may|can(?:not|'t)?|could(?:n't)?|does|has|too|the|an?|and|or|for|to|in"
     r"|flag|field|value|variable|environment|required|requires|missing|empty|unset|invalid|wrong"
     r"|incorrect|expired|failed|error|unable|unexpected|secrets?|key|open|read|access|permission"
-    r"|password|authentication|unauthorized|forbidden|denied|connection|context|dial|get|EOF)"
+    r"|password|authentication|unauthorized|forbidden|denied|connection|context|dial|get|EOF"
+    r"|timeout|timed)"
     r"(?:[,.:;)]?(?:\s|\Z)|\\?\")",
     re.IGNORECASE,
 )
+# Such as `NoCredentialProviders: no valid providers` and `ExpiredToken: it has expired`.
+_ERROR_CODE = re.compile(r"(?:[A-Z][a-z]{1,20}){2,8}: [A-Za-z]")
 # Of a Secret or of a variable, where a message says which one it means.
 _OBJECT_NAME = re.compile(rf"{_QUOTE}[a-z]{{1,63}}(?:[-./][a-z]{{1,63}}){{1,9}}(?![\w/.@-])")
 _LACK = re.compile(r"(?:missing|required|unknown|no such|not found|not find|not set)[a-z ]*$", re.I)
+_END_OF_PAIR = re.compile(r"""["'][^"'\n]{1,200}["']\)""")
 _NOT_A_WORD = re.compile(r"[^\s\d\"']{0,40}\d")
 _NEXT_WORD = re.compile(r"""(?:\\{0,7}["'])?([\w+/=-]{0,80})""")
 _LONG_HEX = re.compile(r"[\da-f]{32,}|[\da-f]{8}-[\da-f-]{27}")
@@ -139,6 +143,8 @@ def _is_secret(name: re.Match[str], holds: _Holds, separator: re.Match[str]) -> 
         return False
     if _START_OF_A_CAUSE.match(text, start):
         return False
+    if holds == _Holds.TOKEN and _ERROR_CODE.match(text, start):
+        return False
     if _LACK.search(text[max(name.start() - 40, 0) : name.start()]):
         return _is_random(text, start)
     is_header = name[0].lower().endswith("authorization") and _BARE.match(text, start, start + 12)
@@ -152,8 +158,9 @@ def _follows_as_a_word(name: re.Match[str], holds: _Holds, separator: re.Match[s
     if name[0].startswith("-"):
         is_flag = text[start : start + 9].lstrip("\\\"'").startswith("-")
         return not (is_flag or _START_OF_A_CAUSE.match(text, start))
-    if not separator["space"].startswith(" "):  # the next in a list of names
-        return False
+    if not separator["space"].startswith((" ", "\t")):  # the next in a list of names, or a pair
+        is_pair = text.endswith(("('", '("'), 0, name.start()) and _END_OF_PAIR.match(text, start)
+        return bool(is_pair) and holds == _Holds.PASSWORD
     is_quoted = text.startswith(("'", '"', '\\"'), start)
     if name[0].lower() == "identified":
         return is_quoted

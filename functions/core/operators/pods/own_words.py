@@ -57,9 +57,10 @@ _LAST_WORDS = (
         r"error while loading shared libraries|version .GLIBC_[\d.]+' not found",
         "its image lacks a library that it needs",
     ),
-    (
+    (  # only what looks like a command: a shell also runs the rest of a password that holds a `;`
         "broken-image",
-        r"(?m)sh: (?:(?:line )?\d+: )?(?:exec: )?([-\w./]{1,200}): (?:command )?not found$",
+        r"(?m)sh: (?:(?:line )?\d+: )?(?:exec: )?(\.?/[-\w./]{1,200}|[a-z][-a-z_.]{0,40}\d?): "
+        r"(?:command )?not found$",
         r"its image has no command \1",
     ),
     (
