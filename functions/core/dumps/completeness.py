@@ -25,6 +25,7 @@ from functions.core.resources.subscriptions import Subscription
 _OLM_GROUPS = ("operators.coreos.com", "olm.operatorframework.io")
 # With OLM's kinds, what a must-gather asks for in the whole cluster.
 _GATHERED_WHOLE = ("nodes", "apiservices.apiregistration.k8s.io", "leases.coordination.k8s.io")
+_IN_EVERY_LIST = ((CONFIG_MAP, ROOT_CA), (NAMESPACE, "kube-system"))
 _GROUP_MEMBER_LABEL = "olm.operatorgroup.uid/"
 
 
@@ -52,13 +53,14 @@ class Contents:
         elif _may_be_selected(items):
             return
         # kubectl takes no names with -A.
-        if kind or _spans_namespaces(items) or _shows_whole_kinds(items, is_from_kubectl):
+        is_whole = _shows_whole_kinds(items) or (not is_from_kubectl and _is_a_saved_state(items))
+        if kind or is_whole or _spans_namespaces(items):
             self.whole.update(scope(obj.kind, obj.namespace) for obj in items)
         self.lists.update(_asked_of_every_namespace(items))
 
     def add_loose(self, objects: Sequence[Object]) -> None:
-        """Those that are in no List."""
-        if not _may_be_selected(objects) and _shows_whole_kinds(objects, is_from_kubectl=False):
+        """Those that are in no List, as when the output of several commands is joined."""
+        if not _may_be_selected(objects) and _shows_whole_kinds(objects):
             self.whole.update(scope(obj.kind, obj.namespace) for obj in objects)
 
 
@@ -118,14 +120,16 @@ _SHOWN_BY_TREE = {
 }
 
 
-def _shows_whole_kinds(items: Sequence[Object], is_from_kubectl: bool) -> bool:
+def _shows_whole_kinds(items: Sequence[Object]) -> bool:
+    """Every list of ConfigMaps or Namespaces has these, and nobody asks for them by name."""
+    return any((obj.kind, obj.name) in _IN_EVERY_LIST for obj in items)
+
+
+def _is_a_saved_state(items: Sequence[Object]) -> bool:
+    """A List that a script has made of a state with its surroundings is not about a few names."""
     kinds = {obj.kind for obj in items}
-    if any((obj.kind, obj.name) == (CONFIG_MAP, ROOT_CA) for obj in items):
-        return True
-    # A state that a script has saved with its surroundings is not about a few names.
-    surroundings = {NAMESPACE} if is_from_kubectl else {NAMESPACE, NODE}
-    has_an_install = not is_from_kubectl and sum(k.group in _OLM_GROUPS for k in kinds) > 2
-    return has_an_install or (len(kinds) > 1 and not kinds.isdisjoint(surroundings))
+    has_an_install = sum(kind.group in _OLM_GROUPS for kind in kinds) > 2
+    return has_an_install or (len(kinds) > 1 and not kinds.isdisjoint([NAMESPACE, NODE]))
 
 
 def _spans_namespaces(items: Sequence[Object]) -> bool:

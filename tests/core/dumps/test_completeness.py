@@ -16,6 +16,7 @@ from tests.support.dumps import as_list, as_yaml, save, save_tree, typed_list
 from tests.support.table import KINDS
 
 HERE = objects.namespace(objects.NAMESPACE)
+SYSTEM = objects.namespace("kube-system")
 CATALOG = objects.catalog_source("a", "olm")
 SEEN = objects.subscription(status={"lastUpdated": objects.LONG_AGO})
 
@@ -75,7 +76,10 @@ WAITING, LOCK = objects.pod("waiting"), objects.lock(objects.pod())
     [
         pytest.param([from_kubectl(LOCK, WAITING)], False, id="by name"),
         pytest.param([from_kubectl(LOCK, WAITING, objects.node())], False, id="with the node"),
+        pytest.param([from_kubectl(HERE, LOCK, WAITING)], False, id="with the namespace"),
+        pytest.param([from_kubectl(HERE, SYSTEM, LOCK, WAITING)], True, id="all namespaces"),
         pytest.param([LOCK, WAITING], False, id="one by one"),
+        pytest.param(["".join(map(as_yaml, [LOCK, WAITING, objects.node()]))], False, id="+ node"),
         pytest.param([as_yaml(LOCK) + as_yaml(WAITING) + as_yaml(CATALOG)], False, id="joined"),
         pytest.param([from_kubectl(LOCK, root_ca()), from_kubectl(WAITING)], False, id="by label"),
         pytest.param([from_kubectl(WAITING, LOCK, root_ca())], True, id="whole kinds"),
