@@ -7,6 +7,7 @@ from functions.core.resources.install_plans import INSTALL_PLAN, InstallPlan
 from functions.core.resources.subscriptions import Subscription, names
 
 _FIRST_LOOK = timedelta(minutes=1)  # OLM acts on a new Subscription within seconds
+_SAME_LOOK = timedelta(seconds=10)  # and writes what it misses within one or two
 
 
 def idle_plans(subscription: Subscription, view: View) -> list[InstallPlan] | None:
@@ -43,7 +44,12 @@ def never_had_its_csv(subscription: Subscription, now: datetime) -> bool:
         return False  # OLM has looked, and missed only the plan
     else:
         missed = now
-    return bool(subscription.created and missed - subscription.created <= _FIRST_LOOK)
+    if not (created := subscription.created):
+        return False
+    plan_missed = subscription.condition("InstallPlanMissing").since
+    if plan_missed and created <= plan_missed < missed - _SAME_LOOK:
+        return False  # it had looked before, and the CSV was there
+    return missed - created <= _FIRST_LOOK
 
 
 def blocked_by(subscription: Subscription, view: View) -> tuple[str, ...]:

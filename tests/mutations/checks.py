@@ -267,6 +267,7 @@ _PODS_AND_LOCKS = [
         LOCKS,
         {
             "the holder has the lock's uid": ("holder.uid != ref.uid or ", ""),
+            "a deleted namespace is left": (" or is_in_a_deleted_namespace(lock, view)", ""),
             "the holder is terminal": (" or not holder.is_terminal", ""),
             "a healthy restart is left": ("not holder.is_slow_to_go(context.now)", "False"),
             "a dead pod's ConfigMap is a lock": ("lock.is_lock:\n        if", "True:\n        if"),
@@ -381,7 +382,7 @@ _OLM = [
         {
             "a Subscription is not being deleted": ("subscription.is_being_deleted", "False"),
             "its namespace is not being deleted": (
-                "if _namespace_is_terminating(subscription, view):",
+                "if is_in_a_deleted_namespace(subscription, view):",
                 "if False:",
             ),
             "its catalog is a guard": (", finding.subject.catalog]", "]"),

@@ -1,4 +1,13 @@
-from functions.sandbox.objects import condition, lock, node, pod, reference, replica
+from functions.sandbox.objects import (
+    NAMESPACE,
+    condition,
+    lock,
+    namespace,
+    node,
+    pod,
+    reference,
+    replica,
+)
 from tests.support.table import EARLIER, JUST_NOW, LATER, findings, table_test
 
 LEASE = {"annotations": {"control-plane.alpha.kubernetes.io/leader": "{}"}}
@@ -12,6 +21,7 @@ AFTER_GRACE = "stale-leader-lock on l after grace: delete l"
 REPORTED = "stale-leader-lock on l after grace: no write"
 APP = {"labels": {"app": "db"}}
 TWIN = pod("t", metadata=APP)
+GOING = namespace(NAMESPACE) | {"status": {"phase": "Terminating"}}
 UNREACHABLE = "unreachable-leader on l: no write"
 
 
@@ -44,6 +54,7 @@ test_stale_leader_lock = table_test(
     {
         "node shutdown": (held(reason="Terminated"), RELEASE),
         "no reason": (held(), RELEASE),
+        "its namespace is being deleted": ([*held(), GOING],),
         "succeeded": (held("Succeeded"), RELEASE),
         "on a lost node": ([*held(), node(ready=False)], RELEASE),
         "controller: false": (owned(reference(DEAD) | {"controller": False}), RELEASE),

@@ -275,6 +275,7 @@ def why_only_reported(objects, rules=""):
         pytest.param([db(metadata=OWN), PLAN], id="its plan is still there"),
         pytest.param([plan_missed(AT_ITS_START, MONTHS_LATER)], id="its plan was never there"),
         pytest.param([plan_missed(AT_ITS_START, "2024-03-02T09:05:00Z")], id="after five minutes"),
+        pytest.param([plan_missed(AT_ITS_START, "2024-03-02T09:00:40Z")], id="in its first minute"),
         pytest.param(
             [plan_missed(AT_ITS_START, state="AtLatestKnown", creationTimestamp=JUST_NOW)],
             id="OLM saw the CSV, and has not yet missed it",

@@ -4,13 +4,12 @@ import functools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from functions.core.model.errors import Forbidden
 from functions.core.model.findings import Finding
 from functions.core.model.function import Change, Lookup
 from functions.core.model.objects import AnyRef
 from functions.core.model.rule import Context
 from functions.core.model.view import View
-from functions.core.resources.cluster import NAMESPACE
+from functions.core.operators.namespaces import is_in_a_deleted_namespace
 from functions.core.resources.subscriptions import SUBSCRIPTION, Subscription
 
 Check = Callable[[Subscription, View, Context], Iterator[Finding]]
@@ -33,7 +32,7 @@ def subscription_check(check: Check) -> Check:
     def careful(subscription: Subscription, view: View, context: Context) -> Iterator[Finding]:
         for finding in () if subscription.is_being_deleted else check(subscription, view, context):
             # Asked last, so that a healthy Subscription costs no read of its namespace.
-            if _namespace_is_terminating(subscription, view):
+            if is_in_a_deleted_namespace(subscription, view):
                 return
             if isinstance(finding.subject, Subscription) and finding.subject.source:
                 guards = dict.fromkeys([*finding.guarded_by, finding.subject.catalog])
@@ -43,11 +42,3 @@ def subscription_check(check: Check) -> Check:
             yield finding.affecting([culprit, *blocked])
 
     return careful
-
-
-def _namespace_is_terminating(subscription: Subscription, view: View) -> bool:
-    try:
-        namespace = view.get(NAMESPACE.ref("", subscription.namespace))
-    except Forbidden:
-        return False  # a tenant still gets a diagnosis; the check for opt-outs stops any write
-    return bool(namespace and namespace.is_terminating)

@@ -9,6 +9,7 @@ from functions.core.model.rule import Context, rule
 from functions.core.model.settings import Mode
 from functions.core.model.view import TolerantView, View
 from functions.core.operators import affected
+from functions.core.operators.namespaces import is_in_a_deleted_namespace
 from functions.core.operators.pods.ends import with_told_end
 from functions.core.resources.cluster import NODE
 from functions.core.resources.config_maps import CONFIG_MAP, ConfigMap
@@ -41,7 +42,7 @@ def _completed(finding: Finding, view: TolerantView) -> Finding:
 )
 def stale_leader_lock(lock: ConfigMap, view: View, context: Context) -> Iterator[Finding]:
     # Safe because no pod can think itself the leader: one that merely has the holder's name does.
-    if not (ref := lock.holder):
+    if not (ref := lock.holder) or is_in_a_deleted_namespace(lock, view):
         return
     holder = view.get(ref)
     if not holder:
