@@ -9,7 +9,7 @@ from functions.core.model.errors import OpmedicError
 from functions.core.model.findings import Finding
 from functions.core.model.gaps import Gaps
 from functions.core.model.objects import AnyKind, AnyRef, Object
-from functions.core.model.operators import State
+from functions.core.model.operators import Stage, State
 from functions.core.model.recovery import Progress, RecoveryState
 from functions.core.model.view import View, get_if_installed
 from functions.core.operators.recoveries import catalog_serves
@@ -17,10 +17,11 @@ from functions.core.records.findings import Aftermath, OpenFinding
 from functions.core.records.outbox import Name, key_of
 from functions.core.resources.catalogs import CatalogSource
 from functions.core.resources.pods import POD, Pod
-from functions.core.resources.workloads import Deployment
+from functions.core.resources.workloads import Workload
 
-# A broken pod's successor is Ready too, until it first fails.
+# A broken pod's successor is Ready too, until it first fails or its log shows the error again.
 _STEADY = timedelta(minutes=2)
+_HIDDEN_BY_A_RESTART = (Stage.LEADERSHIP, Stage.WORK)
 
 
 def aftermath_of(record: OpenFinding, rules: RuleSet, view: LiveView) -> Aftermath | None:
@@ -50,18 +51,20 @@ def _still_down(
     record: OpenFinding, present: list[Object], rules: RuleSet, view: View, now: datetime
 ) -> Iterator[str]:
     """That no rule finds anything proves nothing: a new pod may not have failed yet."""
-    if recovery := rules.rules[record.summary.rule].recovery:
+    rule = rules.rules[record.summary.rule]
+    if recovery := rule.recovery:
         for target in _named(record, [recovery.kind])[:1]:
             yield from _if_pending(recovery.check(target, view))
         return
-    judges_operators = any(rule.is_about_operators for rule in rules.rules.values())
+    judges_operators = any(each.is_about_operators for each in rules.rules.values())
+    needs_time = record.summary.kind == POD.name or rule.stage in _HIDDEN_BY_A_RESTART
     for obj in (each for each in present if not each.is_being_deleted):
         operator = rules.state_of(obj, view, now) if judges_operators else None
         if operator and operator.state not in (State.HEALTHY, State.WAITING):
             yield f"{obj.ref} is {operator.state}: {operator.why}"
         if isinstance(obj, CatalogSource) and record.lasts_under == Name(**obj.ref.summary()):
             yield from _if_pending(catalog_serves(obj.ref, view))
-        if isinstance(obj, Deployment) and record.summary.kind == POD.name:
+        if isinstance(obj, Workload) and needs_time:
             yield from _just_started(obj.pods(view), now)
 
 

@@ -35,6 +35,35 @@ def test_a_pod_that_is_replaced_by_one_as_broken_changes_nothing(cluster, record
     assert len({each["subject"]["name"] for each in sink.events}) == 2
 
 
+def test_a_restart_of_an_operator_that_did_no_work_is_not_yet_a_cure(cluster, records, sink):
+    def start(since):
+        operator.become_ready(since)
+        (container,) = objects.pod_status()["containerStatuses"]
+        container["state"] = {"running": {"startedAt": since}}
+        cluster.patch_status(operator.pod, {"containerStatuses": [container]})
+
+    def renewed(time):
+        holder = f"{operator.pod['metadata']['name']}_1"
+        micro = time.replace("Z", ".000000Z")
+        return {"holderIdentity": holder, "renewTime": micro, "leaseDurationSeconds": 15}
+
+    operator = BrokenOperator(cluster)
+    start(objects.LONG_AGO)
+    spec = renewed(objects.LONG_AGO)
+    lease = cluster.create(
+        objects.build("coordination.k8s.io/v1", "Lease", "db", "team-a", spec=spec)
+    )
+    tick(cluster, EXPLAIN, sink)
+    start(objects.now())
+    tick(cluster, EXPLAIN, sink)
+    assert phases(records) == {"leaderless-operator": "open"}
+
+    start(objects.LONG_AGO)
+    cluster.patch(lease, {"spec": renewed(objects.now())})
+    tick(cluster, EXPLAIN, sink)
+    assert sink.types(records) == ["opened", "closed"]
+
+
 def test_a_fault_that_gives_way_to_another_is_not_resolved(cluster, records, sink):
     operator = BrokenOperator(cluster)
     tick(cluster, EXPLAIN, sink)
