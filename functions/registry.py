@@ -40,6 +40,13 @@ def load_settings(environ: Mapping[str, str] = os.environ) -> Settings:
     return read_settings(environ, {name: rule.can_repair for name, rule in RULES.items()})
 
 
+def load_installed_settings(environ: Mapping[str, str] = os.environ) -> Settings:
+    """For a process that serves in the cluster. It reads logs and resources only on request."""
+    unasked = {"OPMEDIC_READ_LOGS": "false", "OPMEDIC_READ_GROUPS": "none"}
+    off = {name: value for name, value in unasked.items() if not environ.get(name, "").strip()}
+    return load_settings({**environ, **off})
+
+
 def load_rules(settings: Settings, functions: Collection[Function] = FUNCTIONS.values()) -> RuleSet:
     """The rules of these functions, less those that are off."""
     modes = {name: settings.modes.get(name, rule.default) for name, rule in RULES.items()}

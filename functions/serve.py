@@ -11,13 +11,13 @@ from functions.core.hosts import http
 from functions.core.hosts.service import FunctionService
 from functions.core.model.errors import SettingsError
 from functions.core.model.function import Function
-from functions.registry import load_rules, load_settings
+from functions.registry import load_installed_settings, load_rules
 
 
 def serve(function: Function) -> Callable[[flask.Request], object]:
     @functools.cache
     def service() -> FunctionService:
-        settings = load_settings()
+        settings = load_installed_settings()
         return FunctionService(function, load_rules(settings, [function]), settings)
 
     def target(request: flask.Request) -> flask.Response:

@@ -29,7 +29,7 @@ from functions.core.reporting.log import JsonLog
 from functions.core.reporting.telemetry import Telemetry
 from functions.diagnosis.installed import FollowedInstallation, Installation
 from functions.finding_changed.notifier import Notifier
-from functions.registry import FUNCTIONS, load_rules, load_settings
+from functions.registry import FUNCTIONS, load_installed_settings, load_rules, load_settings
 
 _SIGNALS = (signal.SIGTERM, signal.SIGINT)
 _EXAMPLES = """\b
@@ -74,7 +74,8 @@ def run(
     repair back. It prints readable lines on a terminal, and JSON lines elsewhere.
     """
     with terminal.exit_on_error():
-        settings, registry = load_settings(), CollectorRegistry()
+        settings = load_settings() if uses_a_kubeconfig(kubeconfig) else load_installed_settings()
+        registry = CollectorRegistry()
         is_live_view = settings.dry_run and uses_a_kubeconfig(kubeconfig)
         connect = ReadOnlyConnection if is_live_view else Connection
         connection = connect(kubeconfig, context, as_user, as_groups)

@@ -155,3 +155,27 @@ def test_resume_goes_on_where_time_ran_out(cluster, opmedic, monkeypatch):
         met += [each["name"][0] for each in logged if each.get("rule") == "dead-catalog-pod"]
         assert logged[-1]["complete"] is False
     assert met == ["a", "b", "c"]
+
+
+def test_it_finds_the_records_of_an_install_in_another_namespace(cluster, opmedic, monkeypatch):
+    def binding(role, namespace):
+        return objects.build(
+            "rbac.authorization.k8s.io/v1",
+            "ClusterRoleBinding",
+            role,
+            None,
+            metadata={"labels": {"app.kubernetes.io/part-of": "opmedic"}},
+            roleRef={"kind": "ClusterRole", "name": role},
+            subjects=[{"kind": "ServiceAccount", "name": "a", "namespace": namespace}],
+        )
+
+    monkeypatch.setattr("functions.core.records.home.DEFAULT_NAMESPACE", "absent")
+    assert opmedic.json("history")["records_namespace"] == "default"
+
+    cluster.ensure_namespace("ops")
+    cluster.load(binding("opmedic-notify", "ops"), binding("opmedic-diagnose", "ci"))
+    cluster.load(*dead_catalog())
+    opmedic("repair", "--yes")
+    assert cluster.list("Lease", "ops", "opmedic/type=budget")
+    history = opmedic.json("history")
+    assert (history["records_namespace"], len(history["repairs"])) == ("ops", 1)

@@ -6,7 +6,7 @@ import pytest
 
 from functions.core.model.evidence import Evidence, Reach
 from functions.core.model.settings import Settings
-from functions.registry import FUNCTIONS, load_rules, load_settings
+from functions.registry import FUNCTIONS, load_installed_settings, load_rules, load_settings
 from tests.install.manifests import by_name, chart, environment, helm_template
 
 EXPLAIN = {"logs": True, "customResourceGroups": ["example.com", "a.io"]}
@@ -22,6 +22,13 @@ RIGHTS = {
 
 def reach(objects):
     return load_settings(environment(objects, "explain-operator")).reach
+
+
+def test_a_function_reads_neither_without_the_chart_unless_it_is_asked():
+    unasked = load_installed_settings({"OPMEDIC_READ_LOGS": ""})
+    assert unasked.reach == Reach(logs=False, groups=frozenset())
+    asked = load_installed_settings({"OPMEDIC_READ_LOGS": "true", "OPMEDIC_READ_GROUPS": "a.io"})
+    assert asked.reach == Reach(logs=True, groups=frozenset(["a.io"]))
 
 
 def test_by_default_neither_is_read_or_granted():

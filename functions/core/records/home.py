@@ -6,13 +6,16 @@ from typing import Any
 
 from functions.core.kube.api import Api, Query
 from functions.core.kube.live import objects
-from functions.core.model.errors import Conflict
+from functions.core.model.errors import Conflict, Forbidden
 from functions.core.model.objects import AnyRef, Ref
 from functions.core.model.settings import Settings
 from functions.core.resources.cluster import NAMESPACE
+from functions.core.resources.rbac import CLUSTER_ROLE_BINDING
 from functions.core.resources.records import LEASE, Lease
 
 DEFAULT_NAMESPACE = "opmedic"
+_PART_OF_OPMEDIC = "app.kubernetes.io/part-of=opmedic"
+_ROLE_FOR_PEOPLE = "opmedic-diagnose"
 _REMEMBERED = 128
 
 
@@ -23,7 +26,7 @@ class Home:
 
     def __init__(self, settings: Settings, user: str = "") -> None:
         self.user = user
-        self._known = settings.namespace
+        self._known, self._has_searched = settings.namespace, False
         self.last_seen: dict[AnyRef, Lease] = {}  # guesses, on which no decision rests
         # The objects whose grace runs, as far as this process has seen. Sweeps tell it the rest.
         self.waiting: set[AnyRef] = set()
@@ -41,6 +44,8 @@ class Home:
         self._known = self._known or api.connection.account_namespace
         if not self._known and api.get(NAMESPACE.ref("", DEFAULT_NAMESPACE)):
             self._known = DEFAULT_NAMESPACE
+        if not (self._known or self._has_searched):
+            self._known, self._has_searched = _installed_in(api), True
         return self._known or api.connection.context_namespace
 
     def get(self, api: Api, ref: Ref[Lease]) -> Lease | None:
@@ -58,6 +63,17 @@ class Home:
     def delete(self, api: Api, lease: Lease) -> None:
         preconditions = {"uid": lease.uid, "resourceVersion": lease.resource_version}
         api.delete(lease.ref, {"preconditions": preconditions})
+
+
+def _installed_in(api: Api) -> str:
+    """By the accounts that its ClusterRoleBindings name, since no tenant can make one of those."""
+    try:
+        bindings = list(objects(api, Query(CLUSTER_ROLE_BINDING, "", _PART_OF_OPMEDIC)))
+    except Forbidden:
+        return ""
+    ours = (each for each in bindings if each.role_name != _ROLE_FOR_PEOPLE)
+    namespaces = {namespace for each in ours for namespace, _ in each.accounts}
+    return namespaces.pop() if len(namespaces) == 1 else ""
 
 
 class MemoryHome(Home):
