@@ -141,9 +141,8 @@ def _is_secret(name: re.Match[str], holds: _Holds, separator: re.Match[str]) -> 
         return _follows_as_a_word(name, holds, separator)
     if text.endswith(("/", ":"), 0, name.start()):  # an image's tag, a port, or a part of a user
         return False
-    if _START_OF_A_CAUSE.match(text, start):
-        return False
-    if holds == _Holds.TOKEN and _ERROR_CODE.match(text, start):
+    is_a_code = holds == _Holds.TOKEN and _ERROR_CODE.match(text, start)
+    if is_a_code or _START_OF_A_CAUSE.match(text, start):
         return False
     if _LACK.search(text[max(name.start() - 40, 0) : name.start()]):
         return _is_random(text, start)
