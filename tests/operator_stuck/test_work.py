@@ -51,6 +51,17 @@ MARKED = {"metadata": {"labels": {"opmedic/operator": "true"}}}
 NAMED = {"metadata": {"name": "db-operator"}}
 OWNER = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "db-operator-1"}
 NAMED_POD = {"metadata": {"ownerReferences": [OWNER]}}
+KOPF = "[2024-12-31 23:00:00,500] kopf.objects         [{}] [shop/{}] {}"
+THROTTLES = f"Throttling for 1 seconds due to an unexpected error: {forbidden('create')}"
+GIVES_UP = stamped(KOPF.format("ERROR   ", "new", THROTTLES), 3600) + stamped(
+    KOPF.format("INFO    ", "new", "Throttling is over."), 3599
+)
+
+
+def then_handles(name):
+    return logs(GIVES_UP + stamped(KOPF.format("INFO    ", name, "Creation is processed"), 60))
+
+
 MISBOUND = h.binding("db", ("default", "db"))
 
 test_missing_permission = table(
@@ -124,6 +135,8 @@ test_missing_permission = table(
             running(binding=None, role={"metadata": {"name": "db-db"}}),
             lacks("role-not-bound"),
         ),
+        "kopf gave up an hour ago": (running(then_handles("other")), lacks("no-rule")),
+        "and has handled it since": (running(then_handles("new")),),
         "no log: no binding": (running(binding=None), lacks("role-not-bound")),
         "no log: a stray binding beside a good one": (
             running(h.binding("stray", ("default", "db"), role=("ClusterRole", "db"))),

@@ -36,6 +36,14 @@ def broken(folder, build, label):
     return saved(folder, chart, {**label, "root": root})
 
 
+def state_of(chart, folder):
+    files = [str(saved(folder, chart, {}).folder)]
+    report = inspect_files(files, NOW, Where(), [], Settings(), lambda _: None)
+    (operator,) = report.operators
+    assert len(report.assessments) == (operator.state == "stuck")
+    return operator.state
+
+
 @pytest.mark.parametrize(
     ("target", "flag", "has_a_sidecar", "state"),
     [
@@ -53,10 +61,21 @@ def test_a_target_port_that_no_pod_declares(target, flag, has_a_sidecar, state, 
     containers = chart.deployment["spec"]["template"]["spec"]["containers"]
     containers[0]["args"] += flag.split()
     containers += [{"name": "proxy", "image": "proxy:1"}] * has_a_sidecar
-    folder = saved(tmp_path, chart, {}).folder
-    report = inspect_files([str(folder)], NOW, Where(), [], Settings(), lambda _: None)
-    assert [each.state for each in report.operators] == [state]
-    assert len(report.assessments) == (state == "stuck")
+    assert state_of(chart, tmp_path) == state
+
+
+NO_API = 'Get "https://10.96.0.1:443/api/v1/pods": dial tcp: connection refused'
+NO_WEBHOOK = 'failed calling webhook "voven.kb.io": certificate signed by unknown authority'
+
+
+@pytest.mark.parametrize("error", [NO_API, NO_WEBHOOK], ids=["API server", "webhook"])
+@pytest.mark.parametrize(("age", "state"), [(5, "progressing"), (900, "healthy")])
+def test_calls_that_have_just_failed_are_not_healthy(error, age, state, tmp_path):
+    chart = Chart()
+    chart.oven["status"] = {"observedGeneration": 1}
+    chart.lease = None
+    chart.says(f"ERROR {error}", age + 40, age + 20, age)
+    assert state_of(chart, tmp_path) == state
 
 
 @pytest.mark.parametrize(("build", "label"), REPORTED, ids=[row[0].__name__ for row in REPORTED])

@@ -20,7 +20,7 @@ from functions.core.operators.pods.crashes import SLOWEST_LOOP
 from functions.core.operators.pods.ends import eviction_loop
 from functions.core.operators.pods.faults import worst_fault
 from functions.core.operators.pods.own_words import log_of
-from functions.core.operators.pods.still_ready import fault_of_a_ready_pod
+from functions.core.operators.pods.still_ready import fault_of_a_ready_pod, may_be_cut_off
 from functions.core.operators.recognised import reason_of
 from functions.core.operators.refusals import refusal_in
 from functions.core.operators.rule import operator_rule
@@ -72,6 +72,8 @@ def failing_operator_pod(operator: Operator, context: Context) -> Iterator[Said]
             yield _unsettled(operator, workload, pods)
         elif operator.was_seen_down:
             yield progressing("it has gone down several times in the last minutes")
+        elif may_be_cut_off(operator, pods):
+            yield progressing("its log says that calls to the API server have just failed")
 
 
 def _may_hide_crashes(operator: Operator, workload: Workload) -> bool:

@@ -88,6 +88,8 @@ def _judge(route: Route, operator: Operator, logs: Sequence[Log]) -> Fault | Unp
     complaint = complaints.of_callers(route, logs, now)
     if fault := (complaint and call_fault(route, complaint)) or _refusal(route, logs):
         return fault
+    if not complaint and complaints.has_just_failed(route, logs, now):
+        return progressing(f"{hook}: its log says that calls have failed")
     return port if route.service else unchecked(SERVICE)
 
 

@@ -74,6 +74,12 @@ def of_callers(route: Route, logs: Sequence[Log], now: datetime) -> Complaint | 
     return newest if until - min(starts) >= MOMENT else None
 
 
+def has_just_failed(route: Route, logs: Sequence[Log], now: datetime) -> bool:
+    """By the operator's log, and since the last change, though too briefly for a complaint."""
+    times = [each.last for each in _logged(route.hook, logs) if _is_current(each, now)]
+    return any(each and has_lasted(timedelta(), each, *_changes(route, now)) for each in times)
+
+
 def _is_current(complaint: Complaint, now: datetime) -> bool:
     """A condition has no `first`. It tells when the trouble began, and goes when that ends."""
     return not (complaint.first and has_lasted(_LONGEST_PAUSE, now, complaint.last))

@@ -8,7 +8,7 @@ class Outage:
     rule: str
     code: str
     mentions: str  # a name or a value that the reader needs
-    normal_at_first: bool = False  # a healthy operator looks the same for some minutes
+    normal_at_first: bool = False  # so it is judged as if half an hour later
 
 
 OUTAGES = []
@@ -21,19 +21,19 @@ def outage(stage):
 
 @outage
 def missing_variable(release):
-    release.install(setGroup=False).wait_for_restart()
+    release.install(setGroup=False).wait_for_crash_loop()
     return Outage("failing-operator-pod", "missing-variable", "PARCEL_GROUP")
 
 
 @outage
 def unknown_flag(release):
-    release.install(args=["--all-namespaces", "--leader-elect"]).wait_for_restart()
+    release.install(args=["--all-namespaces", "--leader-elect"]).wait_for_crash_loop()
     return Outage("failing-operator-pod", "wrong-flags", "--leader-elect")
 
 
 @outage
 def out_of_memory(release):
-    release.install(memory="20Mi").wait_for_restart()
+    release.install(memory="20Mi").wait_for_crash_loop()
     return Outage("failing-operator-pod", "out-of-memory", "20Mi")
 
 
@@ -45,8 +45,9 @@ def probe_port(release):
 
 @outage
 def api_server_refuses(release):
-    release.install(hostAliases=[{"ip": "127.0.0.1", "hostnames": ["kubernetes.default.svc"]}])
-    release.wait_for_log("attempt #8/")
+    aliases = [{"ip": "127.0.0.1", "hostnames": ["kubernetes.default.svc"]}]
+    release.install(hostAliases=aliases, retries=1)
+    release.wait_for_crash_loop()
     return Outage("failing-operator-pod", "api-server-unreachable", "kubernetes.default.svc")
 
 
@@ -80,9 +81,12 @@ def expired_certificate(release):
 @outage
 def stale_certificate(release):
     """An upgrade made a new authority, and the pod still serves the old certificate."""
-    release.install().wait_until_ready().add_parcel("first", grams=2000)
-    release.install(tls={"ca": release.certificate()["ca"]})
-    release.wait_for_log("unknown authority", times=3)
+    release.install().prove_it_works("first").add_parcel("too-heavy", grams=2000)
+    release.install(tls=release.certificate())
+    # kopf gives up on a write after 54 seconds, which is less than a webhook is allowed.
+    release.wait_for_log("#6/9 failed; will retry: PATCH")
+    release.kubectl("delete", release.parcels, "first", "--wait=false")
+    release.wait_for_log("escalating: PATCH", times=2)
     return Outage("failing-webhook", "certificate-untrusted", "certificate")
 
 
@@ -100,13 +104,13 @@ def blocks_its_own_pod(release):
 def forbidden_verb(release):
     release.install(rbac={"verbs": ["get", "list", "watch"]}).wait_until_ready()
     release.add_parcel("first")
-    release.wait_for_log("attempt #8/9 failed; will retry: PATCH")
-    return Outage("missing-permission", "no-verb", release.cluster_name)
+    release.wait_for_log("Throttling is over")  # kopf has given up, and logs no more
+    return Outage("missing-permission", "no-verb", release.cluster_name, normal_at_first=True)
 
 
 @outage
 def binding_elsewhere(release):
-    release.install(rbac={"subjectNamespace": "default"}).wait_for_log("cannot list", times=3)
+    release.install(rbac={"subjectNamespace": "default"}, retries=1).wait_for_crash_loop()
     return Outage("missing-permission", "binding-names-other-namespace", release.cluster_name)
 
 
@@ -124,7 +128,7 @@ def idle(release):
     release.install().wait_until_ready().kubectl("delete", "crd", release.parcels)
     release.kubectl("delete", "pods", "--all")
     release.wait_for_log("Unresolved resources")
-    release.install()
+    release.install(webhook={"failurePolicy": "Ignore"})
     release.add_parcel("first")
     return Outage("missing-dependency", "api-came-later", "Parcel", normal_at_first=True)
 

@@ -10,8 +10,14 @@ GROUP = os.environ["PARCEL_GROUP"]
 @kopf.on.startup()
 def configure(settings, **_):
     settings.persistence.finalizer = f"{GROUP}/unload"
+    networking = settings.networking
+    networking.error_backoffs = networking.error_backoffs[: int(os.environ["RETRIES"])]
     settings.admission.server = kopf.WebhookServer(
-        addr="0.0.0.0", port=9443, certfile="/tls/tls.crt", pkeyfile="/tls/tls.key"
+        addr="0.0.0.0",
+        port=9443,
+        certfile="/tls/tls.crt",
+        pkeyfile="/tls/tls.key",
+        file_check_interval=86400,  # many servers never reload theirs
     )
 
 

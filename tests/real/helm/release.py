@@ -87,12 +87,12 @@ class Release:
         self.wait(ready, "a Ready pod")
         return self
 
-    def wait_for_restart(self):
+    def wait_for_crash_loop(self):
         def restarted():
             statuses = (s for p in self.pods() for s in p["status"].get("containerStatuses", []))
-            return any(status["restartCount"] for status in statuses)
+            return any(status["restartCount"] >= 3 for status in statuses)
 
-        self.wait(restarted, "a restart")
+        self.wait(restarted, "three restarts")
 
     def wait_for_log(self, words, times=1):
         def logged():

@@ -39,6 +39,8 @@ _SHUTTING_DOWN = re.compile(
 _DOES_WITHOUT = re.compile(
     r"(?i)\b(?:skipping|ignoring|optional|falling back|using (?:the )?default)\b"
 )
+# After this, kopf tries again only when the resource changes.
+_GIVES_UP = re.compile(r"\] Throttling for \S{1,20} seconds due to an unexpected error")
 _STACK = re.compile(r'\n\s+(?:at |File "|/).*')
 
 
@@ -52,7 +54,7 @@ class Logged(Generic[K]):
     last: datetime | None
     about: tuple[Named, ...]  # the resources that it was working on, if the log names them
     ended_run: bool
-    recurs: bool  # up to now or, in a run that has failed, up to its end
+    recurs: bool  # up to now or, in a run that has failed, up to its end; or it gave up
     quote: str  # its last entry: the program's own words
 
     @property
@@ -83,7 +85,7 @@ def _judge(log: list[Entry], now: datetime, has_failed: bool) -> tuple[Logged[Kn
         for error in _errors_of(entry, is_last=has_failed and index == len(log) - 1):
             seen[error] = [*seen.pop(error, []), index]
     found = [
-        _logged(error, [log[each] for each in at], at[-1] in ending, until)
+        _logged(error, [log[e] for e in at], at[-1] in ending, until, _was_given_up(log, at[-1]))
         for error, at in sorted(seen.items(), key=lambda each: -each[1][-1])
     ]
     return tuple(sorted(found, key=lambda e: (not e.counts, isinstance(e.error, _SYMPTOMS))))
@@ -119,7 +121,18 @@ def _ending(log: list[Entry]) -> set[int]:
     return ending
 
 
-def _logged(error: Known, its: list[Entry], ended_run: bool, until: datetime) -> Logged[Known]:
+def _was_given_up(log: list[Entry], index: int) -> bool:
+    """Then silence shows no cure."""
+    last = log[index]
+    if not (_GIVES_UP.search(last.text) and last.named):
+        return False
+    later = (each for each in log[index + 1 :] if each.named == last.named)
+    return all("Throttling is over" in each.text for each in later)
+
+
+def _logged(
+    error: Known, its: list[Entry], ended_run: bool, until: datetime, was_given_up: bool
+) -> Logged[Known]:
     times = sorted(entry.time for entry in its if entry.time)
     return Logged(
         error,
@@ -128,7 +141,7 @@ def _logged(error: Known, its: list[Entry], ended_run: bool, until: datetime) ->
         max(times, default=None),
         tuple(dict.fromkeys(entry.named for entry in its if entry.named)),
         ended_run,
-        _recurs(times, until),
+        was_given_up or _recurs(times, until),
         _quote(its[-1], _QUOTE),
     )
 

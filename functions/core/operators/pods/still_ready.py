@@ -32,6 +32,21 @@ def fault_of_a_ready_pod(operator: Operator, pods: list[Pod]) -> PodFault | None
     return None
 
 
+def may_be_cut_off(operator: Operator, pods: list[Pod]) -> bool:
+    """Its calls fail now, though not yet for long. kopf exits after a minute of that."""
+    ready = [pod for pod in pods if pod.is_ready and not pod.is_being_deleted]
+    return any(
+        isinstance(each.error, ApiServerUnreachable)
+        and _OWN_CLUSTER.fullmatch(each.error.address)
+        and each.count >= _REPEATS
+        and each.last
+        and not operator.has_lasted(_PAUSE_OF_A_RETRY / 3, each.last)
+        and not _renews_a_lease(operator, log.pod)
+        for log in running_logs(ready, operator.view, operator.now)
+        for each in log.history
+    )
+
+
 def _is_cut_off(logged: Logged[ApiServerUnreachable], now: datetime) -> bool:
     """Unlike a restart of the API server, or a call that times out now and then."""
     first, last = logged.first, logged.last

@@ -2,7 +2,6 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: parcel, labels: {{ include "labels" . }}}
 spec:
-  replicas: {{ .Values.replicas }}
   strategy: {type: Recreate}
   selector: {matchLabels: {{ include "labels" . }}}
   template:
@@ -16,9 +15,11 @@ spec:
           image: {{ .Values.image }}
           command: [kopf, run, /app/program.py, --standalone, "--liveness=http://0.0.0.0:8080/healthz"]
           args: {{ toJson .Values.args }}
-          {{- if .Values.setGroup }}
-          env: [{name: PARCEL_GROUP, value: {{ include "group" . }}}]
-          {{- end }}
+          env:
+            - {name: RETRIES, value: {{ quote .Values.retries }}}
+            {{- if .Values.setGroup }}
+            - {name: PARCEL_GROUP, value: {{ include "group" . }}}
+            {{- end }}
           ports: [{name: health, containerPort: 8080}, {name: webhook, containerPort: 9443}]
           readinessProbe:
             httpGet: {path: /healthz, port: {{ .Values.probePort }}}

@@ -11,7 +11,7 @@ rules:
     verbs: {{ toJson .Values.rbac.verbs }}
   - apiGroups: [{{ include "group" . }}]
     resources: [parcels/status]
-    verbs: {{ toJson .Values.rbac.statusVerbs }}
+    verbs: [patch]
   - {apiGroups: [""], resources: [events], verbs: [create]}
   # Like many kopf operators, it may not watch namespaces and CRDs, and says so at each start.
 ---

@@ -8,7 +8,7 @@ kind: Service
 metadata: {name: parcel-webhook, labels: {{ include "labels" . }}}
 spec:
   selector: {app.kubernetes.io/name: {{ .Values.webhook.selects }}}
-  ports: [{port: 443, targetPort: {{ .Values.webhook.targetPort }}}]
+  ports: [{port: 443, targetPort: 9443}]
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -17,7 +17,7 @@ webhooks:
   - name: check.{{ include "group" . }}
     admissionReviewVersions: [v1]
     sideEffects: None
-    failurePolicy: Fail
+    failurePolicy: {{ .Values.webhook.failurePolicy }}
     clientConfig:
       caBundle: {{ b64enc .Values.tls.ca | quote }}
       service:
