@@ -144,7 +144,8 @@ class Story:
             seconds = time.monotonic() - started
         say("event", "explain_operator -> Broker -> notify -> a webhook on this machine")
         say("message", told["title"])
-        for text in filter(None, told["message"].splitlines()):
+        story, *_ = told["message"].partition("\nSteps:")  # the next scene takes those
+        for text in filter(None, story.splitlines()):
             say("", text)
         say("time", f"{seconds:.2f} s from the fault")
 
