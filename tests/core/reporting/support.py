@@ -5,7 +5,7 @@ from functions.core.kube.connection import Connection
 from functions.core.model.settings import Settings
 from functions.registry import FUNCTIONS, load_rules
 from functions.sandbox import objects
-from functions.sandbox.demo import out_of_memory as demo
+from functions.sandbox.controllers import rollouts
 from functions.sandbox.operator import deployment_status, installed_operator, operator_group
 
 
@@ -51,7 +51,8 @@ class BrokenOperator:
         self.run_out_of_memory()
 
     def run_out_of_memory(self):
-        self._show(demo._killed_again_and_again(), available=0)
+        self._cluster.patch_status(self.pod, {"phase": "Running"})
+        rollouts.run_out_of_memory(self._cluster, self.csv, self.deployment, self.pod)
 
     def start_a_pod(self):
         self._cluster.delete(self.pod)
@@ -62,13 +63,7 @@ class BrokenOperator:
 
     def become_ready(self, since=None):
         ready = objects.condition("Ready") | {"lastTransitionTime": since or objects.now()}
-        self._show(objects.pod_status() | {"conditions": [ready]}, available=1)
-
-    def _show(self, pod_status, available):
-        self._cluster.patch_status(self.pod, pod_status | {"phase": "Running"})
-        self._cluster.patch_status(self.deployment, deployment_status(available))
-        phase, reason = (
-            ("Succeeded", "InstallSucceeded") if available else ("Installing", "InstallWaiting")
-        )
-        status = {"phase": phase, "reason": reason, "lastTransitionTime": objects.now()}
-        self._cluster.patch_status(self.csv, status)
+        self._cluster.patch_status(self.pod, objects.pod_status() | {"conditions": [ready]})
+        self._cluster.patch_status(self.deployment, deployment_status())
+        status = {"phase": "Succeeded", "reason": "InstallSucceeded"}
+        self._cluster.patch_status(self.csv, status | {"lastTransitionTime": objects.now()})
