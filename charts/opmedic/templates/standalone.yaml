@@ -29,6 +29,10 @@ livenessProbe:
 {{ include "opmedic.next" (dict "root" . "apiVersion" "apps/v1" "kind" "Deployment" "name" "opmedic") }}
 spec:
   replicas: {{ .Values.standalone.replicas }}
+  {{- /* Old pods stop first: one with the old placement policy would undo the new one's work.
+  Not Recreate, to which a server-side apply cannot change an installed Deployment. */}}
+  strategy:
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 100%}
   selector:
     matchLabels:
       app.kubernetes.io/name: opmedic
