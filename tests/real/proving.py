@@ -17,6 +17,14 @@ MOST_WRITES = 20
 def fix_until_done(real, namespace, rule, code, choices, *flags):
     """Returns what the last run printed, once it has exited 0 and diagnose agrees."""
     command = eventually(lambda: _fix_command(real, namespace, rule, code), code, PATIENCE)
+    printed = run_with_kills(real, command, choices, *flags)
+    report = _diagnose(real, namespace)
+    assert not report["findings"]
+    assert {each["state"] for each in report["operators"]} <= {"healthy"}
+    return printed
+
+
+def run_with_kills(real, command, choices, *flags):
     chosen = [f"--set={key}={value}" for key, value in choices.items()]
     arguments = [*shlex.split(command)[1:], "--yes", "--wait=8m", *chosen, *flags]
     for writes in range(MOST_WRITES):
@@ -26,9 +34,6 @@ def fix_until_done(real, namespace, rule, code, choices, *flags):
             assert writes, "the fix wrote nothing"
             break
     assert run.returncode == 0, run.stdout + run.stderr
-    report = _diagnose(real, namespace)
-    assert not report["findings"]
-    assert {each["state"] for each in report["operators"]} <= {"healthy"}
     return run.stdout
 
 

@@ -29,6 +29,7 @@ _SETTINGS = {"pod-security": Setting.OTHER, "limit-range": Setting.RESOURCES}
 class RefusalFacts(Facts):
     code: str
     by: str = ""  # the quota, Pod Security level, webhook, policy or class
+    asked: tuple[tuple[str, str], ...] = ()  # of a quota: each resource that is short, and how much
 
     @property
     def advice(self) -> str:
@@ -41,7 +42,10 @@ class RefusalFacts(Facts):
 
 def refusal_in(message: str) -> RefusalFacts:
     if quota := cluster_messages.refusing_quota(message):
-        return RefusalFacts("over-quota" if quota[1] else "quota-needs-defaults", quota[0])
+        name, asked = quota
+        return RefusalFacts(
+            "over-quota" if asked else "quota-needs-defaults", name, (*asked.items(),)
+        )
     if level := cluster_messages.refusing_security_level(message):
         return RefusalFacts("pod-security", level)
     if webhook := cluster_messages.unreachable_webhook(message):

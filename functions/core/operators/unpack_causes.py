@@ -24,7 +24,7 @@ GETS: tuple[AnyKind, ...] = (*closer_look.GETS, NAMESPACE)
 LISTS: tuple[AnyKind, ...] = (*closer_look.LISTS, RESOURCE_QUOTA)
 READS = closer_look.READS
 # What OLM's unpack pod asks of a quota.
-_NEEDS = (
+QUOTA_NEEDS = (
     *(("pods", "1"), ("count/pods", "1")),
     *(("requests.cpu", "10m"), ("cpu", "10m"), ("requests.memory", "50Mi"), ("memory", "50Mi")),
 )
@@ -77,7 +77,9 @@ def cause_of(job: Job, view: TolerantView, now: datetime) -> UnpackCause | None:
         return cause
     # Events last an hour.
     for quota in (q for q in view.list(RESOURCE_QUOTA, job.namespace) if q.applies_to(*_SCOPES)):
-        for resource in (each for each, amount in _NEEDS if quota.lacks_room_for(each, amount)):
+        for resource in (
+            each for each, amount in QUOTA_NEEDS if quota.lacks_room_for(each, amount)
+        ):
             link = Link(quota.ref, quota.describe(resource))
             says = f"ResourceQuota {quota.name} has no room for its pod ({link.says})"
             return UnpackCause("over-quota", says, "Raise that quota.", (link,), still_stands=True)

@@ -28,6 +28,15 @@ class Named(Face):
     name = text("name")
 
 
+class CsvContainer(Named):
+    image = text("image")
+
+
+class CsvDeployment(Named):
+    containers = parts("spec.template.spec.containers", CsvContainer)
+    init_containers = parts("spec.template.spec.initContainers", CsvContainer)
+
+
 class OwnedApi(Named):
     kind = text("kind")
     version = text("version")
@@ -84,7 +93,7 @@ class Csv(Object):
     replaces = text("spec.replaces")
     version = text("spec.version")
     install_modes = parts("spec.installModes", InstallMode)
-    deployments = parts("spec.install.spec.deployments", Named)
+    deployments = parts("spec.install.spec.deployments", CsvDeployment)
     owned_crds = parts("spec.customresourcedefinitions.owned", OwnedApi)
     owned_api_services = parts("spec.apiservicedefinitions.owned", OwnedApi)
     phase = text("status.phase")

@@ -41,6 +41,7 @@ class Extension(Reconciled):
     install_namespace = text("spec.namespace")
     service_account = text("spec.serviceAccount.name")  # OLM ignores it from 1.11
     package = text("spec.source.catalog.packageName")
+    wanted_version = text("spec.source.catalog.version")  # or a range
     catalog_selector = part("spec.source.catalog.selector", Selector)
     version = text("status.install.bundle.version")
 

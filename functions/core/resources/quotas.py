@@ -26,6 +26,7 @@ class QuotaScope(SelectorTerm):
 class ResourceQuota(Object):
     scopes = texts("spec.scopes")
     scope_terms = parts("spec.scopeSelector.matchExpressions", QuotaScope)
+    limits = mapping("spec.hard")  # in force once the status has them too
     hard = mapping("status.hard")
     used = mapping("status.used")
 

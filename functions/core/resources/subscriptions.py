@@ -29,7 +29,7 @@ class Subscription(Object):
     channel = text("spec.channel")
     approval = text("spec.installPlanApproval")
     resources = only("spec.config.resources", "limits", "requests")
-    memory_limit = text("spec.config.resources.limits.memory")
+    placement = only("spec.config", "nodeSelector", "tolerations")
     state = text("status.state")
     current_csv = text("status.currentCSV")
     installed_csv = text("status.installedCSV")

@@ -33,6 +33,7 @@ class Workload(Edited, Released, abc.ABC):
     updated = number("status.updatedReplicas")
     available = number("status.availableReplicas")
     programs = parts("spec.template.spec.containers", Program)
+    init_programs = parts("spec.template.spec.initContainers", Program)
     volumes = parts("spec.template.spec.volumes", TemplateVolume)
     uses_host_network = flag("spec.template.spec.hostNetwork")
     _account = text("spec.template.spec.serviceAccountName")
@@ -170,6 +171,10 @@ class StatefulSet(Workload):
         return self
 
 
+class ReplicaSet(Object):
+    wanted = number("spec.replicas")
+
+
 class Job(Object):
     init_containers = parts("spec.template.spec.initContainers", Container)
 
@@ -188,6 +193,11 @@ DEPLOYMENT = Kind("apps/v1", "Deployment", "deployments", Deployment, short_name
 STATEFUL_SET = Kind("apps/v1", "StatefulSet", "statefulsets", StatefulSet, short_names=("sts",))
 WORKLOAD_KINDS: tuple[Kind[Workload], ...] = (DEPLOYMENT, STATEFUL_SET)
 REPLICA_SET = Kind(
-    "apps/v1", "ReplicaSet", "replicasets", Object, short_names=("rs",), listing=Listing.ON_DEMAND
+    "apps/v1",
+    "ReplicaSet",
+    "replicasets",
+    ReplicaSet,
+    short_names=("rs",),
+    listing=Listing.ON_DEMAND,
 )
 JOB = Kind("batch/v1", "Job", "jobs", Job, listing=Listing.ON_DEMAND)

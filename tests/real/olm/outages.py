@@ -24,6 +24,7 @@ class Outage:
     by_hand: Callable[[], object] | None  # what the remedy says in words; its command follows
     recovers_to: Bundle | None  # None if only a new version of the operator would help
     normal_at_first: bool = False  # a healthy operator looks the same for some minutes
+    proof: Callable[[object], object] | None = None  # waits until the tenant's operator works again
 
 
 OUTAGES = []

@@ -25,6 +25,8 @@ def proofs(*rows):
         proving.fix_until_done(real, namespace, outage.rule, outage.code, choices, *flags)
         if bundle:
             tenant.wait_installed(bundle)
+        if outage.proof:
+            outage.proof(tenant)
         assert not resource or proving.is_intact(real, resource)
 
     @pytest.mark.parametrize("case", by_stage, ids=namespace_of)

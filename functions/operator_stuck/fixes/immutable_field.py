@@ -1,0 +1,31 @@
+import re
+from collections.abc import Iterator
+
+from functions.core.cures.cure import Case, cure
+from functions.core.cures.steps import delete, nudge, wait_until_gone
+from functions.core.model.fixes import FixStep
+from functions.core.resources.csvs import Csv, owning_csv
+from functions.core.resources.workloads import DEPLOYMENT
+
+_REFUSED = re.compile(r'Deployment\.apps "([-.a-z0-9]+)" is invalid')
+
+
+@cure("unmet-requirement", "immutable-field", proved=True)
+def replace_the_deployment(case: Case) -> Iterator[FixStep]:
+    """OLM can create the Deployment that it cannot update. Another install's is left alone."""
+    csv = case.finding.subject
+    if not isinstance(csv, Csv):
+        return
+    named = (_REFUSED.search(each.message) for each in (csv.status, *reversed(csv.history)))
+    name = next((each[1] for each in named if each), "")
+    deployment = case.view.get(DEPLOYMENT.ref(csv.namespace, name))
+    owner = owning_csv(deployment) if deployment else None
+    if not (deployment and owner and owner.name in (csv.name, csv.replaces)):
+        return
+    yield delete(
+        deployment,
+        f"Delete Deployment {name}, so that OLM creates it anew for {csv.name}.",
+        loses="The operator and its webhooks are down until the new pod is Ready.",
+    )
+    yield wait_until_gone(deployment, "Wait until it is gone.")
+    yield nudge(csv, f"Annotate CSV {csv.name}, so that OLM tries again now.")
