@@ -95,9 +95,7 @@ def blocks_its_own_pod(release):
     release.install().wait_until_ready().install(webhook={"coversPods": True})
     release.kubectl("delete", "pods", "--all")
     release.wait(lambda: "failed calling" in release.kubectl("get", "events").stdout, "a refusal")
-    return Outage(
-        "webhook-deadlock", "blocks-its-own-pod", release.cluster_name, normal_at_first=True
-    )
+    return Outage("webhook-deadlock", "blocks-its-own-pod", "failurePolicy", normal_at_first=True)
 
 
 @outage
@@ -111,7 +109,7 @@ def forbidden_verb(release):
 @outage
 def binding_elsewhere(release):
     release.install(rbac={"subjectNamespace": "default"}, retries=1).wait_for_crash_loop()
-    return Outage("missing-permission", "binding-names-other-namespace", release.cluster_name)
+    return Outage("failing-operator-pod", "binding-names-other-namespace", release.cluster_name)
 
 
 @outage
