@@ -47,8 +47,9 @@ def custom_resource(real, crd, namespace):
 
 
 def is_intact(real, resource):
-    now = json.loads(real.kubectl("get", "-f-", "-ojson", stdin=json.dumps(resource)).stdout)
-    return now == resource
+    kind = f"{resource['apiVersion']}/{resource['kind']}"
+    now = real.client.find(kind, "precious", resource["metadata"]["namespace"]) or {}
+    return now.get("metadata", {}).get("resourceVersion") == resource["metadata"]["resourceVersion"]
 
 
 def _fix_command(real, namespace, rule, code):

@@ -14,7 +14,7 @@ from functions.core.resources.workloads import Workload
 _MEBIBYTE = 2**20
 
 
-@cure("failing-operator-pod", "over-quota", proved=True)
+@cure("failing-operator-pod", "over-quota", proved=False)
 def make_room_for_its_pods(case: Case) -> Iterator[FixStep]:
     workload, refusal = case.finding.subject, case.finding.facts
     if not (isinstance(workload, Workload) and isinstance(refusal, RefusalFacts)):
@@ -29,7 +29,7 @@ def make_room_for_its_pods(case: Case) -> Iterator[FixStep]:
     yield nudge(maker, f"Annotate {maker.kind.name} {maker.name}, so that it tries again now.")
 
 
-@cure("failed-bundle-unpack", "pod-refused", proved=True)
+@cure("failed-bundle-unpack", "pod-refused", proved=False)
 def make_room_for_the_next_unpack(case: Case) -> Iterator[FixStep]:
     """With room, the finding has its safe repair again, and `fix` goes on to that."""
     cause = case.finding.facts

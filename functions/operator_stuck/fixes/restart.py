@@ -17,25 +17,25 @@ from functions.operator_stuck.rules.unhandled_resource import BacklogFacts
 from functions.operator_stuck.webhooks.faults import Code, WebhookFacts
 
 
-@cure("unhandled-resource", "not-reconciled", proved=True)
+@cure("unhandled-resource", "not-reconciled", proved=False)
 def restart_its_watches(case: Case) -> Iterator[FixStep]:
     if isinstance(facts := case.finding.facts, BacklogFacts):
         yield from _restart([facts.workload], "it watches its resources again", case)
 
 
-@cure("missing-dependency", "api-came-later", proved=True)
+@cure("missing-dependency", "api-came-later", proved=False)
 def restart_its_discovery(case: Case) -> Iterator[FixStep]:
     if isinstance(facts := case.finding.facts, DependencyFacts):
         yield from _restart([facts.workload], "it finds the new API", case)
 
 
-@cure("leaderless-operator", "lease-not-renewed", proved=True)
+@cure("leaderless-operator", "lease-not-renewed", proved=False)
 def restart_its_election(case: Case) -> Iterator[FixStep]:
     if isinstance(facts := case.finding.facts, ElectionFacts):
         yield from _restart([facts.workload], "a new pod takes the Lease", case)
 
 
-@cure("failing-webhook", Code.UNTRUSTED, Code.REFUSED_CERTIFICATE, Code.EXPIRED, proved=True)
+@cure("failing-webhook", Code.UNTRUSTED, Code.REFUSED_CERTIFICATE, Code.EXPIRED, proved=False)
 def reload_its_certificate(case: Case) -> Iterator[FixStep]:
     """Only where there is a sign of a newer certificate than the one that it loaded."""
     facts, operator, configuration = case.finding.facts, case.operator, case.finding.subject

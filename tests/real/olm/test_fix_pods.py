@@ -80,7 +80,7 @@ def rollout_waits_for_the_old_leader(tenant):
         },
         pod={
             "nodeSelector": tenant.cluster.nodes[0].selector,
-            "volumes": [{"name": "lock", "hostPath": _directory(f"/tmp/lock-{time.time_ns()}")}],
+            "volumes": [{"name": "lock", "hostPath": _directory(f"/run/lock-{time.time_ns()}")}],
         },
     )
     deployment = _without_olm(tenant, bundle)
