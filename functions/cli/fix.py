@@ -108,7 +108,7 @@ def fix(
     with terminal.exit_on_error():
         settings, api = load_settings(), where.connect()
         terminal.paragraph(str(Provenance.of_cluster(api.connection, settings)))
-        overriding = Terms(settings, is_overriding=True)
+        overriding = Terms.overriding(settings)
         terms = overriding if override_installed else Terms.obeying(api, settings)
         consent = Consent(dialogue, given, yes, dry_run, in_cluster)
         ending = Session(api, where, names, terms, consent, dialogue, wait).run()

@@ -9,13 +9,14 @@ from typing import Any
 
 import click
 
-from functions.cli import terminal
+from functions.cli import dry_runs, terminal
 from functions.cli.options import shared_options, where_of
 from functions.core.kube.live import CachedView
 from functions.core.model.errors import OpmedicError
 from functions.core.model.face import timestamp
 from functions.core.model.recovery import Progress, RecoveryState
 from functions.core.model.view import View
+from functions.core.records.findings import OpenFinding
 from functions.core.records.history import FIXED_BY_HAND, RepairRecord
 from functions.core.records.home import Home
 from functions.core.records.ledger import readable
@@ -46,7 +47,8 @@ def history(
     output: str,
 ) -> None:
     """List the repairs of the last 7 days, oldest first: who made each, why, what it wrote, and
-    whether the operator came back. It only reads.
+    whether the operator came back. After a dry run, list what would have been repaired, and whether
+    the fault then passed by itself. It only reads.
     """
     where = where_of(namespace, all_namespaces, kubeconfig, context, as_user, as_groups)
     with terminal.exit_on_error():
@@ -62,15 +64,19 @@ def history(
             if now < record.time + KEPT_SECONDS
             and where.namespace in ("", record.summary.namespace, record.target.namespace)
         ]
+        findings = readable(OpenFinding, home.having(api, {"opmedic/type": OpenFinding.TYPE}))
+        held = dry_runs.entries(findings, where.namespace, now)
         provenance, kept_in = Provenance.of_cluster(api.connection, settings), home.name(api)
         unreadable = len(leases) - len(records)
     if output == "json":
         about = {"records_namespace": kept_in, "unreadable": unreadable}
-        terminal.print_json({"repairs": entries, **about, **provenance.as_json()})
+        terminal.print_json({"repairs": entries, "dry_run": held, **about, **provenance.as_json()})
         return
     terminal.paragraph(str(provenance))
     for entry in entries:
         _show(entry)
+    for entry in held:
+        dry_runs.show(entry)
     terminal.line()
     if unreadable:
         left_out = counted(unreadable, "record")
@@ -79,6 +85,8 @@ def history(
         f"{counted(len(entries), 'repair')} in the last 7 days, "
         f"by the records in namespace {kept_in} (OPMEDIC_NAMESPACE)."
     )
+    if held:
+        terminal.paragraph(dry_runs.summary(held), bold=True)
 
 
 def _recovery(record: RepairRecord, view: View, now: float) -> RecoveryState:

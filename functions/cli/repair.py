@@ -108,7 +108,9 @@ def repair(
         selection = Selection.parse(rules, objects, api, namespace)
         if use_installed:
             terms = Terms.as_installed(api, settings)
-        elif override_installed or (resume and api.connection.account_namespace):  # the CronJob
+        elif override_installed:
+            terms = Terms.overriding(settings)
+        elif resume and api.connection.account_namespace:  # the CronJob
             terms = Terms(settings, is_overriding=True)
         else:
             terms = Terms.obeying(api, settings)

@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -76,6 +77,7 @@ def run(
     with terminal.exit_on_error():
         settings = load_settings() if uses_a_kubeconfig(kubeconfig) else load_installed_settings()
         registry = CollectorRegistry()
+        settings = replace(settings, overrides_freeze=override_installed)
         is_live_view = settings.dry_run and uses_a_kubeconfig(kubeconfig)
         connect = ReadOnlyConnection if is_live_view else Connection
         connection = connect(kubeconfig, context, as_user, as_groups)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from functions.core.dumps.doubts import Doubts
 from functions.core.dumps.dump import Dump
 from functions.core.engine.gates import Check, Gates
+from functions.core.engine.opt_outs import silence
 from functions.core.model.actions import Patch
 from functions.core.model.errors import OpmedicError
 from functions.core.model.findings import Finding, Grace
@@ -42,6 +43,8 @@ class Assessment:
     # How the settings of the opmedic that is installed in the cluster hold its repair back.
     held_by_installed: str = ""
     cluster_flags: Sequence[str] = ()
+    silenced: str = ""  # by which `opmedic/ignore`, and until when
+    warning: str = ""  # of an `opmedic/ignore` that cannot be read
 
     def __post_init__(self) -> None:
         fix = self.finding.fix if self.is_confirmed else None
@@ -67,6 +70,11 @@ class Assessment:
         return self.finding.affects or (self.finding.subject.ref,)
 
     @property
+    def tag(self) -> str:
+        """What follows its rule's name in a heading."""
+        return " (silenced)" * bool(self.silenced) + " (unconfirmed)" * (not self.is_confirmed)
+
+    @property
     def is_repairable(self) -> bool:
         return self.would_repair in ("now", "after-grace")
 
@@ -80,12 +88,14 @@ class Assessment:
     def notes(self) -> list[tuple[str, str]]:
         """What to know before acting, each with a label."""
         notes = {
+            "Silenced": self.silenced,
             "Note": _MAY_PASS if self.may_pass else "",
             "opmedic": _WORDS[self.would_repair].format(self.reason),
             "Installed": self.held_by_installed,
+            "Warning": self.warning,
         }
-        if self.is_confirmed and not self.finding.actions:
-            del notes["opmedic"]  # the remedy says it all
+        if self.silenced or (self.is_confirmed and not self.finding.actions):
+            del notes["opmedic"]  # the rest says it all
         return [(label, text) for label, text in notes.items() if text]
 
     @property
@@ -106,6 +116,15 @@ class Assessment:
             )
         return ""
 
+    def heeding_silences(self, gates: Gates, view: View, now: datetime) -> "Assessment":
+        try:
+            mark = silence(self.finding, gates.rules, view, now)
+        except OpmedicError:  # what cannot be read hides nothing
+            return self
+        if mark and mark.is_clear:
+            return replace(self, silenced=mark.reason, would_repair="no", reason=mark.reason)
+        return replace(self, warning=mark.reason) if mark and mark.reason != self.reason else self
+
     def under(self, installation: Installation, own: Settings) -> "Assessment":
         """As `opmedic repair` would see it, which obeys the installed brakes."""
         if not (self.is_repairable and (held := installation.why_held(self.finding, own))):
@@ -121,6 +140,7 @@ class Assessment:
             **self.finding.summary(),
             "fix": self.finding.fix_summary(self.cluster_flags),
             "unconfirmed": not self.is_confirmed,
+            "silenced": bool(self.silenced),
             "may_pass": self.may_pass,
             "would_repair": self.would_repair,
             "reason": self.reason,
@@ -162,7 +182,12 @@ def would_repair(finding: Finding, gates: Gates, view: View) -> tuple[WouldRepai
         if gates.ledger:  # a diagnosis needs no right to read Leases
             return would_repair(finding, replace(gates, ledger=None), view)
         return "unknown", f"an opt-out may be in the way ({error})"
-    for outcome in (Outcome.IGNORED, Outcome.BUDGET_EXHAUSTED, Outcome.CEILING_REACHED):
+    for outcome in (
+        Outcome.IGNORED,
+        Outcome.REPORTED,
+        Outcome.BUDGET_EXHAUSTED,
+        Outcome.CEILING_REACHED,
+    ):
         if outcome in closed:
             return "no", closed[outcome]
     if gates.settings.dry_run:

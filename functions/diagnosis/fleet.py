@@ -45,6 +45,8 @@ class Member:
         if not (report := self.report):
             return self.error
         findings = counted(len(report.assessments), "finding") if report.assessments else ""
+        if silenced := len(report.assessments) - len(report.unsilenced):
+            findings += f" ({silenced:,} silenced)"
         gaps = "" if report.coverage.is_whole else "not all was checked"
         return "; ".join(filter(None, [findings, report.tally or "no operators", gaps]))
 
@@ -145,4 +147,4 @@ def _likeness(diagnosis: Assessment) -> object:
     anchor: object = finding.budget_target
     if finding.budget_target.kind in (POD, JOB, INSTALL_PLAN):
         anchor = frozenset(finding.affects) or anchor
-    return finding.rule, finding.code or finding.problem, anchor, diagnosis.is_confirmed
+    return finding.rule, finding.code or finding.problem, anchor, diagnosis.tag

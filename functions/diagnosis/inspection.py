@@ -73,7 +73,7 @@ def inspect_live(
     for finding in inspection.findings(show):
         ledger = Ledger(api, home, gates.rules.rules[finding.rule].function.target)
         each = assessment.of_live(finding, replace(gates, ledger=ledger), view, where.cluster_flags)
-        assessments.append(each)
+        assessments.append(each.heeding_silences(gates, view, provenance.time))
     if not (installed or is_restrained) and any(each.is_repairable for each in assessments):
         installation = _installation(api, settings)
         assessments = [each.under(installation, settings) for each in assessments]
@@ -111,7 +111,7 @@ def inspect_files(
     for what, reason in doubts.gaps():
         dump.gaps.add(what, Cause.NOT_IN_INPUT, reason)
     judged = (assessment.of_saved(each, gates, dump, doubts) for each in inspection.findings(show))
-    assessments = [each for each in judged if each]
+    assessments = [each.heeding_silences(gates, dump, now) for each in judged if each]
     operators = inspection.operators(assessments, dump.summed_up)
     report = Report(provenance, where, names, operators, assessments, coverage)
     notes = []

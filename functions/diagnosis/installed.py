@@ -14,10 +14,11 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
 from functions.core.engine.gates import Gates
-from functions.core.engine.opt_outs import opt_out
+from functions.core.engine.opt_outs import exclusion, freeze
 from functions.core.kube.api import Api, Query
 from functions.core.kube.live import CachedView, objects
 from functions.core.model.errors import (
@@ -31,8 +32,8 @@ from functions.core.model.face import Face, mapping, part, parts, text
 from functions.core.model.findings import Finding
 from functions.core.model.objects import Kind, Object
 from functions.core.model.settings import Mode, Settings
-from functions.core.model.view import MemoryView
 from functions.core.records.home import Home
+from functions.core.resources.cluster import NAMESPACE
 from functions.diagnosis.wording import some_of
 from functions.registry import RULES, load_rules, load_settings
 
@@ -129,6 +130,7 @@ class Installation:
         return replace(
             own,
             dry_run=own.dry_run or theirs.dry_run,
+            frozen=theirs.frozen,
             modes={**own.modes, **{n: Mode.REPORT for n in held if own.modes.get(n) != Mode.OFF}},
             excluded_namespaces=(*own.excluded_namespaces, *theirs.excluded_namespaces),
             grace_seconds=max(own.grace_seconds, 0 if has_own_grace else theirs.grace_seconds),
@@ -161,6 +163,7 @@ class Installation:
             return "no opmedic is installed in this cluster"
         brakes = [
             *(["a freeze (OPMEDIC_DRY_RUN)"] if theirs.dry_run else []),
+            *filter(None, [theirs.frozen]),
             *(f"no repairs in {glob}" for glob in theirs.excluded_namespaces),
             *(f"{name}={mode}" for name, mode in theirs.modes.items() if mode != Mode.REPAIR),
         ]
@@ -211,7 +214,7 @@ def installed_settings(api: Api, own: Settings) -> tuple[Settings | None, str]:
 def _brake_on(finding: Finding, settings: Settings) -> str:
     """Only what follows from settings, not from a budget or an annotation elsewhere."""
     gates = Gates(load_rules(settings, ()), settings)
-    reason = opt_out(finding, settings, MemoryView()) or gates.why_only_reported(finding)
+    reason = exclusion(finding, settings) or gates.why_only_reported(finding) or settings.frozen
     return reason or ("OPMEDIC_DRY_RUN is true" if settings.dry_run else "")
 
 
@@ -253,7 +256,9 @@ def _read(api: Api, namespace: str, with_policy: bool) -> Settings | None:
     if not found:
         return None
     settings = _strictest([load_settings(environ) for environ in found])
-    settings = replace(settings, namespace=settings.namespace or namespace)
+    home = settings.namespace or namespace
+    frozen = freeze([view.get(NAMESPACE.ref("", home))], datetime.now(UTC))
+    settings = replace(settings, namespace=home, frozen=frozen)
     if policy is not None:
         settings = replace(settings, placement_file=_saved(policy))
         load_rules(settings)  # so that a broken policy shows here
@@ -296,6 +301,7 @@ def _strictest(each: list[Settings]) -> Settings:
         },
         excluded_namespaces=tuple({glob: None for s in each for glob in s.excluded_namespaces}),
         grace_seconds=max(s.grace_seconds for s in each),
+        frozen=max(s.frozen for s in each),
         ceiling=min(s.ceiling for s in each),
         namespace=max(s.namespace for s in each),
         cluster_name=max(s.cluster_name for s in each),

@@ -41,15 +41,22 @@ class Report:
         return bool(self.operators) and all_well and self.coverage.is_whole and not self.assessments
 
     @property
+    def unsilenced(self) -> list[Assessment]:
+        return [each for each in self.assessments if not each.silenced]
+
+    @property
     def exit_code(self) -> int:
-        if self.assessments:
+        if self.unsilenced:
             return FINDINGS_EXIT
         return ERROR_EXIT if self.coverage.has_errors else 0
 
     @cached_property
     def ranked(self) -> list[Assessment]:
         """For a person: what is certain and holds up the most comes first."""
-        return sorted(self.assessments, key=lambda d: (not d.is_confirmed, -len(d.finding.affects)))
+        return sorted(
+            self.assessments,
+            key=lambda d: (bool(d.silenced), not d.is_confirmed, -len(d.finding.affects)),
+        )
 
     @cached_property
     def finding_numbers(self) -> dict[AnyRef, list[int]]:
@@ -79,7 +86,8 @@ class Report:
     def why(self, operator: OperatorState) -> str:
         """A finding's text is not repeated for each operator that it affects."""
         numbers = self.finding_numbers.get(operator.ref, [])
-        rules = (f"[{number}] {self.ranked[number - 1].finding.rule}" for number in numbers)
+        found = ((number, self.ranked[number - 1]) for number in numbers)
+        rules = (f"[{n}] {each.finding.rule}{each.tag * bool(each.silenced)}" for n, each in found)
         return ", ".join(rules) or operator.why
 
     @property
@@ -92,6 +100,8 @@ class Report:
         if self.is_healthy:
             return f"Healthy: checked {counted(len(self.operators), 'operator')}, {checked}."
         count = counted(len(self.assessments), "finding") if self.assessments else "No findings"
+        if silenced := len(self.assessments) - len(self.unsilenced):
+            count += f" ({silenced:,} silenced)"
         if self.names:
             count += f" for {', '.join(map(str, self.names))}"
         if self.coverage.has_errors and not self.assessments:

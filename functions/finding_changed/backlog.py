@@ -23,15 +23,14 @@ class Look:
     told: Told
     records: list[FindingRecord]
 
-    @property
-    def news(self) -> list[FindingRecord]:
-        return sorted((each for each in self.records if each.latest), key=time_of)
+    def news(self, recipient: Recipient) -> list[FindingRecord]:
+        return sorted((each for each in recipient.chosen(self.records) if each.latest), key=time_of)
 
     def place(self, recipient: Recipient) -> Place:
         return self.told.places[recipient.digest(self.told.salt)]
 
     def untold(self, recipient: Recipient) -> list[FindingRecord]:
-        untold = self.place(recipient).untold(self.news, self.time)
+        untold = self.place(recipient).untold(self.news(recipient), self.time)
         return [each for each in untold if id_of(each) not in recipient.sent]
 
 
@@ -79,7 +78,8 @@ class Backlog:
             place = old.places.get(digest) if old else None
             if not (old and place and place.claimed_by == token):
                 return old
-            return old.placing(digest, place.after(recipient.sent, look.news, look.time, old.room))
+            news = look.news(recipient)
+            return old.placing(digest, place.after(recipient.sent, news, look.time, old.room))
 
         self._ledger().update(Told, "", release, guess=True)
         recipient.sent = set()

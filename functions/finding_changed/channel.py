@@ -54,6 +54,8 @@ class Channel:
             self._service.socket_read_timeout = _ANSWER_SECONDS
         self._apprise = apprise.Apprise(self._service, asset)
         self._unanswered = 0
+        # Some is kept for the title, and for what Apprise escapes.
+        self.room = int(self._service.body_maxlen * 0.85)
 
     def send(self, message: ChatMessage) -> str | None:
         """Raises Unavailable if the message should be sent again.

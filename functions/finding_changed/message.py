@@ -1,13 +1,15 @@
 """The words that a person reads. What matters most comes first, as some services cut the end."""
 
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from functions.core.model.announcements import Announced, Ending
 from functions.finding_changed.announcement import Announcement
 
-_MAX_GROUPS = 4
+MAX_SUMMARY = 3500  # characters, where the service would take more
+_MAX_STORIES = 4
 _MAX_NAMES = 3
 
 
@@ -40,14 +42,17 @@ class ChatMessage:
     incident: str = ""  # for a pager
 
 
-def compose(announcements: Sequence[Announcement], cluster: str) -> ChatMessage:
+def compose(
+    announcements: Sequence[Announcement], cluster: str, room: int = MAX_SUMMARY
+) -> ChatMessage:
     """`cluster` is a setting, so it is trusted."""
     worst_first = sorted(announcements, key=lambda e: list(_WORDING.values()).index(_wording(e)))
-    headline, body = _single(worst_first[0]) if len(worst_first) == 1 else _summary(worst_first)
+    first, room = worst_first[0], room - len(f"Cluster: {cluster}\n")
+    headline, body = _single(first) if len(worst_first) == 1 else _summary(worst_first, room)
     return ChatMessage(
         f"[{cluster}] {headline}" if cluster else headline,
         f"Cluster: {cluster}\n{body}" if cluster else body.lstrip(),
-        _wording(worst_first[0]).tone,
+        _wording(first).tone,
     )
 
 
@@ -80,27 +85,47 @@ def _story(one: Announcement, cause: str) -> list[tuple[str, str]]:
     ]
 
 
-def _summary(many: Sequence[Announcement]) -> tuple[str, str]:
+def _summary(many: Sequence[Announcement], room: int) -> tuple[str, str]:
     groups: dict[tuple[Wording, str], list[Announcement]] = {}
     for each in many:
         groups.setdefault((_wording(each), each.rule), []).append(each)
     counts = Counter(_wording(each).counted_as for each in many)
     headline = ", ".join(f"{count} {state}" for state, count in counts.items())
     listed = list(groups.values())
-    parts = list(map(_group, listed[:_MAX_GROUPS]))
-    if rest := listed[_MAX_GROUPS:]:
-        parts.append(f"Also: {_some(map(_heading, rest), 12)}")
+
+    def most(limit: int, length: Callable[[int], int], within: int) -> int:
+        return bisect_right(range(1, limit + 1), within, key=length)
+
+    # Causes and cures get half of the room, or what the names leave. The names get the rest.
+    bare = len(_body(listed, 0, len(many)))
+    for_stories = max(room // 2, room - bare) + len(_body(listed, 0, 0))
+    stories = most(_MAX_STORIES, lambda n: len(_body(listed, n, 0)), min(room, for_stories))
+    names = most(len(many), lambda n: len(_body(listed, stories, n)), room)
+    return f"{len(many)} findings: {headline}", _body(listed, stories, names)
+
+
+def _body(groups: Sequence[Sequence[Announcement]], stories: int, names: int) -> str:
+    """The first `names` findings are named, and the first `stories` groups explained."""
+    parts, rest = [], []
+    for place, alike in enumerate(groups):
+        named, names = alike[:names], max(0, names - len(alike))
+        more = f" and {len(alike) - len(named)} more" if len(named) < len(alike) else ""
+        rows = [("Operator", ", ".join(map(_name, named)) + more)] if named else []
+        if place < stories:
+            rows += _story(alike[0], "Cause" if len(alike) == 1 else "Cause of the first")
+        if rows:
+            parts.append(f"{_heading(alike)}\n{_lines(rows)}")
+        else:
+            rest.append(_heading(alike))
+    parts += [f"Also: {_some(rest)}"] if rest else []
     parts.append("Run opmedic diagnose for all that is open, and opmedic history for each repair.")
-    return f"{len(many)} findings: {headline}", "\n" + "\n\n".join(parts)
+    return "\n" + "\n\n".join(parts)
 
 
-def _group(alike: Sequence[Announcement]) -> str:
-    rows = [
-        ("Operator", _some(name for each in alike for name in each.operators)),
-        *_story(alike[0], "Cause" if len(alike) == 1 else "Cause of the first"),
-        ("Others", _some(each.subject for each in alike[1:])),
-    ]
-    return f"{_heading(alike)}\n{_lines(rows)}"
+def _name(one: Announcement) -> str:
+    if len(one.operators) > 1:
+        return f"{one.lasts_under} ({_some(one.operators)})"
+    return _some(one.operators) or one.lasts_under
 
 
 def _heading(alike: Sequence[Announcement]) -> str:

@@ -105,6 +105,8 @@ class Notifier:
             recipient.line = line  # it may have moved
             if recipient.mistake and line not in self._recipients:
                 self.telemetry.log("error", f"{line.place} {recipient.mistake}")
+            elif recipient.choice and line not in self._recipients:
+                self.telemetry.log("info", f"{line.place} gets {recipient.choice}")
         self._recipients = recipients
         return list(recipients.values())
 
@@ -130,7 +132,10 @@ class Notifier:
 
     def _take_turn(self, recipient: Recipient, look: Look, token: str) -> None:
         cluster, deadline = self._settings.cluster_name, time.monotonic() + _TURN_SECONDS
-        incidents, has_tried = Incidents(look.records, cluster, look.told.salt), False
+        incidents, has_tried = (
+            Incidents(recipient.chosen(look.records), cluster, look.told.salt),
+            False,
+        )
         try:
             untold = look.untold(recipient)
             for part, messages in recipient.plan(untold, incidents, cluster) if untold else ():

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 from functions.core.model.errors import Bug, OpmedicError, SettingsError
 from functions.core.records.outbox import FindingRecord
 from functions.finding_changed.announcement import Incidents, announcement_of
-from functions.finding_changed.message import ChatMessage, compose
+from functions.finding_changed.message import MAX_SUMMARY, ChatMessage, compose
+from functions.finding_changed.routes import Route
 from functions.finding_changed.url_file import Line
 
 if TYPE_CHECKING:
@@ -44,12 +45,21 @@ class Recipient:
                 self.mistake = safe_text(error)
         self.is_failing = bool(self.mistake)
 
+    @property
+    def choice(self) -> str:
+        """What its tags choose, in words. Empty if it gets everything."""
+        return "" if Route() in self.line.routes else "; ".join(map(str, self.line.routes))
+
+    def chosen(self, records: Sequence[FindingRecord]) -> list[FindingRecord]:
+        taken = {id(each) for route in self.line.routes for each in route.select(records)}
+        return [each for each in records if id(each) in taken]
+
     def digest(self, salt: str) -> str:
         """Slow on purpose: others can read it, and a URL may hold a password that is guessable."""
         if salt not in self._digests:
-            hashed = hashlib.pbkdf2_hmac(
-                "sha256", self.line.url.encode(), salt.encode(), _HASH_ROUNDS
-            )
+            # With other tags it counts as a new URL, and so is told of what is open.
+            text = " ".join(filter(None, [self.line.url, self.choice]))
+            hashed = hashlib.pbkdf2_hmac("sha256", text.encode(), salt.encode(), _HASH_ROUNDS)
             self._digests[salt] = hashed.hex()[:10]
         return self._digests[salt]
 
@@ -66,7 +76,8 @@ class Recipient:
     ) -> Iterator[tuple[Sequence[FindingRecord], list[ChatMessage]]]:
         """Each part of the news, with the messages that tell it. A pager takes no summary."""
         if not (self._channel and self._channel.tracks_incidents):
-            yield untold, [compose(list(map(announcement_of, untold)), cluster)]
+            room = min(self._channel.room, MAX_SUMMARY) if self._channel else MAX_SUMMARY
+            yield untold, [compose(list(map(announcement_of, untold)), cluster, room)]
             return
         for record in sorted(untold, key=lambda each: not each.is_open(time.time())):
             message = compose([announcement_of(record)], cluster)

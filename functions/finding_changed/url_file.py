@@ -1,8 +1,11 @@
 """The file of Apprise URLs, one a line. A URL is a credential, so no message here quotes one."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from functions.core.model.errors import SettingsError
+from functions.finding_changed.routes import Route
 
 MAX_URLS = 20
 _MAX_CHARACTERS = 2**16
@@ -10,16 +13,18 @@ _QUOTES = "\"'`\u2018\u2019\u201c\u201d"
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
 _COMMENT = re.compile(r"(^|\s)#.*")
 _URL = re.compile(r"[a-z][a-z0-9]*://\S", re.IGNORECASE)
-_SECOND_URL = re.compile(rf"[\s,;][{_QUOTES}]?[a-z][a-z0-9]*://", re.IGNORECASE)
+_SECOND_URL = re.compile(rf"([\s,;]|\s[^=\s]*=)[{_QUOTES}]?[a-z][a-z0-9]*://", re.IGNORECASE)
+_TAGGED = re.compile(r"([^=/]*)=(.*)")
 
 
 @dataclass(frozen=True)
 class Line:
-    """Lines with the same URL are equal, wherever they stand."""
+    """Lines that say the same are equal, wherever they stand."""
 
     place: str = field(compare=False)
     url: str = field(default="", repr=False)
     mistake: str = ""
+    routes: tuple[Route, ...] = (Route(),)  # it gets what any of them takes
 
 
 def read_lines(path: str) -> list[Line]:
@@ -38,10 +43,20 @@ def read_lines(path: str) -> list[Line]:
     lines: list[Line] = []
     if len(text) <= _MAX_CHARACTERS:
         urls = enumerate(map(_bare, text.split("\n")), 1)
-        lines = list(dict.fromkeys(_line(number, url) for number, url in urls if url))
+        lines = _joined([_line(number, url) for number, url in urls if url])
     if len(text) > _MAX_CHARACTERS or len(lines) > MAX_URLS:
         return _bad_file(f"is too long; it may hold {MAX_URLS} URLs, in 64 KiB")
     return lines
+
+
+def _joined(lines: list[Line]) -> list[Line]:
+    """A URL on several lines gets each message once."""
+    joined: dict[tuple[str, str], Line] = {}
+    for line in lines:
+        first = joined.setdefault((line.url, line.mistake), line)
+        routes = tuple(sorted({*first.routes, *line.routes}))
+        joined[line.url, line.mistake] = replace(first, routes=routes)
+    return list(joined.values())
 
 
 def _bad_file(mistake: str) -> list[Line]:
@@ -55,12 +70,18 @@ def _bare(typed: str) -> str:
     return text[1:-1].strip() if text and text[0] in _QUOTES and text[-1] in _QUOTES else text
 
 
-def _line(number: int, url: str) -> Line:
+def _line(number: int, text: str) -> Line:
+    place, tagged = f"line {number} of OPMEDIC_NOTIFY_FILE", _TAGGED.fullmatch(text)
+    tags, url = (tagged[1], _bare(tagged[2])) if tagged else ("", text)
+    try:
+        route = Route.parse(tags) if _URL.match(url) else Route()
+    except SettingsError as error:
+        return Line(place, text, str(error))
     mistake = ""
     if not _URL.match(url):
-        mistake = "is no URL; write one a line, as in slack://TOKEN_A/TOKEN_B/TOKEN_C"
+        mistake = "is no URL; write one a line, as in slack://A/B/C or stuck,team-a=slack://A/B/C"
     elif _SECOND_URL.search(url):
         mistake = "holds several URLs; write one a line"
     elif "\N{REPLACEMENT CHARACTER}" in url:
         mistake = "is not UTF-8 text; save the file as UTF-8"
-    return Line(f"line {number} of OPMEDIC_NOTIFY_FILE", url, mistake)
+    return Line(place, url, mistake, (route,))

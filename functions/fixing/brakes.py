@@ -1,12 +1,15 @@
 """What keeps a fix from running, checked before the question and again after it."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
-from functions.core.engine.opt_outs import mark_on
+from functions.core.engine.opt_outs import freeze
 from functions.core.kube.api import Api
 from functions.core.model.face import flag
 from functions.core.model.fixes import FixStep, Target, Verb
+from functions.core.model.marks import IGNORE, mark_on
 from functions.core.model.objects import Kind, Object
+from functions.core.records.home import Home
 from functions.core.resources.cluster import NAMESPACE
 from functions.repairing.terms import Terms
 
@@ -35,13 +38,17 @@ def why_held(api: Api, terms: Terms, targets: Sequence[Target]) -> str:
         return f"No fix runs, since {terms.installation}"
     if terms.settings.dry_run:
         return f"The installed opmedic is frozen (OPMEDIC_DRY_RUN). {_OVERRIDE}"
+    now = datetime.now(UTC)
+    homes = [] if terms.is_overriding else [api.get(NAMESPACE.ref("", Home(terms.own).name(api)))]
+    if frozen := terms.settings.frozen or freeze(homes, now):
+        return f"{frozen}. {_OVERRIDE}"
     namespaces = sorted({each.namespace for each in targets} - {""})
     for namespace in filter(terms.settings.excludes, namespaces):
         way_out = "" if terms.own.excludes(namespace) else f" {_OVERRIDE}"
         return f"Namespace {namespace} is excluded (OPMEDIC_EXCLUDE_NAMESPACES).{way_out}"
     refs = [*(e.ref for e in dict.fromkeys(targets)), *(NAMESPACE.ref("", n) for n in namespaces)]
-    marks = filter(None, map(mark_on, filter(None, map(api.get, refs))))
-    return next((f"{each}." for each in marks), "")
+    mark = mark_on(map(api.get, refs), IGNORE, now)
+    return f"{mark.reason}." if mark else ""
 
 
 def missing_rights(api: Api, steps: Sequence[FixStep]) -> list[str]:

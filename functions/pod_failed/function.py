@@ -4,10 +4,12 @@ from collections.abc import Iterable
 
 from functions.core.model.function import Change, Function, Lookup, Trigger, check_if_suspect
 from functions.core.model.objects import AnyRef
+from functions.core.operators.affected import WORKLOAD_LISTS
 from functions.core.resources.catalogs import CATALOG_LABEL, catalog_of
 from functions.core.resources.cluster import NAMESPACE
 from functions.core.resources.config_maps import CONFIG_MAP, LOCK_SUFFIX, ConfigMap
 from functions.core.resources.pods import POD, Pod
+from functions.core.resources.subscriptions import SUBSCRIPTION
 
 _MOST_READ_SINGLY = 8
 
@@ -15,8 +17,9 @@ _MOST_READ_SINGLY = 8
 def _suspect_catalog_pod(change: Change[Pod], lookup: Lookup) -> list[AnyRef]:
     suspects = check_if_suspect(change, lookup)
     if suspects and change.object and (catalog := catalog_of(change.object)):
-        # The check needs the pod, and the other two for their opt-outs.
-        lookup.read_ahead(change.ref, catalog, NAMESPACE.ref("", change.ref.namespace))
+        # The check needs the pod, and the others for their opt-outs.
+        namespace = NAMESPACE.ref("", change.ref.namespace)
+        lookup.read_ahead(change.ref, catalog, namespace, SUBSCRIPTION.ref("", ""))
     return suspects
 
 
@@ -26,11 +29,13 @@ def _locks_of_pod(change: Change[Pod], lookup: Lookup) -> list[AnyRef]:
     pod = lookup.object_of(change)
     if pod and not pod.is_terminal and not _node_has_fallen_silent(pod):
         return []
-    return [
-        each.ref
-        for each in _may_be_locks(change.ref.namespace, lookup)
-        if each.holder == change.ref
-    ]
+    namespace = change.ref.namespace
+    locks = [each.ref for each in _may_be_locks(namespace, lookup) if each.holder == change.ref]
+    if locks:
+        # The check needs the holder, and the others for their opt-outs.
+        operators = (kind.ref(namespace, "") for kind in WORKLOAD_LISTS)
+        lookup.read_ahead(*locks, change.ref, NAMESPACE.ref("", namespace), *operators)
+    return [*locks]
 
 
 def _may_be_locks(namespace: str, lookup: Lookup) -> Iterable[ConfigMap]:

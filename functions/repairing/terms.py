@@ -31,6 +31,10 @@ class Terms:
         notes = [note] if installed else [note, _ONLY_A_PLAN]
         return cls(installed or own, notes=notes, lacks_settings=not installed)
 
+    @classmethod
+    def overriding(cls, own: Settings) -> "Terms":
+        return cls(replace(own, overrides_freeze=True), is_overriding=True)
+
     def read_again(self, api: Api) -> "Terms":
         """A freeze may begin while a person reads the plan."""
         if self.is_overriding:

@@ -66,8 +66,19 @@ def test_a_summary_puts_bad_news_first_and_says_what_was_repaired():
     assert made.title == "[prod-eu] 502 findings: 1 stuck, 500 repaired and resolved, 1 resolved"
     assert made.tone == "warning"
     assert made.body.index("lasting") < made.body.index("Repair: delete Pod team-a/p0-0")
-    assert "and 496 more" in made.body
+    assert "team-a/p150, " in made.body
     assert made.body.count("Cure:") == 1
+
+
+@pytest.mark.parametrize("room", [850, 1700, 3500])
+def test_a_summary_names_as_many_as_fit_and_the_worst_first(room):
+    records = [repair(f"p{n}") for n in range(400)] + [finding(f"s{n}") for n in range(30)]
+    body = compose(list(map(announcement_of, records)), "prod-eu", room).body
+    assert room - 40 < len(body) <= room
+    assert all(re.search(rf"team-a/s{n}\b", body) for n in range(30))
+    named = len(re.findall(r"team-a/p\d+(?:,| and)", body))
+    assert f" and {400 - named} more" in body or not named
+    assert "Cure: Raise the limit." in body
 
 
 def test_a_message_is_short_whatever_is_stored():

@@ -215,3 +215,15 @@ def test_endless_announcements_make_at_most_30_messages_an_hour(monkeypatch):
             sent.append(now)
     assert sent[:5] == [0, 1, 3, 8, 23]
     assert max(sum(start <= each < start + 3600 for each in sent) for start in sent) <= 30
+
+
+def test_each_line_gets_only_what_its_tags_choose(rig, receiver):
+    with Receiver() as other:
+        rig.use(f"team-b={receiver.apprise_url}", f"stuck={other.apprise_url}")
+        theirs = [{"kind": "Subscription", "namespace": "team-b", "name": "db"}]
+        rig.store(finding("etcd"), repair("db", affects=theirs))
+        pod = rig.start()
+        pod.wait_for("messages_total", 2, outcome="sent")
+        pod.wait_for("backlog", 0)
+        assert titles(receiver, 1) == ["Repaired: team-b/db"]
+        assert titles(other, 1) == ["Stuck: team-a/etcd"]

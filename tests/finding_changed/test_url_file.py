@@ -31,7 +31,7 @@ def test_a_file_as_people_type_it(tmp_path, content):
 @pytest.mark.parametrize(
     ("content", "said"),
     [
-        (f"\n# x\nURL={A}", "line 3 of OPMEDIC_NOTIFY_FILE is no URL"),
+        (f"\n# x\nURL={A}", "line 3 of OPMEDIC_NOTIFY_FILE has a wrong tag"),
         (f'"{A}', "line 1 of OPMEDIC_NOTIFY_FILE is no URL"),
         (f"{A}, {B}", "line 1 of OPMEDIC_NOTIFY_FILE holds several URLs"),
         (f"{A}\xe9".encode("latin-1"), "line 1 of OPMEDIC_NOTIFY_FILE is not UTF-8"),

@@ -114,8 +114,8 @@ _BRAKES = [
             "the annotation on the object": ("chain(touched, ", "chain([], "),
             "the annotation on its CatalogSource": ("[*finding.guarded_by, ", "["),
             "the annotation on its namespace": (
-                "for namespace in namespaces)]",
-                "for namespace in ())]",
+                "for each in _namespaces(finding))]",
+                "for each in ())]",
             ),
         },
     ),
@@ -501,11 +501,22 @@ _OLM = [
 ACCOUNTS = "faults/test_accounts_of_repairs.py::test_"
 _ACCOUNTS = [
     *in_file(
-        "core/engine/opt_outs.py",
+        "core/engine/gates.py",
+        ["core/engine/test_silences.py"],
+        {"a freeze holds": ("or freeze(map(read, homes), now)", "")},
+    ),
+    *in_file(
+        "core/engine/executor.py",
+        ["core/engine/test_silences.py"],
+        {"an operator's silence holds": ("closed(traced, check)", "closed(finding, check)")},
+    ),
+    *in_file(
+        "core/model/marks.py",
         ["core/engine/test_opt_outs.py"],
         {
+            "a silence lasts until its end": ("if end and end <= now:", "if end:"),
             "an opt-out as a label": ('("label", obj.labels)', '("label", {})'),
-            "a misspelt opt-out": ("if _is_near_miss(key):", "if False:"),
+            "a misspelt opt-out": ("not _is_meant_as(wanted, key) or (", "key != wanted or ("),
         },
     ),
     *in_file(
@@ -520,7 +531,7 @@ _ACCOUNTS = [
         "core/engine/repair.py",
         [RACES],
         {
-            "a retry heeds opt-outs": (" or opt_out(fresh, gates.settings, opt_outs)", ""),
+            "a retry heeds opt-outs": ("(fresh) or opted_out", "(fresh)"),
             "a retry is of the same repair": (
                 "_repair_of(fresh) == _repair_of(self.finding) and ",
                 "",
@@ -532,8 +543,8 @@ _ACCOUNTS = [
         ["faults/test_races.py::test_an_opt_out_that_the_rule_reads_again_stops_the_write"],
         {
             "an opt-out that is read again counts": (
-                "[] if any(map(mark_on",
-                "found if any(map(mark_on",
+                "[] if mark_on(",
+                "found if mark_on(",
             )
         },
     ),

@@ -50,8 +50,7 @@ def _operators(report: Report) -> Iterator[str]:
 
 def _diagnosis(number: int, diagnosis: Assessment, clusters: str = "") -> Iterator[str]:
     finding = diagnosis.finding
-    note = "" if diagnosis.is_confirmed else " (unconfirmed)"
-    yield f"### {number}. {finding.rule}{note}: {_text(str(finding.subject.ref))}"
+    yield f"### {number}. {finding.rule}{diagnosis.tag}: {_text(str(finding.subject.ref))}"
     yield _items([("Clusters", clusters), ("Problem", finding.problem)])
     if layout.has_chain(finding):
         yield _fenced("text", [line for line, _ in layout.tree(finding)])

@@ -76,8 +76,9 @@ def _show_operators(report: Report) -> None:
 
 
 def _show_diagnosis(number: int, diagnosis: Assessment, clusters: str = "") -> None:
-    note = "" if diagnosis.is_confirmed else " (unconfirmed)"
-    layout.show_finding(diagnosis.finding, note, f"[{number}] ", clusters, with_remedy=False)
+    layout.show_finding(
+        diagnosis.finding, diagnosis.tag, f"[{number}] ", clusters, with_remedy=False
+    )
     if diagnosis.fix_command:
         terminal.line(f"{'  Fix':<12}{diagnosis.fix_command}", "cyan", bold=True)
     if fix := diagnosis.finding.fix:
@@ -99,8 +100,7 @@ def _show_index(ranked: list[Assessment]) -> None:
     if len(ranked) < _INDEXED_FROM:
         return
     for number, each in enumerate(ranked, 1):
-        note = "" if each.is_confirmed else " (unconfirmed)"
-        terminal.line(f"[{number}] {each.finding.rule}{note}: {each.finding.subject.ref}")
+        terminal.line(f"[{number}] {each.finding.rule}{each.tag}: {each.finding.subject.ref}")
     terminal.line()
 
 

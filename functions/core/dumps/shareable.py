@@ -6,6 +6,7 @@ from typing import Any
 
 from functions.core.model.face import FREE_TEXT, Json, Kept, json_of
 from functions.core.model.fields import parse_json
+from functions.core.model.marks import shareable_value
 from functions.core.model.masking import masked
 from functions.core.model.objects import Object
 from functions.core.resources.catalogs import CATALOG_SOURCE, LAST_APPLIED
@@ -57,8 +58,8 @@ def _cleaned(value: Any, kept: Kept, left_out: frozenset[str]) -> Any:
 
 
 def _annotations(annotations: Json, declared: Kept) -> Json:
-    """The keys tell a lock from a ConfigMap, and "false" switches an opt-out off."""
+    """The keys tell a lock from a ConfigMap, and an opt-out may be off or have an end."""
     return {
-        key: value if key in declared.children or str(value).strip().lower() == "false" else ""
+        key: value if key in declared.children else shareable_value(key, str(value))
         for key, value in annotations.items()
     }

@@ -52,9 +52,13 @@ class Executor:
                 and self._is_first((finding.key, finding.budget_target))
                 and self._wanted(finding)
             ):
-                result = self._see_through(finding, obj, check)
-                # After the repair, which must not wait for these reads.
-                whole = self.gates.rules.completed(result.finding, view)
+                if finding.repair:
+                    result = self._see_through(finding, obj, check)
+                    # After the repair, which must not wait for all of these reads.
+                    whole = self.gates.rules.completed(finding, view)
+                else:
+                    whole = self.gates.rules.completed(finding, view)
+                    result = self._see_through(whole, obj, check)
                 whole = self.gates.rules.with_fix(whole, view, now)
                 results.append(replace(result, finding=whole, checked=ref))
                 self._on_result(results[-1])
@@ -70,7 +74,8 @@ class Executor:
 
     def _see_through(self, finding: Finding, checked: Object, check: Check) -> Result:
         try:
-            if held := next(self.gates.closed(finding, check), None):
+            traced = self.gates.traced(finding, check.view)
+            if held := next(self.gates.closed(traced, check), None):
                 return held
             result = Attempt(
                 finding, checked, check.now, self.gates, self.ledger, self._wanted

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from functions.core.engine.opt_outs import opt_out
+from functions.core.engine.opt_outs import exclusion, freeze, silence
 from functions.core.engine.rule_set import RuleSet
 from functions.core.model.errors import OpmedicError
 from functions.core.model.face import timestamp
@@ -13,10 +13,12 @@ from functions.core.model.findings import Finding, Grace
 from functions.core.model.objects import AnyRef
 from functions.core.model.results import Outcome, Result
 from functions.core.model.settings import Mode, Settings
-from functions.core.model.view import View
+from functions.core.model.view import TolerantView, View
 from functions.core.records import grace
 from functions.core.records.budgets import Payment
+from functions.core.records.home import DEFAULT_NAMESPACE
 from functions.core.records.ledger import Ledger
+from functions.core.resources.cluster import NAMESPACE
 
 
 @dataclass(frozen=True)
@@ -39,12 +41,18 @@ class Gates:
     preview: bool = False
 
     def closed(self, finding: Finding, check: Check) -> Iterator[Result]:
-        """Each gate that holds the repair back. A later one is asked only if the caller goes on."""
-        if reason := opt_out(finding, self.settings, check.view):
-            yield Result(finding, Outcome.IGNORED, reason)
+        """Each gate that holds the repair back. A later one is asked only if the caller goes on.
+
+        The finding has its whole chain.
+        """
+        opted_out = self.opted_out(finding, check.view, check.now)
+        if opted_out and opted_out.outcome == Outcome.IGNORED:
+            yield opted_out
         if waiting := self._waiting(finding, check):
             yield waiting
-        if reason := self.why_only_reported(finding):
+        if opted_out and opted_out.outcome == Outcome.REPORTED:
+            yield opted_out
+        elif reason := self.why_only_reported(finding):
             yield Result(finding, Outcome.REPORTED, reason)
         elif too_soon := self._too_soon(finding, check):
             yield too_soon
@@ -53,6 +61,33 @@ class Gates:
             if self.ledger and (spent := self.payment(self.ledger, finding, check.now).check()):
                 yield spent
             yield Result(finding, Outcome.DRY_RUN, "this is a dry run")
+
+    def traced(self, finding: Finding, view: View) -> Finding:
+        """With the chain on which a repair's opt-out may be."""
+        if not finding.repair:
+            return finding
+        return self.rules.completed(finding, view, only_its_chain=True)
+
+    def opted_out(self, finding: Finding, view: View, now: datetime) -> Result | None:
+        """For a finding with its whole chain: ignored if it is silenced, reported if only held."""
+        if reason := exclusion(finding, self.settings):
+            return Result(finding, Outcome.IGNORED, reason)
+        would_write = not self.why_only_reported(finding)
+        homes = self._homes() if would_write else []
+        if mark := silence(finding, self.rules, view, now, also=homes):
+            outcome = Outcome.IGNORED if mark.is_clear else Outcome.REPORTED
+            return Result(finding, outcome, mark.reason)
+        # Without a ledger nothing is written, so a namespace that cannot be read is no error.
+        read = view.get if self.ledger else TolerantView(view).get
+        if would_write and (reason := self.settings.frozen or freeze(map(read, homes), now)):
+            return Result(finding, Outcome.REPORTED, reason)
+        return None
+
+    def _homes(self) -> list[AnyRef]:
+        if self.settings.overrides_freeze:
+            return []
+        name = self.ledger.home.name(self.ledger.api) if self.ledger else self.settings.namespace
+        return [NAMESPACE.ref("", name or DEFAULT_NAMESPACE)]
 
     def payment(
         self, ledger: Ledger, finding: Finding, now: datetime, any_version: bool = False

@@ -1,64 +1,81 @@
-"""The ways in which a user keeps opmedic off an object."""
+"""The ways in which a user keeps opmedic off a finding: an exclusion, a silence and a freeze."""
 
-import difflib
-import functools
-import re
+from collections.abc import Iterable, Iterator
+from datetime import datetime
 from itertools import chain
 
+from functions.core.engine.rule_set import RuleSet
 from functions.core.model.findings import Finding
-from functions.core.model.objects import Object
+from functions.core.model.marks import FREEZE, IGNORE, Mark, mark_on
+from functions.core.model.objects import AnyRef, Object
 from functions.core.model.settings import Settings
-from functions.core.model.view import View
+from functions.core.model.view import TolerantView, View
 from functions.core.resources.cluster import NAMESPACE
+from functions.core.resources.csvs import CSV
+from functions.core.resources.install_plans import INSTALL_PLAN
 
-IGNORE_ANNOTATION = "opmedic/ignore"
-_WORDS_FOR_IGNORE = ("ignore", "skip", "exclude", "disable", "pause")
 
-
-def opt_out(finding: Finding, settings: Settings, view: View) -> str:
-    """Why opmedic must leave this alone, or nothing."""
-    touched = [finding.subject, *(action.object for action in finding.actions)]
-    namespaces = sorted(
-        {finding.budget_target.namespace, *(obj.namespace for obj in touched)} - {""}
-    )
-    for namespace in namespaces:
+def exclusion(finding: Finding, settings: Settings) -> str:
+    for namespace in _namespaces(finding):
         if settings.excludes(namespace):
             return f"namespace {namespace} is excluded (OPMEDIC_EXCLUDE_NAMESPACES)"
+    return ""
 
-    related = [*finding.guarded_by, *(NAMESPACE.ref("", namespace) for namespace in namespaces)]
+
+def freeze(homes: Iterable[Object | None], now: datetime) -> str:
+    mark = mark_on(homes, FREEZE, now)
+    return f"all repairs are frozen: {mark.reason}" if mark else ""
+
+
+def silence(
+    finding: Finding, rules: RuleSet, view: View, now: datetime, also: Iterable[AnyRef] = ()
+) -> Mark | None:
+    """For a finding with its whole chain. `also` is read side by side with what this needs."""
+    touched = _touched(finding)
+    related = [*finding.guarded_by, *(NAMESPACE.ref("", each) for each in _namespaces(finding))]
+    operators, links = finding.affects, [link.ref for link in finding.chain]
+    if len(operators) > 1:
+        # Its chain starts at any one of them, whose silence must not count for the others.
+        links = [e for e in links if e not in operators and e.kind not in (CSV, INSTALL_PLAN)]
+    along = [ref for ref in (*links, *operators[:1]) if ref not in {o.ref for o in touched}]
+    unread = [ref for ref in along if ref.kind in rules.gettable_kinds and not view.listed(ref)]
+    view.read_ahead(*related, *unread, *also)
+
     # The finding shows that these kinds are installed, so a bare 404 is a proxy's, and an error.
-    for obj in chain(touched, map(view.get, related)):
-        if obj and (reason := mark_on(obj)):
-            return reason
-    return ""
+    own = chain(touched, map(view.get, related))
+    mark = mark_on(chain(own, _read([e for e in along if e in links], rules, view)), IGNORE, now)
+    if not (mark and mark.is_clear) and operators:
+        return _on_every_operator(operators, rules, view, now) or mark
+    return mark
 
 
-def mark_on(obj: Object) -> str:
-    """The opt-out that this object carries, in words, or nothing."""
-    marks = [
-        (place, str(key))
-        for place, values in (("annotation", obj.annotations), ("label", obj.labels))
-        for key, value in values.items()
-        # Generous about the spelling: whoever wrote `True` or `yes` did not mean "go ahead".
-        if str(value).strip().lower() != "false"
-    ]
-    for place, key in marks:
-        if key == IGNORE_ANNOTATION:
-            return f"{obj.ref} has the {place} {key}"
-    for place, key in marks:
-        if _is_near_miss(key):
-            return (
-                f"{obj.ref} has the {place} {key[:100]}, which looks like an opt-out; "
-                f"rename it to {IGNORE_ANNOTATION}, or remove it to allow the repair"
-            )
-    return ""
+def _on_every_operator(
+    operators: Iterable[AnyRef], rules: RuleSet, view: View, now: datetime
+) -> Mark | None:
+    marks = []
+    for obj in _read(operators, rules, view):
+        if not (mark := mark_on([obj], IGNORE, now)):
+            return None
+        marks.append(mark)
+    return min(marks, key=lambda each: each.is_clear)
 
 
-@functools.lru_cache(256)  # it is slow, and each repair waits for it
-def _is_near_miss(key: str) -> bool:
-    words = re.findall(r"[a-z]+", key.lower())
+def _read(refs: Iterable[AnyRef], rules: RuleSet, view: View) -> Iterator[Object | None]:
+    """Only with the rights that the rules have declared."""
+    tolerant = TolerantView(view)
+    for ref in refs:
+        if ref.kind in rules.gettable_kinds:
+            yield view.listed(ref) or tolerant.get(ref)
+        elif (found := view.listed(ref)) or ref.kind not in rules.listed_kinds:
+            yield found
+        else:
+            yield next((e for e in tolerant.list(ref.kind, ref.namespace) if e.ref == ref), None)
 
-    def has(word: str) -> bool:
-        return word in key.lower() or bool(difflib.get_close_matches(word, words, cutoff=0.8))
 
-    return has("opmedic") and any(map(has, _WORDS_FOR_IGNORE))
+def _touched(finding: Finding) -> list[Object]:
+    return [finding.subject, *(action.object for action in finding.actions)]
+
+
+def _namespaces(finding: Finding) -> list[str]:
+    touched = (obj.namespace for obj in _touched(finding))
+    return sorted({finding.budget_target.namespace, *touched} - {""})

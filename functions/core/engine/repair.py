@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 
 from functions.core.engine import writes
 from functions.core.engine.gates import Gates
-from functions.core.engine.opt_outs import mark_on, opt_out
 from functions.core.kube.live import CachedView, NotingView
 from functions.core.model.actions import Patch
 from functions.core.model.errors import OpmedicError
 from functions.core.model.findings import Finding
+from functions.core.model.marks import IGNORE, mark_on
 from functions.core.model.objects import Object
 from functions.core.model.results import Outcome, Result, Step, StepOutcome
 from functions.core.model.view import View
@@ -96,7 +96,8 @@ class Attempt:
             return None
         for fresh in self._ask_the_rule(obj, datetime.now(UTC)):
             if _repair_of(fresh) == _repair_of(self.finding) and self.wanted(fresh):
-                is_held = gates.why_only_reported(fresh) or opt_out(fresh, gates.settings, opt_outs)
+                opted_out = gates.opted_out(gates.traced(fresh, opt_outs), opt_outs, self.now)
+                is_held = gates.why_only_reported(fresh) or opted_out
                 return None if is_held else fresh
         return None
 
@@ -104,7 +105,7 @@ class Attempt:
         """Nothing, if its reads show an opt-out that has come since the gates looked."""
         view = NotingView(self.ledger.api, self.finding.guarded_by)
         found = self.gates.rules.unexplained(self.finding.rule, obj, view, now)
-        return [] if any(map(mark_on, view.noted.values())) else found
+        return [] if mark_on(view.noted.values(), IGNORE, now) else found
 
 
 def _still_there(step: Step) -> str:

@@ -1,6 +1,7 @@
 """Running rules: the one place where they are called, explained by each other, and may crash."""
 
-from collections.abc import Collection, Mapping
+import contextlib
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property, partial
@@ -18,13 +19,15 @@ from functions.core.model.errors import (
 from functions.core.model.evidence import Evidence, Reach
 from functions.core.model.findings import Finding
 from functions.core.model.function import Function
-from functions.core.model.objects import AnyKind, AnyRef, Object
+from functions.core.model.objects import AnyKind, AnyRef, Kind, Object
 from functions.core.model.operators import OperatorState, Stage, State, Unproved
 from functions.core.model.rule import Context, Rule, Said, Scan
 from functions.core.model.settings import Mode
 from functions.core.model.view import NarrowedView, TolerantView, View
-from functions.core.operators.finders import find_operator
+from functions.core.operators.finders import OPERATOR_KINDS, find_operator
 from functions.core.resources.cluster import NAMESPACE
+
+OnState = Callable[[OperatorState], None]
 
 
 @dataclass
@@ -75,6 +78,11 @@ class RuleSet:
     def listed_kinds(self) -> set[AnyKind]:
         return {kind for rule in self.needed for kind in rule.lists}
 
+    @cached_property
+    def gettable_kinds(self) -> set[AnyKind]:
+        got = (each for rule in self.needed for each in rule.gets if isinstance(each, Kind))
+        return {*got, *(scan.kind for scan in self.scans)}
+
     @property
     def evidence(self) -> set[Evidence]:
         """All that it would read, if the settings let it."""
@@ -83,9 +91,15 @@ class RuleSet:
     def of(self, function: Function) -> "RuleSet":
         return replace(self, rules={n: r for n, r in self.rules.items() if r.function == function})
 
-    def is_suspect(self, obj: Object, view: View, now: datetime) -> bool:
+    def is_suspect(
+        self, obj: Object, view: View, now: datetime, on_state: OnState | None = None
+    ) -> bool:
         """True also if a rule fails: a closer look meets that again, and reports it."""
         run = _Run(self, view, now)
+        if on_state and obj.kind in OPERATOR_KINDS:
+            with contextlib.suppress(OpmedicError):
+                if state := self._state_of(obj, view, now, run):
+                    on_state(state)
         try:
             return any(run.findings(rule, obj) for rule in self.rules.values())
         except OpmedicError:
@@ -112,9 +126,13 @@ class RuleSet:
 
         A finding on another object can still make it stuck, by naming it in `affects`.
         """
+        return self._state_of(obj, view, now, _Run(self, view, now))
+
+    def _state_of(
+        self, obj: Object, view: View, now: datetime, run: "_Run"
+    ) -> OperatorState | None:
         if not (operator := find_operator(obj, view, now, self.named)):
             return None
-        run = _Run(self, view, now)
         said = [
             Unproved(State.STUCK, each.problem) if isinstance(each, Finding) else each
             for each in run.ask(obj, list(Stage))
@@ -134,9 +152,10 @@ class RuleSet:
         names = [cause.rule for rule in asked for cause in run.causes(rule, obj)]
         return names[0] if names and self.rules.keys().isdisjoint(names) else ""
 
-    def completed(self, finding: Finding, view: View) -> Finding:
+    def completed(self, finding: Finding, view: View, only_its_chain: bool = False) -> Finding:
         """With its whole chain and all that it affects, as far as those can be read."""
-        completes = self.rules[finding.rule].completes
+        rule = self.rules[finding.rule]
+        completes = rule.traces if only_its_chain and rule.traces else rule.completes
         try:
             return (
                 completes(finding, TolerantView(NarrowedView(view, self.reach)))
@@ -144,6 +163,8 @@ class RuleSet:
                 else finding
             )
         except ApiError:
+            if only_its_chain:  # it may have an opt-out
+                raise
             return finding
 
     def with_fix(self, finding: Finding, view: View, now: datetime) -> Finding:

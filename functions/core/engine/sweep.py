@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from typing import ClassVar
 
 from functions.core.engine.executor import Executor
+from functions.core.engine.rule_set import OnState
 from functions.core.engine.walk import Position, Walk
 from functions.core.kube.cluster import Cluster
 from functions.core.model.errors import Bug, OpmedicError, OutOfTime, Unavailable
@@ -49,6 +50,7 @@ class Sweep:
         executor: Executor,
         namespace: str = "",
         on_object: Callable[[Object], None] = lambda _: None,
+        on_state: OnState | None = None,
     ) -> None:
         self._executor, self._ledger, self._api = executor, executor.ledger, executor.ledger.api
         self._rules = rules = executor.gates.rules
@@ -56,7 +58,9 @@ class Sweep:
         self._gaps = self._api.gaps
         self._seconds = self._api.seconds_left
         self._cluster = Cluster(self._api, rules.listed_kinds, namespace, self._seconds * _OVERVIEW)
-        self._walk = Walk(self._cluster, rules, datetime.now(UTC), on_object, self._pass_over)
+        self._walk = Walk(
+            self._cluster, rules, datetime.now(UTC), on_object, self._pass_over, on_state
+        )
         self._start: Position | None = None
         self._position: Position | None = None
         self._is_complete = False

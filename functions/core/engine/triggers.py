@@ -16,6 +16,7 @@ from functions.core.model.view import View, get_if_installed
 from functions.core.operators.allowances import MOMENT
 from functions.core.records import grace
 from functions.core.records.ledger import Ledger
+from functions.core.resources.cluster import NAMESPACE
 
 T = TypeVar("T")
 
@@ -105,7 +106,8 @@ class _Lookup:
         return self.view.api.table(kind, namespace)
 
     def read_ahead(self, *refs: AnyRef) -> None:
-        self.view.read_ahead(*refs)
+        home = [NAMESPACE.ref("", self._ledger.home.name(self.view.api))] if self._ledger else []
+        self.view.read_ahead(*refs, *home)  # it may be frozen
 
 
 class _BlindView(View):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
-from functions.core.engine.rule_set import RuleSet
+from functions.core.engine.rule_set import OnState, RuleSet
 from functions.core.model.errors import ApiError, Forbidden, NotInstalled, OutOfTime
 from functions.core.model.findings import Finding
 from functions.core.model.gaps import Gaps
@@ -47,12 +47,14 @@ class Walk:
     now: datetime
     on_object: Callable[[Object], None] = lambda _: None
     on_failed_scan: Callable[[Scan], None] = lambda _: None
+    on_state: OnState | None = None
 
     def steps(self, start: Position | None = None) -> Iterator[tuple[Position, AnyRef, bool]]:
         """Each object, and whether it is a suspect: one that needs a closer look."""
         for position, obj in self._once_around(start):
             self.on_object(obj)
-            yield position, obj.ref, self.rules.is_suspect(obj, self.source.overview, self.now)
+            view = self.source.overview
+            yield position, obj.ref, self.rules.is_suspect(obj, view, self.now, self.on_state)
 
     def past(self, scan: Scan) -> Position:
         scans = self.rules.scans

@@ -7,6 +7,7 @@ from functools import partial
 from functions.core.engine.executor import Executor
 from functions.core.engine.gates import Gates
 from functions.core.engine.journal import Journal
+from functions.core.engine.rule_set import OnState
 from functions.core.engine.sweep import Sweep
 from functions.core.kube.background import WRITERS
 from functions.core.model.findings import Finding
@@ -37,11 +38,15 @@ class Work:
             executor.check(ref, view)
 
     def sweep(
-        self, on_object: Callable[[Object], None], namespace: str = "", keeps_findings: bool = True
+        self,
+        on_object: Callable[[Object], None],
+        namespace: str = "",
+        keeps_findings: bool = True,
+        on_state: OnState | None = None,
     ) -> bool:
         """True if it got all the way round."""
         results: list[Result] = []
-        sweep = Sweep(self._executor(results.append), namespace, on_object)
+        sweep = Sweep(self._executor(results.append), namespace, on_object, on_state)
         is_complete = sweep.run()
         if not self.gates.preview:
             found = results if keeps_findings else None

@@ -20,6 +20,7 @@ from functions.core.model.errors import OpmedicError, OutOfTime
 from functions.core.model.findings import Finding
 from functions.core.model.function import Change, Function
 from functions.core.model.objects import AnyRef, Object
+from functions.core.model.operators import OperatorState
 from functions.core.model.results import Outcome, Result
 from functions.core.model.settings import Settings
 from functions.core.records.home import Home
@@ -38,6 +39,7 @@ class RunReport:
     repairs: list[Finding] = field(default_factory=list)
     errors: list[OpmedicError] = field(default_factory=list)
     look_again: list[tuple[AnyRef, float]] = field(default_factory=list)  # as in Result
+    affected: set[AnyRef] = field(default_factory=set)  # by what was not repaired
     used_api: bool = False  # by an event; one that its payload rules out does not
 
 
@@ -122,7 +124,12 @@ class FunctionService:
             if self._is_stopping:
                 raise OutOfTime
 
-        is_complete = self._work(api, report).sweep(count)
+        states: list[OperatorState] = []
+        judges_operators = any(rule.is_about_operators for rule in self._rules.rules.values())
+        on_state = states.append if judges_operators else None
+        is_complete = self._work(api, report).sweep(count, on_state=on_state)
+        if judges_operators:
+            self.telemetry.show_states(states, report.affected, is_complete)
         self._note_errors(report, *api.gaps.errors)
         self.telemetry.records_changed()
         if not is_complete and not checked:
@@ -146,6 +153,8 @@ class FunctionService:
             self.telemetry.result(result)
             if result.outcome == Outcome.REPAIRED:
                 report.repairs.append(result.finding)
+            else:
+                report.affected.update(result.finding.affects)
             if result.look_again:
                 report.look_again.append(result.look_again)
             if result.error:

@@ -159,18 +159,32 @@ class CachedView(LiveView):
 
     def read_ahead(self, *refs: AnyRef) -> None:
         """In the time of one round trip. A read's error is raised when its object is asked for."""
-        self._read_ahead |= {ref: READERS.submit(self.api.get, ref) for ref in refs}
+        for ref in refs:
+            key = ref if ref.name else (ref.kind, ref.namespace, "")
+            if key in self._answers or ref in self._read_ahead:
+                continue
+            self._read_ahead[ref] = (
+                READERS.submit(self.api.get, ref)
+                if ref.name
+                else READERS.submit(self._lists.list, ref.kind, ref.namespace)
+            )
         wait(self._read_ahead.values())
+
+    def listed(self, ref: Ref[Other]) -> Other | None:
+        lists = (self._answers.get((ref.kind, each, ""), ()) for each in (ref.namespace, ""))
+        return next((obj for each in lists for obj in each if obj.ref == ref), None)
 
     def get(self, ref: Ref[Other]) -> Other | None:
         if ref not in self._answers:
-            ahead = self._read_ahead.get(ref)
+            ahead = self._read_ahead.get(ref) if ref.name else None
             self._answers[ref] = ahead.result() if ahead else super().get(ref)
         answer: Other | None = self._answers[ref]
         return answer
 
     def list(self, kind: Kind[Other], namespace: str = "", label: str = "") -> Sequence[Other]:
         if (kind, namespace, label) not in self._answers:
-            self._answers[kind, namespace, label] = self._lists.list(kind, namespace, label)
+            ahead = None if label else self._read_ahead.get(kind.ref(namespace, ""))
+            listed = ahead.result() if ahead else self._lists.list(kind, namespace, label)
+            self._answers[kind, namespace, label] = listed
         answer: Sequence[Other] = self._answers[kind, namespace, label]
         return answer

@@ -64,9 +64,12 @@ class Step:
         }
 
     def __str__(self) -> str:
-        right = self.action.right
-        part = f"the {right.subresource} of " if right.subresource else ""
-        return f"{right.verb} {part}{self.action.object.ref}: {self.outcome.replace('-', ' ')}"
+        return f"{described(self.action)}: {self.outcome.replace('-', ' ')}"
+
+
+def described(action: Action) -> str:
+    part = f"the {action.right.subresource} of " if action.right.subresource else ""
+    return f"{action.right.verb} {part}{action.object.ref}"
 
 
 @dataclass(frozen=True)

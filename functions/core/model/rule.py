@@ -73,6 +73,8 @@ class Rule:
     completes: Complete | None = None
     reads: tuple[Evidence, ...] = ()
     is_about_operators: bool = False  # what it says makes their state
+    # The part of `completes` that finds the chain, if a repair should not wait for the rest.
+    traces: Complete | None = None
 
     @property
     def can_repair(self) -> bool:
@@ -100,6 +102,7 @@ def rule(
     recovery: Recovery | None = None,
     completes: Complete | None = None,
     reads: tuple[Evidence, ...] = (),
+    traces: Complete | None = None,
 ) -> Callable[[Callable[[Other, View, Context], Iterable[Said]]], Rule]:
     """Declares the rule `a-b`, which is the function `a_b` in a package's `rules/a_b.py`."""
     scanned = tuple(each if isinstance(each, Scan) else Scan(each) for each in scans)
@@ -117,4 +120,5 @@ def rule(
         recovery,
         completes,
         reads,
+        traces=traces,
     )

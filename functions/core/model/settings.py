@@ -75,6 +75,9 @@ class Settings:
     notify_file: str = ""
     reach: Reach = field(default_factory=Reach)
     sink: str = field(default="", repr=False)  # a URL can hold a credential
+    # No variable sets these: why an installed opmedic is frozen, and --override-installed.
+    frozen: str = ""
+    overrides_freeze: bool = False
 
     def excludes(self, namespace: str) -> bool:
         return any(fnmatchcase(namespace, glob) for glob in self.excluded_namespaces)

@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeVar
 from functions.core.model.errors import Forbidden, NotInstalled
 from functions.core.model.evidence import SAMPLE_SIZE, Reach, Run, Sample, Tail
 from functions.core.model.indexes import Indexes
-from functions.core.model.objects import AnyKind, Kind, Object, Other, Ref
+from functions.core.model.objects import AnyKind, AnyRef, Kind, Object, Other, Ref
 
 T = TypeVar("T")
 
@@ -29,6 +29,14 @@ class View(Protocol):
     def index(self, build: Callable[["View", str], T], namespace: str) -> T:
         """What `build` makes of a namespace, or of all. A walk or an event builds each once."""
         return build(self, namespace)
+
+    def read_ahead(self, *refs: AnyRef) -> None:
+        """A hint that these are needed next. One with no name stands for its namespace's list."""
+        return
+
+    def listed(self, ref: Ref[Other]) -> Other | None:
+        """The object, if a list that was read already has it."""
+        return None
 
     def covers(self, kind: AnyKind, namespace: str = "") -> bool:
         """Whether an object that is missing here is missing from the cluster too."""

@@ -8,7 +8,7 @@ from functions.core.model.view import TolerantView, View
 from functions.core.operators import olm_messages
 from functions.core.operators.finders import OPERATOR_KINDS
 from functions.core.resources.config_maps import ConfigMap
-from functions.core.resources.csvs import owning_csv
+from functions.core.resources.csvs import CSV, owning_csv
 from functions.core.resources.extensions import EXTENSION, EXTENSION_LABEL
 from functions.core.resources.subscriptions import SUBSCRIPTION, Subscription
 from functions.core.resources.workloads import DEPLOYMENT, WORKLOAD_KINDS
@@ -16,6 +16,8 @@ from functions.core.resources.workloads import DEPLOYMENT, WORKLOAD_KINDS
 # What `through_catalog` lists, and what the two on workloads list.
 CATALOG_LISTS: tuple[AnyKind, ...] = (SUBSCRIPTION,)
 WORKLOAD_LISTS: tuple[AnyKind, ...] = (DEPLOYMENT, SUBSCRIPTION)
+# What else their chain may have. A rule that repairs reads these for their opt-outs.
+WORKLOAD_GETS: tuple[AnyKind, ...] = (CSV, EXTENSION)
 
 
 def through_catalog(finding: Finding, view: TolerantView) -> Finding:

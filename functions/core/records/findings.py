@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 
 from functions.core.model.announcements import Announced, Ending
 from functions.core.model.findings import Grace
-from functions.core.model.results import Outcome, Result
+from functions.core.model.results import Outcome, Result, described
 from functions.core.records.ledger import SKEW_SECONDS
 from functions.core.records.outbox import (
     KEPT_SECONDS,
@@ -28,6 +28,7 @@ FADING_SECONDS = 900
 UNSEEN_SECONDS, ABANDONED_SECONDS = 600, 86400
 # The time that a process with the finding's own settings has, to show that it still runs.
 OBJECTION_SECONDS = 300
+_MAX_NAMESPACES = 1000
 Announce = Callable[[Announced, str, str], Message]  # from a type, an outcome and a reason
 
 
@@ -52,6 +53,11 @@ class OpenFinding(FindingRecord):
     settings: str = ""  # a digest of those under which it was last seen
     unseen_since: UnixTime = 0
     doubted_since: UnixTime = 0  # when a process with other settings first wanted to close it
+    # All that it has touched while open, so that whoever heard of it hears of its end.
+    namespaces: list[str] = field(default_factory=list)
+    # When a dry run first held its repair back, and the writes that it last held back.
+    dry_run_time: UnixTime = 0
+    dry_run_steps: list[str] = field(default_factory=list)
 
     @property
     def about(self) -> str:
@@ -128,6 +134,7 @@ def found(
             came_back=old.came_back,
             is_announced=old.is_announced,
         )
+    record = _with_its_past(record, old if old and old.phase != Phase.CLOSED else None, result, now)
     wait = grace_seconds if _may_still_pass(result) else 0
     if record.phase == Phase.FADING or (record.phase == Phase.SEEN and now >= record.since + wait):
         record = replace(record, phase=Phase.OPEN, since=now)
@@ -135,6 +142,18 @@ def found(
         opened = announce(Announced.OPENED, record.outcome, record.reason)
         record = replace(record.announcing(opened), is_announced=True)
     return record
+
+
+def _with_its_past(
+    record: OpenFinding, old: OpenFinding | None, result: Result, now: float
+) -> OpenFinding:
+    finding, past = result.finding, old or record
+    touched = {ref.namespace for ref in (finding.subject.ref, *finding.affects)} - {""}
+    time, steps = past.dry_run_time, past.dry_run_steps
+    if result.outcome == Outcome.DRY_RUN:
+        time, steps = time or now, clipped([described(each) for each in finding.actions])
+    namespaces = sorted(touched.union(past.namespaces))[:_MAX_NAMESPACES]
+    return replace(record, namespaces=namespaces, dry_run_time=time, dry_run_steps=steps)
 
 
 def _may_still_pass(result: Result) -> bool:

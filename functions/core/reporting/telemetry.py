@@ -1,24 +1,28 @@
-"""One function's log and metrics. Only the two capped gauges have labels from a cluster."""
+"""One function's log and metrics. Only the capped gauges have labels from a cluster."""
 
 import contextlib
 import functools
 import math
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from functions.core.model.errors import OpmedicError
+from functions.core.model.objects import AnyRef
+from functions.core.model.operators import OperatorState, State
 from functions.core.model.results import Outcome, Result
 from functions.core.records.outbox import Open
 from functions.core.reporting.log import JsonLog
 
 _BUCKETS = (0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 30)
 MAX_SERIES = 200  # of each gauge, for each function
+MAX_OPERATORS = 500
 _REREAD_SECONDS = 1
+_STALE_SECONDS = 900  # on Knative, another replica may be getting the ticks
 
 
 class _OpenGauges(Collector):
@@ -27,6 +31,8 @@ class _OpenGauges(Collector):
     def __init__(self) -> None:
         self.sources: dict[str, Callable[[], Open]] = {}
         self.read_at = -math.inf
+        # By function: each operator's state, and when a sweep saw it.
+        self.states: dict[str, dict[AnyRef, tuple[State, float]]] = {}
         self._last: dict[str, Open] = {}
         self._lock = threading.Lock()
 
@@ -46,7 +52,21 @@ class _OpenGauges(Collector):
                 for key in sorted(keys)[:MAX_SERIES]:
                     gauge.add_metric(key, 1)
                 omitted.add_metric([function, gauge.name], max(0, len(keys) - MAX_SERIES))
-        return findings, unrecovered, omitted
+        return findings, unrecovered, self._states(omitted), omitted
+
+    def _states(self, omitted: GaugeMetricFamily) -> GaugeMetricFamily:
+        gauge = GaugeMetricFamily(
+            "opmedic_operator_state",
+            "1 for each operator, with its state at the last sweep.",
+            labels=["kind", "namespace", "name", "state"],
+        )
+        for function, seen in list(self.states.items()):
+            rows = [(ref, state) for ref, (state, at) in seen.items() if _is_fresh(at)]
+            rows.sort(key=lambda row: (list(State).index(row[1]), str(row[0])))
+            for ref, state in rows[:MAX_OPERATORS]:
+                gauge.add_metric([ref.kind.name, ref.namespace, ref.name, state], 1)
+            omitted.add_metric([function, gauge.name], max(0, len(rows) - MAX_OPERATORS))
+        return gauge
 
     def _read(self) -> dict[str, Open]:
         with self._lock:
@@ -56,6 +76,10 @@ class _OpenGauges(Collector):
                     for function, read in self.sources.items():
                         self._last[function] = read()
             return dict(self._last)
+
+
+def _is_fresh(seen_at: float) -> bool:
+    return time.monotonic() < seen_at + _STALE_SECONDS
 
 
 class _Families:
@@ -122,6 +146,15 @@ class Telemetry:
 
     def show_open(self, read: Callable[[], Open]) -> None:
         self._families.open.sources[self._function] = read
+
+    def show_states(
+        self, states: Iterable[OperatorState], stuck: Collection[AnyRef], is_all: bool
+    ) -> None:
+        """A finding on another object can make an operator `stuck`."""
+        shown, now = self._families.open.states, time.monotonic()
+        before = {} if is_all else shown.get(self._function, {})
+        seen = {e.ref: (State.STUCK if e.ref in stuck else e.state, now) for e in states}
+        shown[self._function] = {r: e for r, e in before.items() if _is_fresh(e[1])} | seen
 
     def records_changed(self) -> None:
         self._families.open.read_at = -math.inf

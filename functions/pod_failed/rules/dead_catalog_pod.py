@@ -41,6 +41,7 @@ def _completed(finding: Finding, view: TolerantView) -> Finding:
     recovery=CATALOG_SERVES,
     lists=(EVENT, *affected.CATALOG_LISTS),
     completes=_completed,
+    traces=affected.through_catalog,
 )
 def dead_catalog_pod(pod: Pod, view: View, context: Context) -> Iterator[Finding]:
     # Safe because a terminal pod never runs again, and a catalog pod keeps no data.

@@ -22,6 +22,7 @@ from functions.pod_failed.recovery import ANOTHER_POD_LEADS
     writes=(Right("delete", CONFIG_MAP),),
     recovery=ANOTHER_POD_LEADS,
     explains=("failing-operator-pod",),
+    gets=affected.WORKLOAD_GETS,
     lists=(*affected.WORKLOAD_LISTS,),
     completes=affected.through_lock,
 )

@@ -33,12 +33,16 @@ def _completed(finding: Finding, view: TolerantView) -> Finding:
     CONFIG_MAP,
     stage=Stage.LEADERSHIP,
     default=Mode.REPAIR,
-    gets=(POD,),
+    gets=(
+        *affected.WORKLOAD_GETS,
+        POD,
+    ),
     lists=(POD, NODE, EVENT, *affected.WORKLOAD_LISTS),
     writes=(Right("delete", CONFIG_MAP), Right("delete", POD)),
     recovery=ANOTHER_POD_LEADS,
     explains=("failing-operator-pod",),
     completes=_completed,
+    traces=affected.through_lock,
 )
 def stale_leader_lock(lock: ConfigMap, view: View, context: Context) -> Iterator[Finding]:
     # Safe because no pod can think itself the leader: one that merely has the holder's name does.
