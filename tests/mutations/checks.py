@@ -763,7 +763,37 @@ _EVIDENCE = [
     ),
 ]
 
+_FIXES = [
+    *in_file(
+        "fixing/tasks.py",
+        ["cli/test_fix_steps.py::test_a_step_spares_what_it_was_not_shown"],
+        {
+            "a step passes the guard": ("(reason := refusal(step))", '(reason := "")'),
+            "a field has its old value": ("if not documents.has(obj, each.path, each.old)", "if 0"),
+            "a step's expectations hold": ("if not documents.meets(obj, each)", "if 0"),
+        },
+    ),
+    *in_file(
+        "fixing/documents.py",
+        ["cli/test_fix_steps.py"],
+        {
+            "a step is on the same object": ('target.uid in ("", found.uid)', "True"),
+            "a step's patch is conditional": ("= obj.resource_version", "= None"),
+        },
+    ),
+    *in_file(
+        "fixing/session.py",
+        ["cli/test_fix.py::test_nothing_is_written"],
+        {
+            "a fix obeys the brakes": ("if held or self.consent.is_dry_run", "if False"),
+            "a fix leaves Git's objects": ("if fix.sources and not", "if False and not"),
+            "--yes covers a loss only by name": ('"" if is_named else finding.fix_name', '""'),
+        },
+    ),
+]
+
 _CHECKS = [
+    *_FIXES,
     *_EVIDENCE,
     *_LEAKS_AND_ABSENCES,
     *_MESSAGES,
