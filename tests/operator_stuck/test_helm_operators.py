@@ -149,6 +149,41 @@ test_which_workloads_are_operators = w.table(
     }
 )
 
+
+def without_a_role(name, *more):
+    return h.running(*crashing(name), *more)
+
+
+def dangling(name, role):
+    return h.binding(role, ("shop", name))
+
+
+UNWATCHED = obj("CustomResourceDefinition", "builds.ci.io")
+
+test_a_workload_with_no_role = w.table(
+    {
+        "an operator, and its CRD": (
+            without_a_role("ci-operator", UNWATCHED),
+            failing("ci-operator"),
+        ),
+        "an operator, and its binding": (
+            without_a_role("ci-operator", dangling("ci-operator", "ci-operator-role")),
+            failing("ci-operator"),
+        ),
+        "a controller, and both": (
+            without_a_role("ci-controller", UNWATCHED, dangling("ci-controller", "ci-controller")),
+            failing("ci-controller"),
+        ),
+        "an application beside an old CRD": (without_a_role("ci-controller", UNWATCHED),),
+        "an application whose role is gone": (
+            without_a_role("ci-controller", dangling("ci-controller", "ci-controller")),
+        ),
+        "an application with an old binding": (
+            without_a_role("tour-operator", dangling("tour-operator", "tour-operator-psp")),
+        ),
+    }
+)
+
 test_the_parts_of_one_product = w.table(
     {
         "of its chart": (h.running(*crashing("certs", marks=h.released())), failing("certs")),

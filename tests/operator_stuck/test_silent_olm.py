@@ -2,12 +2,16 @@
 
 import pytest
 
+from functions.core.engine.walk import walk
+from functions.core.kube.api import Api
+from functions.core.kube.cluster import Cluster
 from functions.core.model.errors import Unavailable
 from functions.core.model.view import MemoryView
 from functions.core.resources.packages import PACKAGE_MANIFEST
 from tests.operator_stuck import world as w
 from tests.operator_stuck.world import NEW, ago, born, condition, obj, on, phase, running, shows
 from tests.support.table import ALL_RULES, KINDS, NOW, findings
+from tests.support.views import Refusing
 
 NO_STATUS = {"status": None}
 NOT_RECONCILED = shows(condition("InstallPlanPending", "InstallPlanNotYetReconciled"))
@@ -99,6 +103,17 @@ test_a_channel_without_the_installed_version = w.table(
         "the catalog has just been updated": (offering(AHEAD, catalog=RECONNECTED),),
     }
 )
+
+
+@pytest.mark.parametrize("code", [403, 500, 503])
+def test_packages_that_cannot_be_listed_are_not_checked(code):
+    cluster = Cluster(
+        Api(Refusing(offering(AHEAD), "packagemanifests", code)), ALL_RULES.listed_kinds
+    )
+    found, gaps = walk(cluster, ALL_RULES, NOW)
+    assert not found
+    assert not gaps.errors
+    assert "PackageManifests" in [gap.what for gap in gaps]
 
 
 def test_a_dead_end_names_the_channel_that_leads_on():

@@ -1,5 +1,10 @@
 """An operator that is Ready, and does not do its work."""
 
+import pytest
+
+from functions.core.engine.walk import walk
+from functions.core.kube.api import Api
+from functions.core.kube.cluster import Cluster
 from tests.operator_stuck import helm_world as h
 from tests.operator_stuck import world as w
 from tests.operator_stuck.work_world import (
@@ -20,6 +25,8 @@ from tests.operator_stuck.work_world import (
 )
 from tests.operator_stuck.world import NEW, ago
 from tests.support.logs import stamped
+from tests.support.table import ALL_RULES, NOW
+from tests.support.views import Refusing
 
 READS = h.allow(["get", "list", "watch"], "", "configmaps")
 WAITING = handled(), db()
@@ -145,6 +152,14 @@ test_missing_permission = table(
         "no log: a second install's binding": (running(*elsewhere(), binding=None),),
     }
 )
+
+
+@pytest.mark.parametrize("unread", ["clusterroles", "clusterrolebindings"])
+@pytest.mark.parametrize("role", [{}, rules(READS)])
+def test_no_binding_is_blamed_if_the_main_one_cannot_be_seen(unread, role):
+    objects = running(keeps_logging(forbidden()), *MAPS, deployment=MARKED, role=role)
+    found, _ = walk(Cluster(Api(Refusing(objects, unread)), ALL_RULES.listed_kinds), ALL_RULES, NOW)
+    assert [each.code for each in found] == ["no-rule"]
 
 
 def no_match(kind, version):

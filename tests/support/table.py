@@ -40,8 +40,9 @@ def table_test(rows, rules=REPAIRING_RULES):
         objects, *expected = row
         found = in_every_view(objects, rules, NOW)
         assert sorted(map(verdict, found)) == sorted(expected)
-        assert all(each.code for each in found)
-        assert all(each.facts for each in found if each.rule not in REPAIRING_RULES.rules)
+        assert all(each.code for each in found), "give each finding a code"
+        reported = [each for each in found if each.rule not in REPAIRING_RULES.rules]
+        assert all(each.facts for each in reported), "give each finding its facts"
 
     return test
 

@@ -6,6 +6,7 @@ a real one would refuse many rows of a table, and would rewrite their times and 
 
 import json
 import tempfile
+from collections import Counter
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -91,6 +92,19 @@ class Served:
     def _require(self, evidence):
         if evidence not in self._evidence:
             self.undeclared.add(f"reads={evidence}")
+
+
+class Refusing(Served):
+    """It fails each list of one resource."""
+
+    def __init__(self, objects, plural, code=403):
+        super().__init__(objects)
+        self._plural, self._code = plural, code
+
+    def _answer(self, url, accept):
+        if url.path.endswith(f"/{self._plural}"):
+            return self._code, {"message": "no"}
+        return super()._answer(url, accept)
 
 
 def _custom_kinds(objects):
@@ -218,9 +232,11 @@ def in_every_view(objects, rules, now, is_silent=False):
 
     objects = sorted(objects, key=lambda obj: "/".join(_address(obj)))  # as a server lists them
     expected = in_memory(objects, rules, now)
+    names = Counter((obj["kind"], *_address(obj)) for obj in without_logs(objects))
+    twice = "".join(f"; the row has {name} twice" for name, n in names.items() if n > 1)
     for view in (*([] if is_silent else [by_event]), in_a_sweep, live, from_a_dump):
         found = view(objects, rules, now)
-        assert essence(found) == essence(expected), f"{view.__name__} differs from in_memory"
+        assert essence(found) == essence(expected), f"{view.__name__} differs from in_memory{twice}"
         assert words(found) == words(expected), f"{view.__name__} words it differently"
     for finding in expected:
         assert {action.right for action in finding.actions} <= set(rules.rules[finding.rule].writes)

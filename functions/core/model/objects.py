@@ -55,6 +55,8 @@ class Kind(Generic[AnyObject]):
     selector: str = ""
     # For METADATA: a rule that needs more of one will need it of most, so a walk lists them again.
     is_read_together: bool = False
+    # A server of its own has it, so a rule may go on when that one is down.
+    is_aggregated: bool = False
 
     @property
     def group(self) -> str:

@@ -53,6 +53,7 @@ class Rbac:
             for group in binding.groups:
                 self._by_group[group].append(binding)
         self.lacks_namespaces = view.was_refused(ROLE_BINDING, namespace)
+        self.has_cluster_scope = view.covers(CLUSTER_ROLE) and view.covers(CLUSTER_ROLE_BINDING)
         self.is_whole = not namespace and all(map(view.covers, RBAC_KINDS))
 
     @classmethod

@@ -7,6 +7,8 @@ from functions.core.resources.cluster import NAMESPACE
 
 
 def is_in_a_deleted_namespace(obj: Object, view: View) -> bool:
+    if not obj.namespace:
+        return False
     try:
         namespace = view.get(NAMESPACE.ref("", obj.namespace))
     except Forbidden:

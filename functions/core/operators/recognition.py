@@ -31,6 +31,7 @@ _NAME, _PART_OF = "app.kubernetes.io/name", "app.kubernetes.io/part-of"
 _SHARED_GROUP = re.compile(r"gateway\.networking\.(x-)?k8s\.io|(group)?snapshot\.storage\.k8s\.io")
 _PLATFORM_GROUP = re.compile(r"[^.]*|.*\.(k8s|openshift)\.io")
 _SAYS_OPERATOR = re.compile(r"(^|-)(operator|controller)($|-)")
+_PLAINLY_OPERATOR = re.compile(r"(^|-)(operator|controller-manager)($|-)")
 _FOR_PEOPLE = "rbac.authorization.k8s.io/aggregate-to-"
 
 
@@ -99,9 +100,17 @@ def _without_its_role(workload: Workload, account: Account, view: View) -> Recog
     crds, stem = view.index(crds_in, ""), _SAYS_OPERATOR.split(workload.name)[0]
     groups = crds.by_label.get(stem, set()) - view.index(_groups_reconciled, "")
     names = tuple(f"{plural}.{group}" for group in sorted(groups) for plural in crds.plurals[group])
-    prefixes = tuple(_role_prefixes(workload))
-    is_dangling = any(each.binding.role_name.startswith(prefixes) for each in wide)
-    return Recognition(Certainty.UNBOUND, names) if names or is_dangling else None
+    signs = bool(names), any(_is_its_main_role(each.binding.role_name, workload) for each in wide)
+    # Jenkins and many an ingress call themselves controllers, so that word needs both signs.
+    is_one = any(signs) if _PLAINLY_OPERATOR.search(workload.name) else all(signs)
+    return Recognition(Certainty.UNBOUND, names) if is_one else None
+
+
+def _is_its_main_role(name: str, workload: Workload) -> bool:
+    """Unlike `x-psp`, whose binding often outlives it."""
+    fillers = f"cluster|role|clusterrole|manager|controller|{re.escape(workload.namespace)}"
+    prefixes = "|".join(map(re.escape, _role_prefixes(workload)))
+    return bool(re.fullmatch(f"({prefixes})(-({fillers}))*", name))
 
 
 def _groups_reconciled(view: View, _namespace: str) -> set[str]:

@@ -14,6 +14,7 @@ from functions.core.model.view import TolerantView, View
 from functions.core.operators import cluster_messages
 from functions.core.operators.finders import FINDERS, find_operator
 from functions.core.operators.hooks import Hook
+from functions.core.operators.namespaces import is_in_a_deleted_namespace
 from functions.core.operators.operator import Operator
 from functions.core.operators.serving import operator_behind
 from functions.core.resources.cluster import NAMESPACE
@@ -42,7 +43,7 @@ def operator_rule(
             for scan in others:
                 for said in others[scan](obj, view, context) if scan.includes(obj) else ():
                     if not (
-                        stage in _INSTALLING and _is_terminating(obj.namespace, TolerantView(view))
+                        stage in _INSTALLING and is_in_a_deleted_namespace(obj, TolerantView(view))
                     ):
                         yield said
             key = Operator, obj.ref
@@ -76,7 +77,7 @@ def _about(operator: Operator, said: Said, stage: Stage | None) -> Said:
     if not isinstance(said, Finding) and said.state != State.STUCK:
         return said
     # Asked last, so that a healthy operator costs no read of its namespace.
-    if _is_terminating(operator.root.namespace, operator.view):
+    if is_in_a_deleted_namespace(operator.root, operator.view):
         return progressing("its namespace is being deleted")
     if isinstance(said, Finding):
         said = _with_its_unserved_hook(said, operator) if stage == Stage.POD else said
@@ -95,11 +96,6 @@ def _with_its_unserved_hook(finding: Finding, operator: Operator) -> Finding:
             meanwhile = f"Meanwhile {hook} has no Ready pod, so the requests that need it fail."
             return replace(finding, problem=f"{finding.problem} {meanwhile}")
     return finding
-
-
-def _is_terminating(name: str, view: View) -> bool:
-    namespace = view.get(NAMESPACE.ref("", name)) if name else None
-    return bool(namespace and namespace.is_terminating)
 
 
 def _with_its_server(finding: Finding, operator: Operator) -> Finding:

@@ -108,7 +108,10 @@ PRIORITY_CLASS = Kind(
     "scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", Object, namespaced=False
 )
 CRD = Kind(
-    *("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", Crd),
+    "apiextensions.k8s.io/v1",
+    "CustomResourceDefinition",
+    "customresourcedefinitions",
+    Crd,
     namespaced=False,
     short_names=("crd",),
     listing=Listing.ON_DEMAND,

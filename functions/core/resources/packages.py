@@ -32,6 +32,10 @@ class PackageManifest(Object):
 
 
 PACKAGE_MANIFEST = Kind(
-    *("packages.operators.coreos.com/v1", "PackageManifest", "packagemanifests", PackageManifest),
+    "packages.operators.coreos.com/v1",
+    "PackageManifest",
+    "packagemanifests",
+    PackageManifest,
+    is_aggregated=True,
     listing=Listing.ON_DEMAND,
 )

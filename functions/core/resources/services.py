@@ -165,13 +165,19 @@ SERVICE = Kind(
     "v1", "Service", "services", Service, short_names=("svc",), listing=Listing.ON_DEMAND
 )
 NETWORK_POLICY = Kind(
-    *("networking.k8s.io/v1", "NetworkPolicy", "networkpolicies", NetworkPolicy),
+    "networking.k8s.io/v1",
+    "NetworkPolicy",
+    "networkpolicies",
+    NetworkPolicy,
     short_names=("netpol",),
     listing=Listing.ON_DEMAND,
 )
 WEBHOOK_KINDS = tuple(
     Kind(
-        *("admissionregistration.k8s.io/v1", name, f"{name.lower()}s", WebhookConfiguration),
+        "admissionregistration.k8s.io/v1",
+        name,
+        f"{name.lower()}s",
+        WebhookConfiguration,
         namespaced=False,
     )
     for name in ("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")

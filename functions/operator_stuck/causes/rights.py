@@ -184,6 +184,8 @@ def _blame(operator: Operator, account: Account, need: Need, error: Denied) -> _
     main = _main_grant(operator, account, need)
     # Beside a main role, the Role for its leader election has ConfigMaps only by chance.
     misses = [each for each in misses if not (main and each.flaw == Flaw.OTHER_SCOPE)]
+    if not account.rbac.has_cluster_scope:  # its main binding may be among those not seen
+        misses = [each for each in misses if each.flaw not in (Flaw.OTHER_SCOPE, Flaw.NOT_BOUND)]
     # A binding to a missing role is often old and harmless, so a role that nearly fits comes first.
     misses.sort(key=lambda each: each.flaw == Flaw.NO_ROLE)
     if misses:
@@ -249,7 +251,10 @@ def _finding(
     need, account = needs[0], (workload.namespace, workload.account)
     plural, _, subresource = need.target.partition("/")
     can_i = (
-        *("auth", "can-i", need.verbs[-1], plural),
+        "auth",
+        "can-i",
+        need.verbs[-1],
+        plural,
         *([f"--subresource={subresource}"] if subresource else []),
         *(["-n", need.namespace] if need.namespace else ["--all-namespaces"]),
         f"--as=system:serviceaccount:{':'.join(account)}",

@@ -11,6 +11,7 @@ from functions.core.operators import cluster_messages
 from functions.core.operators.accounts import Rbac
 from functions.core.operators.allowances import DEADLINE, has_lasted
 from functions.core.operators.custom_resources import Resources, resources_of
+from functions.core.operators.namespaces import is_in_a_deleted_namespace
 from functions.core.operators.products import workloads_in
 from functions.core.operators.recognition import by_its_rights, crds_in, may_be_an_operator
 from functions.core.resources.cluster import CRD, NAMESPACE, Namespace
@@ -90,8 +91,7 @@ def _left_of(name: str, view: TolerantView, now: datetime) -> Resources | None:
 def _is_abandoned(resource: CustomResource, view: TolerantView, now: datetime) -> bool:
     if not custom_finalizers(resource.finalizers) or not resource.deletion_time:
         return False
-    namespace = view.get(NAMESPACE.ref("", resource.namespace))
-    is_reported = namespace and namespace.is_terminating
+    is_reported = is_in_a_deleted_namespace(resource, view)
     return not is_reported and has_lasted(
         DEADLINE, now, resource.deletion_time, last_answer(resource)
     )

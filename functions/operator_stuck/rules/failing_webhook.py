@@ -15,6 +15,7 @@ from functions.core.resources.cluster import CRD
 from functions.core.resources.pods import POD
 from functions.core.resources.records import EVENT
 from functions.core.resources.services import API_SERVICE, NETWORK_POLICY, SERVICE, WEBHOOK_KINDS
+from functions.operator_stuck.causes.complaints import some
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 from functions.operator_stuck.webhooks import complaints
 from functions.operator_stuck.webhooks.ca_bundles import ca_fault
@@ -146,8 +147,7 @@ def _has_another_cause(
 def _finding(operator: Operator, route: Route, fault: Fault, alike: Sequence[Hook]) -> Finding:
     hook, facts = route.hook, facts_of(alike, route, fault.found_in)
     others = [each.name for each in facts.declared_in[1:]]
-    more = f" and {len(others) - _MOST_NAMED} more" if len(others) > _MOST_NAMED else ""
-    same = f"; the same is true of {', '.join(others[:_MOST_NAMED])}{more}" if others else ""
+    same = f"; the same is true of {some(others)}" if others else ""
     return Finding(
         hook.declared_in,
         problem=_problem(hook),

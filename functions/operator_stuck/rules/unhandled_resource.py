@@ -10,12 +10,12 @@ from functions.core.model.rule import Context
 from functions.core.operators.allowances import DEADLINE, START
 from functions.core.operators.custom_resources import Resources
 from functions.core.operators.logs.entries import entries
+from functions.core.operators.namespaces import is_in_a_deleted_namespace
 from functions.core.operators.operator import Operator, Setting
 from functions.core.operators.products import workloads_in
 from functions.core.operators.recognition import account_of, by_its_rights
 from functions.core.operators.rule import operator_rule
 from functions.core.operators.scope import WatchScope, scope_of
-from functions.core.resources.cluster import NAMESPACE
 from functions.core.resources.custom import CustomResource
 from functions.core.resources.records import EVENT
 from functions.operator_stuck.causes import backlog
@@ -93,15 +93,10 @@ def _waits(operator: Operator, resource: CustomResource, kind: Resources) -> boo
         # stuck-uninstall reports a namespace that waits for it.
         return operator.has_lasted(
             _LONG_CLEANUP if is_at_work else DEADLINE, since
-        ) and not _is_in_a_deleted_namespace(operator, resource)
+        ) and not is_in_a_deleted_namespace(resource, operator.view)
     if backlog.is_untouched(resource):
         return operator.has_lasted(DEADLINE, since)
     return backlog.is_behind(resource, kind) and (not since or operator.has_lasted(DEADLINE, since))
-
-
-def _is_in_a_deleted_namespace(operator: Operator, resource: CustomResource) -> bool:
-    namespace = operator.view.get(NAMESPACE.ref("", resource.namespace))
-    return bool(namespace and namespace.is_terminating)
 
 
 def _gets_handled(kind: Resources) -> bool:

@@ -69,8 +69,13 @@ def eviction_loop(pods: list[Pod], view: View, now: datetime) -> PodFault | None
     if is_one_batch or not may_end_again(max(lives), replaced or now, now):
         return None
     faults = [end_fault(pod, view, is_lasting=True) for pod in last]
-    evictions = [each for each in faults if each.code != "ended" or "Evicted" in each.says]
-    if not evictions or any("shutdown" in each.says for each in faults):
+    ends = [end_of(pod, view) for pod in last]
+    evictions = [
+        fault
+        for fault, end in zip(faults, ends, strict=True)
+        if fault.code != "ended" or end.reason == "Evicted"
+    ]
+    if not evictions or any("node shutdown" in end.message for end in ends):
         return None
     says = f"{len(ended)} of its pods have ended, and {evictions[0].pod.name} is"
     return replace(evictions[0], says=f"{says} {evictions[0].says}")
