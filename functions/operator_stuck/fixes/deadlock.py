@@ -17,7 +17,8 @@ def stop_the_old_leader(case: Case) -> Iterator[FixStep]:
         return
     leader = case.view.get(facts.leader)
     owner = leader.owner(REPLICA_SET) if isinstance(leader, Pod) else None
-    old = case.view.get(owner) if owner else None
+    everyone = case.view.list(REPLICA_SET, deployment.namespace)
+    old = next((each for each in everyone if each.ref == owner), None)
     if not (leader and old and old.wanted and old.owner(DEPLOYMENT) == deployment.ref):
         return
     yield edit(

@@ -20,7 +20,7 @@ _REFERENCE = re.compile(
     "image-name-invalid",
     "image-short-name",
     "image-format-unsupported",
-    proved=False,
+    proved=True,
 )
 def change_the_image(case: Case) -> Iterator[FixStep]:
     if not (failing := failing_pod(case)):

@@ -17,7 +17,7 @@ from functions.operator_stuck.webhooks.faults import WebhookFacts
 _OF_OLM = (".operators.coreos.com", ".olm.operatorframework.io")
 
 
-@cure("orphaned-webhook", "operator-gone", "no-backend", proved=False)
+@cure("orphaned-webhook", "operator-gone", "no-backend", proved=True)
 def delete_what_calls_it(case: Case) -> Iterator[FixStep]:
     facts = case.finding.facts
     if not isinstance(facts, WebhookFacts):
@@ -46,7 +46,7 @@ def _calls_another_server(obj: Object, facts: WebhookFacts, case: Case) -> bool:
     return any(not each.name or not case.view.is_gone(each.ref) for each in others)
 
 
-@cure("stuck-uninstall", "finalizer", "finalizer-without-operator", proved=False)
+@cure("stuck-uninstall", "finalizer", "finalizer-without-operator", proved=True)
 def let_its_resources_go(case: Case) -> Iterator[FixStep]:
     """Only custom resources that are deleted already, and only the finalizer that is chosen."""
     facts, subject = case.finding.facts, case.finding.subject

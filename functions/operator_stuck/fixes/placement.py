@@ -17,7 +17,7 @@ _OF_A_SICK_NODE = ("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/")
 Way = Callable[[FailingPod, Case], Iterator[FixStep]]
 
 
-@cure("failing-operator-pod", "unschedulable", proved=False)
+@cure("failing-operator-pod", "unschedulable", proved=True)
 def change_the_placement(case: Case) -> Iterator[FixStep]:
     failing = failing_pod(case)
     if not (failing and failing.is_configurable):

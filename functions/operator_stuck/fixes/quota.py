@@ -6,6 +6,7 @@ from decimal import Decimal
 from functions.core.cures.cure import Case, cure
 from functions.core.cures.steps import change, edit, expect, nudge, wait_for
 from functions.core.model.fixes import FixStep
+from functions.core.model.objects import AnyRef
 from functions.core.operators.refusals import RefusalFacts, refusal_in
 from functions.core.operators.unpack_causes import QUOTA_NEEDS, UnpackCause
 from functions.core.resources.quotas import RESOURCE_QUOTA, ResourceQuota, amount
@@ -14,12 +15,12 @@ from functions.core.resources.workloads import Workload
 _MEBIBYTE = 2**20
 
 
-@cure("failing-operator-pod", "over-quota", proved=False)
+@cure("failing-operator-pod", "over-quota", proved=True)
 def make_room_for_its_pods(case: Case) -> Iterator[FixStep]:
     workload, refusal = case.finding.subject, case.finding.facts
     if not (isinstance(workload, Workload) and isinstance(refusal, RefusalFacts)):
         return
-    quota = case.view.get(RESOURCE_QUOTA.ref(workload.namespace, refusal.by))
+    quota = _listed(RESOURCE_QUOTA.ref(workload.namespace, refusal.by), case)
     maker = workload.pod_maker(case.view)
     if not maker or not (quota or case.view.covers(RESOURCE_QUOTA, workload.namespace)):
         return
@@ -29,15 +30,20 @@ def make_room_for_its_pods(case: Case) -> Iterator[FixStep]:
     yield nudge(maker, f"Annotate {maker.kind.name} {maker.name}, so that it tries again now.")
 
 
-@cure("failed-bundle-unpack", "pod-refused", proved=False)
+@cure("failed-bundle-unpack", "pod-refused", proved=True)
 def make_room_for_the_next_unpack(case: Case) -> Iterator[FixStep]:
     """With room, the finding has its safe repair again, and `fix` goes on to that."""
     cause = case.finding.facts
     if not (isinstance(cause, UnpackCause) and cause.code == "over-quota"):
         return
     named = (each.ref for each in cause.links if each.ref.kind == RESOURCE_QUOTA)
-    if isinstance(quota := next(map(case.view.get, named), None), ResourceQuota):
+    if quota := next((_listed(each, case) for each in named), None):
         yield from _raise(quota, dict(refusal_in(cause.quote).asked or QUOTA_NEEDS), 1, case)
+
+
+def _listed(ref: AnyRef, case: Case) -> ResourceQuota | None:
+    """The installed functions may list quotas, but not get one."""
+    return next((e for e in case.view.list(RESOURCE_QUOTA, ref.namespace) if e.ref == ref), None)
 
 
 def _raise(

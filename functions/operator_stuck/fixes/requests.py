@@ -11,7 +11,7 @@ from functions.operator_stuck.fixes.pod_spec import POD_SPEC, failing_pod
 _LEAST = {"cpu": "1m", "memory": "1Mi", "ephemeral-storage": "1Mi"}
 
 
-@cure("failing-operator-pod", "no-room", proved=False)
+@cure("failing-operator-pod", "no-room", proved=True)
 def lower_the_requests(case: Case) -> Iterator[FixStep]:
     """Of the container that asks for the most of what is short."""
     failing = failing_pod(case)

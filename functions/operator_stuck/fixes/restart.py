@@ -17,19 +17,19 @@ from functions.operator_stuck.rules.unhandled_resource import BacklogFacts
 from functions.operator_stuck.webhooks.faults import Code, WebhookFacts
 
 
-@cure("unhandled-resource", "not-reconciled", proved=False)
+@cure("unhandled-resource", "not-reconciled", proved=True)
 def restart_its_watches(case: Case) -> Iterator[FixStep]:
     if isinstance(facts := case.finding.facts, BacklogFacts):
         yield from _restart([facts.workload], "it watches its resources again", case)
 
 
-@cure("missing-dependency", "api-came-later", proved=False)
+@cure("missing-dependency", "api-came-later", proved=True)
 def restart_its_discovery(case: Case) -> Iterator[FixStep]:
     if isinstance(facts := case.finding.facts, DependencyFacts):
         yield from _restart([facts.workload], "it finds the new API", case)
 
 
-@cure("leaderless-operator", "lease-not-renewed", proved=False)
+@cure("leaderless-operator", "lease-not-renewed", proved=True)
 def restart_its_election(case: Case) -> Iterator[FixStep]:
     if isinstance(facts := case.finding.facts, ElectionFacts):
         yield from _restart([facts.workload], "a new pod takes the Lease", case)
