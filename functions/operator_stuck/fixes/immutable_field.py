@@ -10,7 +10,7 @@ from functions.core.resources.workloads import DEPLOYMENT
 _REFUSED = re.compile(r'Deployment\.apps "([-.a-z0-9]+)" is invalid')
 
 
-@cure("unmet-requirement", "immutable-field", proved=False)
+@cure("unmet-requirement", "immutable-field", proved=True)
 def replace_the_deployment(case: Case) -> Iterator[FixStep]:
     """OLM can create the Deployment that it cannot update. Another install's is left alone."""
     csv = case.finding.subject
