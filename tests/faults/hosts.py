@@ -28,7 +28,8 @@ watcher._SHORTEST_PAUSE, watcher._BRIEF_SECONDS = 0.02, 0
 backlog._FIRST_REST, backlog._LONGEST_REST, backlog._RETRY_SECONDS = 0.01, 0.05, 0.05
 signals, runners = {_SIGNALS}, []
 def tick(number, _):
-    runners[:] = runners or [each for each in gc.get_objects() if type(each) is runner.Runner]
+    kind = runner.FunctionRunner
+    runners[:] = runners or [each for each in gc.get_objects() if type(each) is kind]
     for each in runners:
         if signals.get(each.service.target) == number:
             each.catch_up()

@@ -792,7 +792,67 @@ _FIXES = [
     ),
 ]
 
+_WORK = "operator_stuck/test_work.py::test_"
+_AT_WORK = [
+    *in_file(
+        "operator_stuck/rules/leaderless_operator.py",
+        ["operator_stuck/test_leadership.py"],
+        {
+            "leading: a standby is no fault": (
+                "if any(_is_held(each, operator.now - MOMENT) for each in leases):",
+                "if False:",
+            ),
+            "leading: a Lease may be abandoned": (
+                "if not holder and (has_moved or not elects_a_leader(workload)):",
+                "if False:",
+            ),
+            "leading: an old loss has passed": (
+                " and now - last.finished <= max(2 * run, DEADLINE)",
+                "",
+            ),
+        },
+    ),
+    *in_file(
+        "operator_stuck/rules/unhandled_resource.py",
+        [f"{_WORK}unhandled_resource"],
+        {
+            "working: a paused resource may wait": ("if resource.is_paused:", "if False:"),
+            "working: another install may have it": (" if not is_anothers(each)", ""),
+        },
+    ),
+    *in_file(
+        "operator_stuck/causes/rights.py",
+        [f"{_WORK}no_binding_is_blamed_if_the_main_one_cannot_be_seen"],
+        {
+            "working: unseen bindings prove nothing": (
+                "if not account.rbac.has_cluster_scope:",
+                "if False:",
+            )
+        },
+    ),
+    *in_file(
+        "operator_stuck/rules/failing_webhook.py",
+        ["operator_stuck/test_webhooks.py::test_a_look_alike_is_left_alone"],
+        {
+            "serving: one that fails open may be unserved": (
+                "if not hook.fails_closed:",
+                "if False:",
+            ),
+            "serving: an install has its time": (
+                "return fault if is_due else",
+                "return fault if True else",
+            ),
+        },
+    ),
+    *in_file(
+        "core/operators/recognition.py",
+        ["operator_stuck/test_helm_operators.py::test_a_workload_with_no_role"],
+        {"a controller with no role needs both signs": ("else all(signs)", "else any(signs)")},
+    ),
+]
+
 _CHECKS = [
+    *_AT_WORK,
     *_FIXES,
     *_EVIDENCE,
     *_LEAKS_AND_ABSENCES,

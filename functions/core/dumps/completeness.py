@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from functions.core.dumps.layout import EVERY_NAMESPACE, Place, Tool, namespace_listed
+from functions.core.dumps.layout import EVERY_NAMESPACE, DumpPlace, Tool, namespace_listed
 from functions.core.dumps.notes import Notes
 from functions.core.dumps.origin import ROOT_CA
 from functions.core.model.objects import AnyKind, Object, Scope
@@ -38,7 +38,7 @@ class Contents:
     """What one file holds."""
 
     path: str
-    place: Place | None
+    place: DumpPlace | None
     objects: set[Scope] = field(default_factory=set)
     lists: set[Scope] = field(default_factory=set)
     whole: set[Scope] = field(default_factory=set)  # though no typed list says so

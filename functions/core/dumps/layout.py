@@ -18,7 +18,7 @@ class Tool(enum.Enum):
 
 
 @dataclass(frozen=True)
-class Place:
+class DumpPlace:
     """Where a tool keeps objects."""
 
     tool: Tool
@@ -65,7 +65,7 @@ _PLACES = [
 ]
 
 
-def place_of(path: str, kinds: Collection[AnyKind]) -> Place | None:
+def place_of(path: str, kinds: Collection[AnyKind]) -> DumpPlace | None:
     for tool, pattern, type_ in _PLACES:
         if not (found := pattern.search(path)):
             continue
@@ -75,7 +75,7 @@ def place_of(path: str, kinds: Collection[AnyKind]) -> Place | None:
             namespace = EVERY_NAMESPACE if "all" in parts else parts.get("namespace", "")
             resource = f"{parts['type']}.{parts['group']}" if "." in parts.get("group", "") else ""
             root = path[: found.start() + 1]
-            return Place(tool, root, kind, namespace, parts.get("name", ""), resource)
+            return DumpPlace(tool, root, kind, namespace, parts.get("name", ""), resource)
     return None
 
 

@@ -10,7 +10,7 @@ from functions.core.dumps.clock import newest_time
 from functions.core.dumps.completeness import Contents, complete_scopes, scope
 from functions.core.dumps.copy_paste_damage import likely_cause
 from functions.core.dumps.dump import Dump
-from functions.core.dumps.layout import EVERY_NAMESPACE, Place, Tool
+from functions.core.dumps.layout import EVERY_NAMESPACE, DumpPlace, Tool
 from functions.core.dumps.limits import BadContent, BadInput
 from functions.core.dumps.normalize import EVENTS_GROUP, normalize
 from functions.core.dumps.notes import Notes
@@ -163,7 +163,7 @@ class _Reading:
         if file.has_objects or file.problem:
             self._files.append(file)
 
-    def _is_worth_opening(self, source: Source, place: Place | None) -> bool:
+    def _is_worth_opening(self, source: Source, place: DumpPlace | None) -> bool:
         if place:
             if place.resource and not place.kind:
                 self._resources.take_file(source, place)
@@ -240,7 +240,7 @@ class _Reading:
         return any(crd_name == kind.resource for kind in self._kinds)
 
 
-def _is_usable(saved: Fields, kind: AnyKind, place: Place | None, line: int) -> bool:
+def _is_usable(saved: Fields, kind: AnyKind, place: DumpPlace | None, line: int) -> bool:
     # Insights drops the status of a Subscription, which would then look as if OLM were down.
     if kind == SUBSCRIPTION and place and place.tool == Tool.INSIGHTS and not saved.at("status"):
         return False

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from functions.core.dumps import content
-from functions.core.dumps.layout import EVERY_NAMESPACE, Place
+from functions.core.dumps.layout import EVERY_NAMESPACE, DumpPlace
 from functions.core.dumps.limits import MIB, BadContent
 from functions.core.dumps.normalize import normalize
 from functions.core.dumps.shelf import Shelf, Shelved
@@ -30,12 +30,12 @@ _MOST_KINDS = 2000
 class SavedResources:
     def __init__(self) -> None:
         self._shelf = Shelf()
-        self._files: dict[str, list[tuple[Place, Shelved]]] = defaultdict(list)
+        self._files: dict[str, list[tuple[DumpPlace, Shelved]]] = defaultdict(list)
         self._bytes: Counter[str] = Counter()
         self._objects: dict[tuple[str, str], dict[str, Json]] = defaultdict(dict)
         self._samples: dict[AnyKind, Sample[Any] | None] = {}
 
-    def take_file(self, source: Source, place: Place) -> None:
+    def take_file(self, source: Source, place: DumpPlace) -> None:
         files, size = self._files[place.resource], self._bytes[place.resource] + source.size
         if len(files) < SAMPLE_SIZE and size <= _MOST_BYTES:
             self._bytes[place.resource] = size

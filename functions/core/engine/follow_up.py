@@ -18,7 +18,7 @@ from functions.core.records.ledger import Ledger, readable
 from functions.core.records.outbox import OPEN_LABEL, clipped
 from functions.core.reporting.announcer import Announcer
 from functions.core.reporting.events import leave_recovery_event
-from functions.core.reporting.log import Log
+from functions.core.reporting.log import Logger
 from functions.core.resources.cluster import NAMESPACE
 
 _BLOCKERS_NAMED = 3
@@ -30,7 +30,7 @@ class FollowUp:
     settings: Settings
     home: Home
     announcer: Announcer
-    log: Log
+    log: Logger
 
     def recovery_of(self, rule: str) -> Recovery | None:
         return self.rules.rules[rule].recovery if rule in self.rules.rules else None

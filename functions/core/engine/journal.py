@@ -26,7 +26,7 @@ from functions.core.records.home import Home
 from functions.core.records.ledger import Ledger, readable
 from functions.core.records.outbox import KEPT_SECONDS, OPEN_LABEL, Open
 from functions.core.reporting.announcer import Announcer
-from functions.core.reporting.log import Log
+from functions.core.reporting.log import Logger
 from functions.core.reporting.sink import HttpSink
 from functions.core.resources.pods import POD
 from functions.core.resources.records import Lease
@@ -44,7 +44,7 @@ class Journal:
         settings: Settings,
         connection: Connection,
         home: Home,
-        log: Log,
+        log: Logger,
         listener: Deliver | None = None,
     ) -> None:
         self._function, self._log = function, log

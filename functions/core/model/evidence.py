@@ -60,7 +60,7 @@ class Run:
         return [self, replace(self, is_previous=False)] if self.is_waiting else [self]
 
 
-class Line(NamedTuple):
+class LogLine(NamedTuple):
     time: datetime | None  # the kubelet's, if the log was saved with it
     text: str
 
@@ -77,7 +77,7 @@ class Tail:
         text = re.sub(r"\r\n?", "\n", text).replace("\xa0", " ")  # as pasted from a web page
         return None if _NO_LOG.match(text) else cls(masked(text))
 
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[LogLine]:
         return [_line(each) for each in self.text.split("\n") if each]
 
 
@@ -88,9 +88,11 @@ def last_lines(data: bytes) -> bytes:
     return b"\n".join(data.removesuffix(b"\n").split(b"\n")[-TAIL_LINES:]) + b"\n" if data else b""
 
 
-def _line(text: str) -> Line:
+def _line(text: str) -> LogLine:
     stamp = _STAMP.match(text)
-    return Line(parse_time(stamp[0].strip()), text[stamp.end() :]) if stamp else Line(None, text)
+    return (
+        LogLine(parse_time(stamp[0].strip()), text[stamp.end() :]) if stamp else LogLine(None, text)
+    )
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from functions.core.model.face import timestamp
 from functions.core.model.results import Result
 
 
-class Log(Protocol):
+class Logger(Protocol):
     def __call__(self, level: str, message: str, **details: object) -> None: ...
 
 

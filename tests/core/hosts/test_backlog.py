@@ -1,6 +1,6 @@
 import time
 
-from functions.core.hosts.standalone.backlog import Backlog
+from functions.core.hosts.standalone.backlog import TaskBacklog
 from functions.core.model.function import Change
 from functions.core.resources.pods import POD
 
@@ -19,7 +19,7 @@ def take(backlog, count, **how):
 
 
 def test_the_latest_change_of_an_object_keeps_the_place_of_its_first():
-    backlog = Backlog(2)
+    backlog = TaskBacklog(2)
     assert all(map(backlog.put, [change("a"), change("b"), change("a", is_deleted=True)]))
     assert not backlog.put(change("c"))
     assert take(backlog, 2) == [("a", "1", True), ("b", "1", False)]
@@ -27,14 +27,14 @@ def test_the_latest_change_of_an_object_keeps_the_place_of_its_first():
 
 
 def test_a_new_pod_of_the_same_name_does_not_hide_the_deletion_of_the_old():
-    backlog = Backlog(9)
+    backlog = TaskBacklog(9)
     backlog.put(change("a", "old", is_deleted=True))
     backlog.put(change("a", "new"))
     assert take(backlog, 2) == [("a", "old", True), ("a", "new", False)]
 
 
 def test_an_object_in_hand_or_at_rest_lets_others_go_first():
-    backlog = Backlog(9)
+    backlog = TaskBacklog(9)
     backlog.put(change("a"))
     in_hand = backlog.take()
     backlog.put(change("a"))
@@ -46,7 +46,7 @@ def test_an_object_in_hand_or_at_rest_lets_others_go_first():
 
 
 def test_what_is_planned_for_later_comes_once_and_leaves_room_for_changes():
-    backlog, due = Backlog(4), time.time() + 0.05
+    backlog, due = TaskBacklog(4), time.time() + 0.05
     for name in "aabcd":
         backlog.put_later(change(name), due)
     assert all(map(backlog.put, [change("x"), change("y")]))

@@ -7,7 +7,7 @@ import pytest
 
 from functions.core.model.evidence import Tail
 from functions.core.operators.logs import errors as e
-from functions.core.operators.logs.entries import Named, entries
+from functions.core.operators.logs.entries import NamedResource, entries
 from functions.core.operators.logs.errors import Why
 from functions.core.operators.logs.judging import logged_in
 from tests.support.logs import stamped
@@ -89,7 +89,7 @@ ERRORS = {
     f'(groups=["a" "b"]) is attempting '
     'to grant RBAC permissions not currently held:\n{APIGroups:[""], '
     'Resources:["pods/log"], Verbs:["get" "list"]}': [
-        e.Escalation(USER, (e.Grant(("",), ("pods/log",), ("get", "list")),), "roles")
+        e.Escalation(USER, (e.AskedRule(("",), ("pods/log",), ("get", "list")),), "roles")
     ],
     'deployments.apps "d" is forbidden: cannot set blockOwnerDeletion if an '
     "ownerReference refers": [e.OwnerDenied("deployments")],
@@ -232,7 +232,7 @@ def test_harmless_errors_are_not():
     ],
 )
 def test_the_resource_is_named(line, kind):
-    assert entries(Tail(line), NOW)[0].named == Named(kind, "a", "b")
+    assert entries(Tail(line), NOW)[0].named == NamedResource(kind, "a", "b")
 
 
 DENIED = KLOG + SECRETS

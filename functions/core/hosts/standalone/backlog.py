@@ -31,7 +31,7 @@ class _Entry:
     retries: int = 0
 
 
-class Backlog:
+class TaskBacklog:
     """A first change is given out at once. No two threads get the same key at a time."""
 
     def __init__(self, limit: int) -> None:

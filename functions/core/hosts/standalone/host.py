@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from prometheus_client import CollectorRegistry, Gauge
 
 from functions.core.hosts.service import FunctionService
-from functions.core.hosts.standalone.runner import Runner
+from functions.core.hosts.standalone.runner import FunctionRunner
 from functions.core.hosts.standalone.watcher import Subscriber, Watcher, watched_for
 from functions.core.kube.connection import Connection
 from functions.core.kube.watch import Watched
@@ -23,7 +23,9 @@ class Host:
         registry: CollectorRegistry,
         telemetry: Telemetry,
     ) -> None:
-        self._runners = {function: Runner(service) for function, service in services.items()}
+        self._runners = {
+            function: FunctionRunner(service) for function, service in services.items()
+        }
         subscribers: dict[Watched, list[Subscriber]] = defaultdict(list)
         for function, runner in self._runners.items():
             for trigger in function.triggers if runner.service.triggers.has_rules else ():
@@ -56,7 +58,7 @@ class Host:
     def wait(self) -> None:
         """For the work in hand. Side by side, since each may use up its whole time."""
         with ThreadPoolExecutor(len(self._runners)) as pool:
-            pool.map(Runner.wait, self._runners.values())
+            pool.map(FunctionRunner.wait, self._runners.values())
 
     def hung_functions(self) -> list[str]:
         """What only a restart would cure. A restart cannot bring the API server back."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from functions.core.hosts.service import FunctionService, RunReport
-from functions.core.hosts.standalone.backlog import Backlog
+from functions.core.hosts.standalone.backlog import TaskBacklog
 from functions.core.hosts.status import status_of
 from functions.core.model.errors import Bug, Unavailable
 from functions.core.model.function import Change
@@ -22,10 +22,10 @@ _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.5, 10
 _HUNG_SECONDS = 300  # many times the deadline of any work
 
 
-class Runner:
+class FunctionRunner:
     def __init__(self, service: FunctionService) -> None:
         self.service = service
-        self._backlog = Backlog(BACKLOG_LIMIT)
+        self._backlog = TaskBacklog(BACKLOG_LIMIT)
         self._tick_wanted = threading.Event()
         self._stopping = threading.Event()
         self._threads: list[threading.Thread] = []

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from functions.core.hosts.standalone.runner import Runner
+from functions.core.hosts.standalone.runner import FunctionRunner
 from functions.core.kube.connection import Connection
 from functions.core.kube.watch import Watch, Watched
 from functions.core.model.errors import Bug, Expired, NotInstalled, OpmedicError, Unavailable
@@ -18,7 +18,7 @@ _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.25, 10
 _BRIEF_SECONDS = 1  # a request that ends sooner is no sign of health
 _STARTING, _WATCHING, _NOT_INSTALLED = "starting", "watching", "not installed"
 
-Subscriber = tuple[Trigger[Any], Runner]
+Subscriber = tuple[Trigger[Any], FunctionRunner]
 
 
 def watched_for(trigger: Trigger[Any]) -> Watched:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from functions.core.operators.logs.errors import (
+    AskedRule,
     Denied,
     Escalation,
-    Grant,
     Known,
     OwnerDenied,
     Unauthorized,
@@ -78,5 +78,5 @@ def _denied(found: re.Match[str], text: str) -> Denied:
     )
 
 
-def _grant(*lists: str) -> Grant:
-    return Grant(*(tuple(re.findall(r'"([^" ]*)"', each)) for each in lists))
+def _grant(*lists: str) -> AskedRule:
+    return AskedRule(*(tuple(re.findall(r'"([^" ]*)"', each)) for each in lists))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
-from functions.core.model.evidence import Line, Tail
+from functions.core.model.evidence import LogLine, Tail
 from functions.core.model.face import parse_time
 
 _LONGEST_ENTRY = 16_000
@@ -53,7 +53,7 @@ _JOSDK = re.compile(rf"ResourceID\{{name='({_NAME})', namespace='(?:null|({_NAME
 
 
 @dataclass(frozen=True)
-class Named:
+class NamedResource:
     """The resource that the operator was working on. Only its name is sure to be known."""
 
     kind: str
@@ -65,26 +65,26 @@ class Named:
 
 
 @dataclass(frozen=True)
-class Entry:
+class LogEntry:
     time: datetime | None
     level: Level
     text: str  # unescaped
 
     @cached_property
-    def named(self) -> Named | None:
+    def named(self) -> NamedResource | None:
         kind = found[1] if (found := _KIND.search(self.text)) else ""
         if found := _JOSDK.search(self.text):
-            return Named(kind, found[2] or "", found[1])
+            return NamedResource(kind, found[2] or "", found[1])
         if found := _KEY.search(self.text):
-            return Named(kind, found[1] or found[3] or "", found[2] or found[4])
+            return NamedResource(kind, found[1] or found[3] or "", found[2] or found[4])
         if "econcil" in self.text and (name := _NAME_FIELD.search(self.text)):
             namespace = _NAMESPACE_FIELD.search(self.text)
-            return Named(kind, namespace[1] if namespace else "", name[1])
+            return NamedResource(kind, namespace[1] if namespace else "", name[1])
         return None
 
 
-def entries(tail: Tail, now: datetime) -> list[Entry]:
-    groups: list[list[Line]] = []
+def entries(tail: Tail, now: datetime) -> list[LogEntry]:
+    groups: list[list[LogLine]] = []
     in_traceback = False
     for line in tail.lines():
         if groups and (in_traceback or _GOES_ON.match(line.text)):
@@ -95,7 +95,7 @@ def entries(tail: Tail, now: datetime) -> list[Entry]:
         in_traceback = line.text.startswith("Traceback (") or (
             in_traceback and line.text[:1] == " "
         )
-    found: list[Entry] = []
+    found: list[LogEntry] = []
     for group in groups:
         first, text = group[0], "\n".join(line.text for line in group)
         time = first.time or _own_time(first.text, now) or (found[-1].time if found else None)
@@ -103,7 +103,7 @@ def entries(tail: Tail, now: datetime) -> list[Entry]:
         text = text.partition(',"stacktrace":')[0]  # most of a line of zap's, and its last part
         if len(text) > _LONGEST_ENTRY:  # Go puts the error first, and Python last
             text = f"{text[: _LONGEST_ENTRY // 2]}\n{text[-_LONGEST_ENTRY // 2 :]}"
-        found.append(Entry(time, level, unescaped(text)))
+        found.append(LogEntry(time, level, unescaped(text)))
     return found
 
 

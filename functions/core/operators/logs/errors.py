@@ -66,7 +66,7 @@ class Denied(Known):
 
 
 @dataclass(frozen=True)
-class Grant:
+class AskedRule:
     groups: tuple[str, ...]
     resources: tuple[str, ...]
     verbs: tuple[str, ...]
@@ -77,7 +77,7 @@ class Escalation(Known):
     """It writes a role or binding with rights that it does not hold itself."""
 
     user: str
-    lacks: tuple[Grant, ...]
+    lacks: tuple[AskedRule, ...]
     resource: str = ""  # such as clusterroles
     name: str = field(default="", compare=False)
 

@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 
 from functions.core.model.evidence import Tail
 from functions.core.model.objects import shortened
-from functions.core.operators.logs.entries import Entry, Level, Named, entries
+from functions.core.operators.logs.entries import Level, LogEntry, NamedResource, entries
 from functions.core.operators.logs.errors import (
     CacheNotSynced,
     Known,
@@ -52,7 +52,7 @@ class Logged(Generic[K]):
     count: int
     first: datetime | None
     last: datetime | None
-    about: tuple[Named, ...]  # the resources that it was working on, if the log names them
+    about: tuple[NamedResource, ...]  # the resources that it was working on, if the log names them
     ended_run: bool
     recurs: bool  # up to now or, in a run that has failed, up to its end; or it gave up
     quote: str  # its last entry: the program's own words
@@ -77,7 +77,7 @@ def logged_in(tail: Tail, now: datetime, has_failed: bool = False) -> tuple[Logg
     return judged[now, has_failed]
 
 
-def _judge(log: list[Entry], now: datetime, has_failed: bool) -> tuple[Logged[Known], ...]:
+def _judge(log: list[LogEntry], now: datetime, has_failed: bool) -> tuple[Logged[Known], ...]:
     ending = _ending(log) if has_failed else set()
     until = (log[-1].time if log and has_failed else None) or now
     seen: dict[Known, list[int]] = {}
@@ -96,7 +96,7 @@ def last_words(tail: Tail, now: datetime, count: int = 3) -> str:
     return "\n".join(_quote(entry, _QUOTE // 2) for entry in entries(tail, now)[-count:])
 
 
-def _errors_of(entry: Entry, is_last: bool) -> list[Known]:
+def _errors_of(entry: LogEntry, is_last: bool) -> list[Known]:
     if is_last or (entry.level > Level.INFO and not _DOES_WITHOUT.search(entry.text)):
         return errors_in(entry.text)
     if "panic" in entry.text or "lea" in entry.text:
@@ -104,7 +104,7 @@ def _errors_of(entry: Entry, is_last: bool) -> list[Known]:
     return []
 
 
-def _ending(log: list[Entry]) -> set[int]:
+def _ending(log: list[LogEntry]) -> set[int]:
     """The entries after the last sign of ordinary work."""
     ending: set[int] = set()
     for index, entry in reversed(list(enumerate(log))):
@@ -121,7 +121,7 @@ def _ending(log: list[Entry]) -> set[int]:
     return ending
 
 
-def _was_given_up(log: list[Entry], index: int) -> bool:
+def _was_given_up(log: list[LogEntry], index: int) -> bool:
     """Then silence shows no cure."""
     last = log[index]
     if not (_GIVES_UP.search(last.text) and last.named):
@@ -131,7 +131,7 @@ def _was_given_up(log: list[Entry], index: int) -> bool:
 
 
 def _logged(
-    error: Known, its: list[Entry], ended_run: bool, until: datetime, was_given_up: bool
+    error: Known, its: list[LogEntry], ended_run: bool, until: datetime, was_given_up: bool
 ) -> Logged[Known]:
     times = sorted(entry.time for entry in its if entry.time)
     return Logged(
@@ -155,7 +155,7 @@ def _recurs(times: list[datetime], until: datetime) -> bool:
     return until - times[-1] <= min(max(max(recent) * 2.5, _SHORTEST_SILENCE), _LONGEST_SILENCE)
 
 
-def _quote(entry: Entry, limit: int) -> str:
+def _quote(entry: LogEntry, limit: int) -> str:
     first, *rest = _STACK.sub("", entry.text).strip().split("\n")
     causes = [line for line in rest if re.match(r"Caused by: |[\w.]+(?:Error|Exception)\b", line)]
     return shortened(" ".join(" ".join([first, *causes[-1:]]).split()), limit)
