@@ -205,6 +205,17 @@ def test_a_place_stays_small_and_tells_nothing_twice(room):
     assert place.untold([*news, stored_late], now) == [stored_late]
 
 
+def test_a_second_url_hears_of_what_is_open_though_the_first_just_has():
+    now, still_open, over = int(time.time()), finding("a", "", 30), finding("b", "gone", 20)
+    news = [still_open, over]
+    first = Place(through=1).after(set(map(id_of, news)), news, now, 100)
+    second = Told("salt", {"first": first}).joined_by(["first", "second"], now).places["second"]
+    assert second.untold(news, now) == [still_open]
+    failed_once = second.after(set(), news, now, 100)
+    assert failed_once.untold(news, now) == [still_open]
+    assert failed_once.after({id_of(still_open)}, news, now, 100).untold(news, now) == []
+
+
 def test_endless_announcements_make_at_most_30_messages_an_hour(monkeypatch):
     now = 0
     monkeypatch.setattr(recipient, "time", type("Clock", (), {"monotonic": lambda: now}))

@@ -24,24 +24,28 @@ class Place:
     through: int
     ids: list[str] = field(default_factory=list)
     wants_open: bool = False  # a new URL is told of all that is open, however old
+    inherited: list[str] = field(default_factory=list)  # the ids that others got before it joined
     tried: int = 0
     # Who is sending to it. While two pods overlap, this keeps their messages in order.
     claimed_by: str = ""
     claimed_until: int = 0
 
     def untold(self, news: Sequence[FindingRecord], now: float) -> list[FindingRecord]:
-        ids = set(self.ids)
+        ids, inherited = set(self.ids), set(self.inherited)
         return [
             each
             for each in news
             if id_of(each) not in ids
-            and (time_of(each) >= self.through or (self.wants_open and each.is_open(now)))
+            and (
+                (self.wants_open and each.is_open(now))
+                or (time_of(each) >= self.through and id_of(each) not in inherited)
+            )
         ]
 
     def after(self, sent: Set[str], news: Sequence[FindingRecord], now: int, room: int) -> "Place":
         """`news` is all that the records held at `now`."""
         waiting = [each for each in self.untold(news, now) if id_of(each) not in sent]
-        known = {*self.ids, *sent}
+        known = {*self.ids, *self.inherited, *sent} - set(map(id_of, waiting))
         told = sorted((each for each in news if id_of(each) in known), key=time_of)
         through = now - _LATE_SECONDS
         if len(told) > room:
@@ -71,7 +75,7 @@ class Told(Record):
         """A new URL may be an old one corrected, so it gets what any other is waiting for."""
         in_use = [each for each in self.places.values() if now < each.tried + _IN_USE_SECONDS]
         last = min(in_use, key=lambda each: (each.through, len(each.ids)), default=Place(now))
-        new = Place(last.through, last.ids, wants_open=True)
+        new = Place(last.through, wants_open=True, inherited=[*last.ids, *last.inherited])
         # Other URLs stay, since another pod's file may have them.
         others = sorted(self.places.keys() - set(digests), key=lambda d: -self.places[d].tried)
         kept = [*digests, *others][:_MAX_PLACES]
