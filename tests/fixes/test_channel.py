@@ -1,4 +1,5 @@
 from tests.operator_stuck import world as w
+from tests.operator_stuck.test_silent_olm import AHEAD, channel, offering
 from tests.support.fixes import fix_table
 
 _MESSAGE = "no operators found in channel stable of package db, subscription db exists"
@@ -29,5 +30,18 @@ test_channel = fix_table(
             "needs channel",
             "patch Subscription db: spec.channel: stable -> <channel>",
         ),
+    }
+)
+
+
+test_dead_end = fix_table(
+    {
+        "only those that lead on are choices": (
+            offering(AHEAD, channel("old", "1.0.0"), channel("bridge", "2.5.0", "1.0.0")),
+            {},
+            "needs channel (bridge)",
+            "patch Subscription db: spec.channel: new -> <channel>",
+        ),
+        "none does": (offering(AHEAD, channel("old", "1.0.0")), {}),
     }
 )

@@ -4,6 +4,7 @@ import json
 import shlex
 import signal
 import sys
+import threading
 import time
 
 from functions.sandbox import objects
@@ -12,15 +13,16 @@ from tests.support import killed
 
 PATIENCE = 900  # seconds; some states count as faults only after 10 minutes
 MOST_WRITES = 20
+_FEW_AT_ONCE = threading.Semaphore(2)  # many cases wait for their findings, and OLM needs CPU too
 
 
-def fix_until_done(real, namespace, rule, code, choices, *flags):
+def fix_until_done(real, namespace, rule, code, choices, *flags, to="healthy"):
     """Returns what the last run printed, once it has exited 0 and diagnose agrees."""
     command = eventually(lambda: _fix_command(real, namespace, rule, code), code, PATIENCE)
     printed = run_with_kills(real, command, choices, *flags)
     report = _diagnose(real, namespace)
     assert not report["findings"]
-    assert {each["state"] for each in report["operators"]} <= {"healthy"}
+    assert {each["state"] for each in report["operators"]} <= {to}
     return printed
 
 
@@ -53,7 +55,9 @@ def is_intact(real, resource):
 
 
 def _fix_command(real, namespace, rule, code):
-    for finding in _diagnose(real, namespace)["findings"]:
+    with _FEW_AT_ONCE:
+        findings = _diagnose(real, namespace)["findings"]
+    for finding in findings:
         if (finding["rule"], finding["code"]) == (rule, code):
             assert (finding["fix"] or {}).get("command"), finding
             return finding["fix"]["command"]

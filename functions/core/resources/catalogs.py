@@ -1,6 +1,6 @@
 """CatalogSources and their pods."""
 
-from functions.core.model.face import Field, mapping, moment, part, text
+from functions.core.model.face import Field, mapping, moment, part, text, texts
 from functions.core.model.fields import each_of, parse_json
 from functions.core.model.objects import Explained, Kind, Object, Ref
 from functions.core.model.rule import Scan
@@ -30,6 +30,8 @@ class CatalogSource(Object):
     image = text("spec.image")
     pod_config = mapping("spec.grpcPodConfig")
     address = text("spec.address")
+    secrets = texts("spec.secrets")  # only their names
+    update_strategy = mapping("spec.updateStrategy")
     config_map = text("spec.configMap")
     status = part("status", Explained)
     service_name = text("status.registryService.serviceName")

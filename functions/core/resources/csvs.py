@@ -53,6 +53,10 @@ class InstallMode(Face):
     is_supported = flag("supported")
 
 
+class WebhookDefinition(Face):
+    type = text("type")
+
+
 class Dependent(Face):
     status = text("status")
     message = text("message")
@@ -96,6 +100,7 @@ class Csv(Object):
     deployments = parts("spec.install.spec.deployments", CsvDeployment)
     owned_crds = parts("spec.customresourcedefinitions.owned", OwnedApi)
     owned_api_services = parts("spec.apiservicedefinitions.owned", OwnedApi)
+    webhook_definitions = parts("spec.webhookdefinitions", WebhookDefinition)
     phase = text("status.phase")
     status = part("status", Transition)
     history = parts("status.conditions", Transition)  # the last 20
@@ -108,6 +113,16 @@ class Csv(Object):
     @property
     def owned_apis(self) -> list[OwnedApi]:
         return self.owned_crds + self.owned_api_services
+
+    @property
+    def predecessor(self) -> "Ref[Csv]":
+        return CSV.ref(self.namespace, self.replaces)
+
+    @property
+    def converts(self) -> bool:
+        """If it is deleted and has no successor, OLM takes the conversion off its CRDs. Their
+        objects are then read in the wrong version."""
+        return any(each.type == "ConversionWebhook" for each in self.webhook_definitions)
 
     @property
     def unsettled_since(self) -> datetime | None:

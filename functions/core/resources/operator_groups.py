@@ -1,6 +1,8 @@
 """OperatorGroups."""
 
-from functions.core.model.face import moment, part, text, texts
+from collections.abc import Sequence
+
+from functions.core.model.face import mapping, moment, part, text, texts
 from functions.core.model.objects import Kind, Object
 from functions.core.resources.selectors import Selector
 
@@ -16,6 +18,7 @@ class OperatorGroup(Object):
     global_catalogs_excluded = text("metadata.annotations", EXCLUDES_GLOBAL_CATALOGS)
     service_account = text("spec.serviceAccountName")
     selector = part("spec.selector", Selector)
+    written_selector = mapping("spec.selector")
     listed_targets = texts("spec.targetNamespaces")
     targets = texts("status.namespaces")  # all namespaces read [""]
     updated = moment("status.lastUpdated")
@@ -28,11 +31,7 @@ class OperatorGroup(Object):
     @property
     def install_modes(self) -> list[str]:
         """Those that a CSV must support to run under it."""
-        targets = self.targets or self.listed_targets or [""]
-        if len(targets) > 1:
-            return ["MultiNamespace", *(["OwnNamespace"] if self.namespace in targets else [])]
-        modes = {"": "AllNamespaces", self.namespace: "OwnNamespace"}
-        return [modes.get(targets[0], "SingleNamespace")]
+        return modes_for(self.targets or self.listed_targets, self.namespace)
 
     def overlaps(self, other: "OperatorGroup") -> bool:
         mine, theirs = {self.namespace, *self.targets}, {other.namespace, *other.targets}
@@ -42,6 +41,14 @@ class OperatorGroup(Object):
         return (
             f"targets {', '.join(each or 'all namespaces' for each in self.targets) or 'nothing'}"
         )
+
+
+def modes_for(targets: Sequence[str], namespace: str) -> list[str]:
+    """The install modes that a group in that namespace takes. No targets mean all."""
+    if len(targets) > 1:
+        return ["MultiNamespace", *(["OwnNamespace"] if namespace in targets else [])]
+    modes = {"": "AllNamespaces", namespace: "OwnNamespace"}
+    return [modes.get("".join(targets), "SingleNamespace")]
 
 
 OPERATOR_GROUP = Kind(

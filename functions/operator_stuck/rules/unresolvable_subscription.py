@@ -241,7 +241,9 @@ def _clash(
 def _without_catalog(operator: OlmV0, sub: Subscription) -> Finding:
     view, ref = operator.view, sub.catalog
     name, exists = f"{ref.namespace}/{ref.name}", bool(view.get(ref))
-    said = olm_messages.missing_catalog(sub.condition("CatalogSourcesUnhealthy"))
+    health = sub.condition("CatalogSourcesUnhealthy")
+    sees_none = health.reason == "NoCatalogSourcesFound" and ref.namespace != sub.namespace
+    said = olm_messages.missing_catalog(health) or sees_none
     excluding = [each.name for each in operator.groups if each.global_catalogs_excluded == "true"]
     offer = None
     if exists and excluding and ref.namespace != sub.namespace:

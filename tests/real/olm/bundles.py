@@ -39,6 +39,7 @@ class Bundle:
     needs_package: str = ""
     needs_crd: dict | None = None  # known to the CSV alone, so resolution does not look for it
     warms_up: bool = False  # its pod is not Ready before `Tenant.finish_warming_up`
+    size_type: str = ""  # the type that its CRD demands of spec.size
     script: str = IDLE
     container: dict = field(default_factory=dict)  # merged into the operator's container
     pod: dict = field(default_factory=dict)  # merged into its pod's spec
@@ -61,7 +62,11 @@ class Bundle:
 
     @property
     def crd(self):
-        return crd(f"{self.package}.example.com", "Instance")
+        own = crd(f"{self.package}.example.com", "Instance")
+        if self.size_type:
+            spec = {"type": "object", "properties": {"size": {"type": self.size_type}}}
+            own["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"] = {"spec": spec}
+        return own
 
     @property
     def properties(self):

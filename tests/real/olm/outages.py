@@ -25,6 +25,7 @@ class Outage:
     recovers_to: Bundle | None  # None if only a new version of the operator would help
     normal_at_first: bool = False  # a healthy operator looks the same for some minutes
     proof: Callable[[object], object] | None = None  # waits until the tenant's operator works again
+    ends_waiting: bool = False  # the cure leaves an upgrade that waits for approval
 
 
 OUTAGES = []

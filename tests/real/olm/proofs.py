@@ -22,8 +22,11 @@ def proofs(*rows):
         bundle = outage.recovers_to
         resource = bundle and proving.custom_resource(real, bundle.crd, namespace)
         choices = choices(tenant) if callable(choices) else choices
-        proving.fix_until_done(real, namespace, outage.rule, outage.code, choices, *flags)
-        if bundle:
+        state = "waiting" if outage.ends_waiting else "healthy"
+        proving.fix_until_done(real, namespace, outage.rule, outage.code, choices, *flags, to=state)
+        if outage.ends_waiting:
+            tenant.wait_for_csv(bundle, phase="Succeeded")
+        elif bundle:
             tenant.wait_installed(bundle)
         if outage.proof:
             outage.proof(tenant)
