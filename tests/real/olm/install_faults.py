@@ -99,11 +99,12 @@ def _awaiting_approval(tenant):
     return bundle, tenant.wait_for_plan(bundle)
 
 
-def unused_dead_catalog(tenant):
+def unused_dead_catalog(tenant, home=""):
     tenant.offer(bundle := Bundle(tenant.namespace))
     spec = {"sourceType": "grpc", "image": tenant.catalog_image()}
-    tenant.create(OLM, "CatalogSource", "retired", spec=spec)
-    tenant.wait_for_pod_to_show("ImagePull", selector="olm.catalogSource=retired")
+    home = home or tenant.namespace
+    tenant.client.create(objects.build(OLM, "CatalogSource", "retired", home, spec=spec))
+    tenant.wait(lambda: "ImagePull" in str(tenant.client.list("Pod", home)), "the pull to fail")
     sub = tenant.subscribe(bundle.package)
     tenant.wait_for_condition(sub, "ResolutionFailed", "retired")
     return _outage("unavailable-catalog", "image-not-found", bundle)
