@@ -66,6 +66,32 @@ def test_one_cluster_keeps_the_shape_of_the_json(cluster, offline, kubeconfig, f
     assert (report["cluster"], report["findings"], "clusters" in report) == ("east", [], False)
 
 
+@pytest.mark.parametrize(
+    ("patterns", "chosen"),
+    [
+        (["prod-*"], ["prod-b", "prod-a"]),
+        (["lab", "*-a", "prod-?"], ["lab", "prod-a", "prod-b"]),
+        (["*/eu", "x[1]"], ["arn:cluster/eu", "x[1]"]),
+        (["lab", "Prod-*"], None),
+    ],
+)
+def test_a_pattern_chooses_contexts(offline, tmp_path, monkeypatch, patterns, chosen):
+    def unanswered(*_):
+        raise Unavailable("silent")
+
+    monkeypatch.setattr("functions.cli.diagnose.inspect_cluster", unanswered)
+    names = ["prod-b", "prod-a", "preprod-c", "lab", "arn:cluster/eu", "x[1]", "x1"]
+    config = {"contexts": [{"name": name, "context": {}} for name in names]}
+    (tmp_path / "config").write_text(json.dumps(config))
+    command = ["diagnose", f"--kubeconfig={tmp_path}/config", *(f"--context={p}" for p in patterns)]
+    if chosen:
+        assert [each["context"] for each in offline.json(*command)["clusters"]] == chosen
+        assert "--wait follows one cluster" in offline(*command, "--wait=1s").words
+    else:
+        result = offline(*command)
+        assert (result.exit_code, "no context matches 'Prod-*'" in result.words) == (2, True)
+
+
 def test_a_kubeconfig_with_no_context_is_an_error(offline, kubeconfig):
     result = offline(*kubeconfig(), "--all-contexts")
     assert (result.exit_code, result.stdout) == (2, "")

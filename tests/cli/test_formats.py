@@ -24,36 +24,12 @@ from functions.diagnosis.provenance import Provenance
 from functions.diagnosis.report import Report
 from functions.diagnosis.where import Where
 from functions.sandbox import objects
+from tests.cli.reports import crash, fleet_of, operator, report_of
 
-DB = SUBSCRIPTION.ref("operators", "db")
 MARKUP = (
     "<script>alert(1)</script> <img src=//x> ![a](//x) [b](//x) http://x.example www.x.example "
     '@all #1 **c** `d` ``` a|b \\| &amp; "> \x1b[2J\u202e\ud800\n# Healthy'
 )
-
-
-def operator(name, state=State.HEALTHY, why=""):
-    return OperatorState(SUBSCRIPTION.ref("operators", name), "olm-v0", name, "1.0.0", state, why)
-
-
-def crash(pod_name="db-7f9c-x2x", text="killed at its 128Mi memory limit", **fields):
-    pod = POD.parse(objects.pod(pod_name))
-    chain = (Link(DB, text), Link(CSV.ref("operators", "db.v1"), "Failed"), Link(pod.ref, text))
-    finding = Finding(pod, "its pod crashes", text, "Raise the limit.", chain=chain, affects=(DB,))
-    return replace(finding, rule="failing-operator-pod", **fields)
-
-
-def report_of(operators, *findings, cluster="prod"):
-    assessments = [
-        Assessment(f, "no", "no safe repair", kubectl.suggested(f, [])) for f in findings
-    ]
-    made = Provenance(cluster, server="https://api.example.invalid")
-    return Report(made, Where(), (), operators, assessments, Coverage(Settings(), Gaps()))
-
-
-def fleet_of(*reports):
-    members = [Member(each.provenance.cluster, each) for each in reports]
-    return Fleet(Provenance(f"{len(reports)} clusters"), members)
 
 
 def hostile_report(text, cluster="prod"):
@@ -169,6 +145,53 @@ def test_one_fault_is_grouped_across_clusters_and_another_is_not(capsys):
     output = capsys.readouterr().out
     assert output.count("failing-operator-pod") == 2
     assert "west: Pod operators/db-2" in output
+
+
+def test_a_fleet_lists_each_operators_versions_with_the_worst_first(capsys):
+    web, new = operator("web"), replace(operator("db"), version="2.0.0")
+    fleet = fleet_of(
+        *(report_of([web, new], cluster=name) for name in "abcd"),
+        report_of([web, operator("db")], cluster="old"),
+        report_of([operator("db", State.STUCK), web, operator("mq")], crash(), cluster="bad"),
+    )
+    table.show_fleet(fleet)
+    _, clusters, operators, *_ = capsys.readouterr().out.split("\n\n")
+    assert clusters.splitlines()[1].split() == ["stuck", "2/3", "1", "bad"]
+    assert operators.splitlines()[1:] == [
+        "stuck    operators/db   1.0.0    bad",
+        "healthy  operators/db   1.0.0    old",
+        "healthy  operators/db   2.0.0    the other 4 clusters",
+        "healthy  operators/mq   1.0.0    bad",
+        "healthy  operators/web  1.0.0    all 6 clusters",
+    ]
+    assert "| `2.0.0` | the other 4 clusters |" in markdown.of_fleet(fleet)
+    down = replace(fleet, members=[*fleet.members, Member("down", None, "no answer")])
+    assert "| all 6 diagnosed clusters |" in markdown.of_fleet(down)
+
+
+def test_a_long_context_name_stays_whole_and_on_its_row(capsys):
+    east, west = (f"arn:aws:eks:us-{x}-1:123456789012:cluster/payments-production" for x in "ew")
+    stuck = report_of([operator("db", State.STUCK)], crash(), cluster=west)
+    table.show_fleet(fleet_of(report_of([operator("db")], cluster=east), stuck))
+    for rows in capsys.readouterr().out.split("\n\n")[1:3]:
+        ends = [(row.split()[0], row.split()[-1]) for row in rows.splitlines()[1:]]
+        assert ends == [("stuck", west), ("healthy", east)]
+
+
+@pytest.mark.parametrize(
+    ("states", "findings", "verdict"),
+    [
+        ([State.HEALTHY], [], "Healthy"),
+        ([], [], "No operator found"),
+        ([State.HEALTHY, State.UNKNOWN], [], "Not fully checked"),
+        ([State.HEALTHY, State.WAITING], [], "1 waiting"),
+        ([State.HEALTHY], [crash()], "1 finding"),
+        ([State.STUCK, State.STUCK, State.UNKNOWN], [crash()], "2 stuck"),
+    ],
+)
+def test_the_pages_verdict(states, findings, verdict):
+    operators = [operator(f"op-{n}", state) for n, state in enumerate(states)]
+    assert f'id="verdict">{verdict}<' in html.of_report(report_of(operators, *findings))
 
 
 @pytest.fixture(params=["one cluster", "a fleet"])
