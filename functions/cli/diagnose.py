@@ -1,5 +1,6 @@
 """`opmedic diagnose`."""
 
+import fnmatch
 import importlib
 import sys
 from dataclasses import replace
@@ -27,7 +28,7 @@ Examples:
   opmedic diagnose                      the current cluster
   opmedic diagnose archive/glacier      one operator, wherever the cause lies
   opmedic diagnose --context prod -n operators
-  opmedic diagnose --all-contexts       every cluster, side by side
+  opmedic diagnose --context 'prod-*'   several clusters, side by side
   opmedic diagnose --wait 10m glacier   for a pipeline: until it is healthy
   opmedic diagnose -f must-gather.tar.gz
   opmedic diagnose -o html > report.html
@@ -106,6 +107,8 @@ def diagnose(
         raise click.UsageError("--at is the time of a dump, so it needs -f")
     if contexts and all_contexts:
         raise click.UsageError("give --context or --all-contexts, not both")
+    with terminal.exit_on_error():
+        contexts = _matching(contexts, kubeconfig)
     if wait is not None:
         if paths or all_contexts or contexts[1:]:
             raise click.UsageError(
@@ -116,7 +119,7 @@ def diagnose(
 
     with terminal.exit_on_error(), terminal.progress() as show:
         settings = _settings(no_logs)
-        chosen = _every_context(kubeconfig) if all_contexts else list(dict.fromkeys(contexts))
+        chosen = _every_context(kubeconfig) if all_contexts else list(contexts)
 
         def inspect(context: str = "") -> Report:
             def show_here(text: str) -> None:
@@ -155,6 +158,23 @@ def _every_context(kubeconfig: str) -> list[str]:
     if not (names := context_names(kubeconfig)):
         raise SettingsError("--all-contexts: the kubeconfig has no context")
     return names
+
+
+def _matching(patterns: tuple[str, ...], kubeconfig: str) -> tuple[str, ...]:
+    """Each context once. One whose own name has a wildcard means only itself."""
+    wild = [each for each in patterns if set(each) & set("*?[")]
+    known = context_names(kubeconfig) if wild else []
+    names: list[str] = []
+    for pattern in patterns:
+        if pattern not in wild or pattern in known:
+            names.append(pattern)
+        elif matches := [name for name in known if fnmatch.fnmatchcase(name, pattern)]:
+            names += matches
+        else:
+            raise SettingsError(
+                f"no context matches {pattern!r}; `kubectl config get-contexts` lists them"
+            )
+    return tuple(dict.fromkeys(names))
 
 
 def _print(result: Report | Fleet, output: str) -> None:

@@ -60,15 +60,26 @@ def paragraph(text: str, color: str | None = None, bold: bool = False, lead: str
         line(part, color, bold)
 
 
-def table(heads: Sequence[str], rows: Sequence[tuple[Sequence[str], str | None]]) -> None:
-    """Rows of cells, each with a colour. The last cell wraps, under its row if room is short."""
+def table(
+    heads: Sequence[str], rows: Sequence[tuple[Sequence[str], str | None]], of_names: bool = False
+) -> None:
+    """Rows of cells, each with a colour. The last cell wraps, under its row if room is short.
+
+    If that cell is a list `of_names`, it starts on its row, however long the first one is.
+    """
     texts = [[printable(cell) for cell in cells] for cells in (heads, *(row for row, _ in rows))]
     widths = [max(len(cells[column]) for cells in texts) for column in range(len(heads) - 1)]
     room = width() - sum(widths) - len(_GUTTER) * len(widths)
     styles = [(None, True), *((color, False) for _, color in rows)]
     for (*cells, last), (color, bold) in zip(texts, styles, strict=True):
         lead = "".join(cell.ljust(n) + _GUTTER for cell, n in zip(cells, widths, strict=True))
-        if last and (len(last) <= room or room >= _NARROWEST_CELL):
+        if last and of_names:
+            parts = textwrap.wrap(
+                last, max(room, 1), break_on_hyphens=False, break_long_words=False
+            )
+            for number, part in enumerate(parts):
+                line((" " * len(lead) if number else lead) + part, color, bold)
+        elif last and (len(last) <= room or room >= _NARROWEST_CELL):
             paragraph(last, color, bold, lead)
         else:
             line(lead.rstrip(), color, bold)

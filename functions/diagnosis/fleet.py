@@ -1,6 +1,5 @@
 """Several clusters, diagnosed side by side."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,6 +17,7 @@ from functions.diagnosis.report import ERROR_EXIT, FINDINGS_EXIT, Report
 from functions.diagnosis.wording import counted
 
 _MOST_AT_ONCE = 64
+_WORST_FIRST = [State.STUCK, "findings", "error", *list(State)[1:]]
 
 
 @dataclass(frozen=True)
@@ -86,22 +86,28 @@ class Fleet:
         made = self.provenance
         return f"{made.cluster} as of {made.when}, by opmedic {made.version}"
 
+    @cached_property
+    def ranked(self) -> list[Member]:
+        """For a person: the worst first."""
+
+        def rank(member: Member) -> tuple[int, int]:
+            stuck = member.report.states[State.STUCK] if member.report else 0
+            return _WORST_FIRST.index(member.state), -stuck
+
+        return sorted(self.members, key=rank)
+
     @property
     def reports(self) -> list[Report]:
         return [each.report for each in self.members if each.report]
 
-    @property
-    def states(self) -> Counter[str]:
-        return Counter(each.state for each in self.members)
-
     @cached_property
     def faults(self) -> list[Fault]:
-        """The most widespread first."""
+        """The most widespread first, and the silenced last."""
         faults: dict[object, Fault] = {}
         for report in self.reports:
             for each in report.ranked:
                 faults.setdefault(_likeness(each), []).append((report.provenance.cluster, each))
-        return sorted(faults.values(), key=lambda fault: -len(contexts_of(fault)))
+        return sorted(faults.values(), key=lambda f: (bool(f[0][1].silenced), -len(contexts_of(f))))
 
     @property
     def summary(self) -> str:

@@ -4,6 +4,7 @@ import importlib.metadata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from pathlib import PurePath
 
 from functions.core.kube.connection import Connection
 from functions.core.model.face import timestamp
@@ -17,6 +18,7 @@ class Provenance:
     time: datetime = field(default_factory=lambda: datetime.now(UTC))
     server: str = ""  # empty for files
     version: str = field(default_factory=lambda: importlib.metadata.version("opmedic"))
+    in_short: str = ""  # for a long list of files
 
     @classmethod
     def of_cluster(cls, connection: Connection, settings: Settings) -> "Provenance":
@@ -26,7 +28,14 @@ class Provenance:
     @classmethod
     def of_files(cls, paths: Sequence[str], time: datetime, cluster: str) -> "Provenance":
         names = ["standard input" if path == "-" else path for path in dict.fromkeys(paths)]
-        return cls(cluster or some_of(names), time)
+        if cluster or len(names) == 1:
+            return cls(cluster or names[0], time)
+        first = PurePath(names[0]).name or names[0]
+        return cls(some_of(names), time, in_short=f"{first} and {len(names) - 1:,} more")
+
+    @property
+    def title(self) -> str:
+        return self.in_short or self.cluster
 
     @property
     def when(self) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from functions.core.model.findings import Finding, Link
-from functions.core.model.gaps import Cause, Gaps
+from functions.core.model.gaps import Gaps
 from functions.core.model.operators import OperatorState, State
 from functions.core.model.settings import Settings
 from functions.core.resources.csvs import CSV
@@ -43,5 +43,3 @@ def report_of(operators, *findings, cluster="prod"):
 def fleet_of(*reports):
     members = [Member(each.provenance.cluster, each) for each in reports]
     return Fleet(Provenance(f"{len(reports)} clusters"), members)
-
-

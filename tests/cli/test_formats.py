@@ -9,21 +9,11 @@ import pytest
 from markdown_it import MarkdownIt
 
 from functions.cli.formats import html, markdown, table
-from functions.core.model.findings import Finding, Link
-from functions.core.model.gaps import Cause, Gaps
+from functions.core.model.gaps import Cause
 from functions.core.model.operators import OperatorState, State
-from functions.core.model.settings import Settings
-from functions.core.resources.csvs import CSV
-from functions.core.resources.pods import POD
 from functions.core.resources.subscriptions import SUBSCRIPTION
 from functions.diagnosis import kubectl
-from functions.diagnosis.assessment import Assessment
-from functions.diagnosis.coverage import Coverage
-from functions.diagnosis.fleet import Fleet, Member
-from functions.diagnosis.provenance import Provenance
-from functions.diagnosis.report import Report
-from functions.diagnosis.where import Where
-from functions.sandbox import objects
+from functions.diagnosis.fleet import Member
 from tests.cli.reports import crash, fleet_of, operator, report_of
 
 MARKUP = (

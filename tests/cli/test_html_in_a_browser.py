@@ -169,7 +169,9 @@ def test_after_back_the_box_and_the_list_agree(show, tmp_path):
 
 def test_a_link_gives_the_problem_and_marks_its_finding(show):
     page = show(troubled())
-    marked = """all => all.filter(e => getComputedStyle(e).outlineStyle === "solid").map(e => e.id)"""
+    marked = (
+        """all => all.filter(e => getComputedStyle(e).outlineStyle === "solid").map(e => e.id)"""
+    )
     page.click(".operator >> text=2. its pod crashes")
     assert page.locator("article").evaluate_all(marked) == ["finding-2"]
     page.click("text=Finding 1")

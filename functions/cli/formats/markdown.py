@@ -9,6 +9,7 @@ from functions.core.model.fixes import Fix
 from functions.diagnosis.assessment import Assessment
 from functions.diagnosis.fleet import Fleet, contexts_of
 from functions.diagnosis.report import Report
+from functions.diagnosis.spread import operators_by_cluster
 from functions.diagnosis.wording import counted, short_name
 
 _COMMAND_WIDTH = 80
@@ -26,9 +27,12 @@ def of_report(report: Report) -> str:
 
 
 def of_fleet(fleet: Fleet) -> str:
-    rows = [(each.state, each.context, each.summary) for each in fleet.members]
+    rows = [(each.state, each.context, each.summary) for each in fleet.ranked]
     blocks = ["## opmedic diagnosis", _text(fleet.heading), f"**{_text(fleet.summary)}**"]
     blocks.append(_table(("State", "Cluster", "Summary"), rows))
+    if spreads := operators_by_cluster(fleet):
+        cells = [(s.state, short_name(s.operator), s.version, s.where) for s in spreads]
+        blocks.append(_table(("State", "Operator", "Version", "Clusters"), cells))
     for number, fault in enumerate(fleet.faults, 1):
         (context, first), *others = fault
         on = f"{', '.join(contexts_of(fault))}{f' (shown for {context})' if others else ''}"

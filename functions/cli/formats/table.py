@@ -6,6 +6,7 @@ from functions.core.model.operators import State
 from functions.diagnosis.assessment import Assessment
 from functions.diagnosis.fleet import Fleet, contexts_of
 from functions.diagnosis.report import Report
+from functions.diagnosis.spread import operators_by_cluster
 from functions.diagnosis.wording import counted, short_name
 
 _INDEXED_FROM = 3  # findings, which by then fill more than a screen
@@ -38,9 +39,7 @@ def show_report(report: Report) -> None:
 def show_fleet(fleet: Fleet) -> None:
     terminal.paragraph(fleet.heading)
     terminal.line()
-    rows = [((m.state, m.context, m.summary), _COLORS.get(m.state)) for m in fleet.members]
-    terminal.table(("STATE", "CLUSTER", "SUMMARY"), rows)
-    terminal.line()
+    _show_clusters(fleet)
     for number, fault in enumerate(fleet.faults, 1):
         (context, first), *others = fault
         on = f"{', '.join(contexts_of(fault))}{f' (shown for {context})' if others else ''}"
@@ -51,12 +50,36 @@ def show_fleet(fleet: Fleet) -> None:
                 terminal.row("Also", f"{context}: {theirs.subject.ref}: {theirs.evidence}")
         terminal.line()
     _show_index([first for (_, first), *_ in fleet.faults])
-    for report in fleet.reports:
-        if report.notes or report.repair_command or not report.coverage.is_whole:
-            terminal.paragraph(f"On {report.provenance.cluster}", bold=True)
-            _show_rest(report)
+    for member in fleet.ranked:
+        report = member.report
+        if not report or report.notes or report.repair_command or not report.coverage.is_whole:
+            terminal.line(f"On {member.context}", bold=True)
+            if report:
+                _show_rest(report)
+            else:
+                terminal.paragraph(member.error, "red", lead="Error: ")
             terminal.line()
     terminal.paragraph(fleet.summary, bold=True)
+
+
+def _show_clusters(fleet: Fleet) -> None:
+    """Names of contexts come last, so that a long one pushes nothing off its row."""
+    rows = [((m.state, *_counts(m.report), m.context), _COLORS.get(m.state)) for m in fleet.ranked]
+    terminal.table(("STATE", "HEALTHY", "FINDINGS", "CLUSTER"), rows, of_names=True)
+    terminal.line()
+    if spreads := operators_by_cluster(fleet):
+        rows = [
+            ((s.state, short_name(s.operator), s.version or "-", s.where), _COLORS.get(s.state))
+            for s in spreads
+        ]
+        terminal.table(("STATE", "OPERATOR", "VERSION", "CLUSTERS"), rows, of_names=True)
+        terminal.line()
+
+
+def _counts(report: Report | None) -> tuple[str, str]:
+    if not report:
+        return "-", "-"
+    return f"{report.states[State.HEALTHY]}/{len(report.operators)}", str(len(report.assessments))
 
 
 def _show_operators(report: Report) -> None:
