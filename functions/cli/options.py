@@ -71,7 +71,7 @@ def cluster_options(command: Command, fleet: bool = False) -> Command:
             multiple=fleet,
             metavar="NAME",
             callback=_none_empty if fleet else not_empty,
-            help=f"The kubeconfig's context.{' Repeatable, and * matches any text.' if fleet else ''}",
+            help=f"The kubeconfig's context.{' Repeatable; * is a wildcard.' if fleet else ''}",
         ),
         click.option(
             "--as", "as_user", metavar="USER", callback=not_empty, help="Act as this user."

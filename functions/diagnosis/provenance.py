@@ -18,7 +18,7 @@ class Provenance:
     time: datetime = field(default_factory=lambda: datetime.now(UTC))
     server: str = ""  # empty for files
     version: str = field(default_factory=lambda: importlib.metadata.version("opmedic"))
-    in_short: str = ""  # for a long list of files
+    in_short: str = ""  # without folders, and without a long list of files
 
     @classmethod
     def of_cluster(cls, connection: Connection, settings: Settings) -> "Provenance":
@@ -28,10 +28,11 @@ class Provenance:
     @classmethod
     def of_files(cls, paths: Sequence[str], time: datetime, cluster: str) -> "Provenance":
         names = ["standard input" if path == "-" else path for path in dict.fromkeys(paths)]
-        if cluster or len(names) == 1:
-            return cls(cluster or names[0], time)
+        if cluster:
+            return cls(cluster, time)
         first = PurePath(names[0]).name or names[0]
-        return cls(some_of(names), time, in_short=f"{first} and {len(names) - 1:,} more")
+        more = f" and {len(names) - 1:,} more" if names[1:] else ""
+        return cls(some_of(names), time, in_short=first + more)
 
     @property
     def title(self) -> str:

@@ -169,9 +169,7 @@ def test_after_back_the_box_and_the_list_agree(show, tmp_path):
 
 def test_a_link_gives_the_problem_and_marks_its_finding(show):
     page = show(troubled())
-    marked = (
-        """all => all.filter(e => getComputedStyle(e).outlineStyle === "solid").map(e => e.id)"""
-    )
+    marked = "all => all.filter(e => getComputedStyle(e).outlineStyle == 'solid').map(e => e.id)"
     page.click(".operator >> text=2. its pod crashes")
     assert page.locator("article").evaluate_all(marked) == ["finding-2"]
     page.click("text=Finding 1")
@@ -200,9 +198,11 @@ def test_a_fleets_filter_keeps_to_a_cluster(show):
     assert in_view(page) == (["db"], ["its pod crashes"])
     assert seen(page, ".cluster a, .spreads a, summary b") == ["prod-1"] * 3
     page.select_option("select", label="All clusters")
-    page.fill("input", "prod-10 db")
+    page.fill("input", "prod-10 crashes")
     assert seen(page, ".cluster a, .spreads a, summary b") == ["prod-10"] * 3
     assert "db-prod-10" in seen(page, ".chain")[0]
+    page.fill("input", "prod-1")
+    assert seen(page, ".cluster a") == ["prod-1"]
     page.fill("input", "lab")
     assert in_view(page) == (["db"], [])
 

@@ -36,6 +36,8 @@ function choose({text = "", cluster = "", states = []}) {
 
 function matching({text, cluster, states}) {
   const words = text.toLowerCase().split(/[\s/]+/), shown = new Set();
+  // A cluster's whole name means that cluster: prod-1 is not prod-10.
+  cluster ||= [...clusterNames].find(([id, name]) => id && text.split(/\s+/).includes(name))?.[0];
   for (const [element, item] of items) {
     const judged = element.matches(".case") && item.related.length ? item.related : [element];
     const isInState = !states.length || judged.some(each => states.includes(each.dataset.state));
