@@ -207,6 +207,18 @@ def test_a_fleets_filter_keeps_to_a_cluster(show):
     assert in_view(page) == (["db"], [])
 
 
+def test_a_silenced_finding_is_marked_in_its_row_and_is_not_red(show):
+    report = troubled()
+    memory, catalog = report.assessments
+    page = show(replace(report, assessments=[replace(memory, silenced="until Monday"), catalog]))
+    loud, quiet = page.locator("article").evaluate_all(
+        "all => all.map(e => getComputedStyle(e).borderLeftColor)"
+    )
+    assert loud != quiet
+    page.fill("input", "until monday")
+    assert seen(page, ".operator .why") == ["2. its pod crashes (silenced)"]
+
+
 def test_the_title_is_one_line_however_many_files(show):
     report = troubled()
     paths = [f"/var/dumps/subscriptions-of-a-namespace-{n}.yaml" for n in range(40)]

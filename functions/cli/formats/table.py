@@ -79,7 +79,10 @@ def _show_clusters(fleet: Fleet) -> None:
 def _counts(report: Report | None) -> tuple[str, str]:
     if not report:
         return "-", "-"
-    return f"{report.states[State.HEALTHY]}/{len(report.operators)}", str(len(report.assessments))
+    findings = str(len(report.assessments))
+    if silenced := len(report.assessments) - len(report.unsilenced):
+        findings += f" ({silenced} silenced)"
+    return f"{report.states[State.HEALTHY]}/{len(report.operators)}", findings
 
 
 def _show_operators(report: Report) -> None:
