@@ -114,6 +114,8 @@ class Fleet:
         clusters = self.provenance.cluster
         if all(each.state == State.HEALTHY for each in self.members):
             return f"Healthy: checked {clusters}."
+        if not self.reports:
+            return "No cluster could be diagnosed."
         hit = sum(bool(report.assessments) for report in self.reports)
         faults = counted(len(self.faults), "fault")
         found = f"{faults} on {hit} of {clusters}." if hit else "No findings."

@@ -105,4 +105,6 @@ def test_no_cluster_waits_for_another():
         all_begun.wait(30)
         raise Unavailable("silent")
 
-    assert {each.error for each in Fleet.inspect(contexts, inspect).members} == {"silent"}
+    fleet = Fleet.inspect(contexts, inspect)
+    assert {each.error for each in fleet.members} == {"silent"}
+    assert fleet.summary == "No cluster could be diagnosed."
