@@ -20,7 +20,7 @@ def _generation(value: object) -> int | None:
     return int(str(value)) if is_number else value if isinstance(value, int) else None
 
 
-class Write(Face):
+class ManagerEntry(Face):
     """An entry of managedFields: when one manager last changed the object."""
 
     manager = text("manager")
@@ -30,7 +30,7 @@ class Write(Face):
 
 
 class CustomResource(Object):
-    writes = parts("metadata.managedFields", Write)
+    writes = parts("metadata.managedFields", ManagerEntry)
     status = part("status", Explained)
     _observed = Field("status.observedGeneration", _generation, Kept())
     _phase = Field("status.phase", lambda value: value, Kept())
