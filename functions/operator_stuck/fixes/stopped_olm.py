@@ -5,7 +5,7 @@ from functions.core.cures.steps import change, edit, expect, wait_for
 from functions.core.model.fixes import FixStep
 
 
-@cure("stalled-olm", "scaled-to-zero", proved=False)
+@cure("stalled-olm", "scaled-to-zero", proved=True)
 def start_olm(case: Case) -> Iterator[FixStep]:
     deployment = case.finding.subject
     yield edit(
