@@ -8,7 +8,7 @@ from functions.core.resources.workloads import DEPLOYMENT, REPLICA_SET, Deployme
 from functions.operator_stuck.rules.rollout_deadlock import DeadlockFacts
 
 
-@cure("rollout-deadlock", "old-pod-leads", proved=False)
+@cure("rollout-deadlock", "old-pod-leads", proved=True)
 def stop_the_old_leader(case: Case) -> Iterator[FixStep]:
     """A deleted pod would be replaced by another old one, which may win the next election. The lock
     is left alone, so two never lead."""

@@ -30,15 +30,20 @@ def make_room_for_its_pods(case: Case) -> Iterator[FixStep]:
     yield nudge(maker, f"Annotate {maker.kind.name} {maker.name}, so that it tries again now.")
 
 
-@cure("failed-bundle-unpack", "pod-refused", proved=True)
-def make_room_for_the_next_unpack(case: Case) -> Iterator[FixStep]:
-    """With room, the finding has its safe repair again, and `fix` goes on to that."""
+def _make_room_for_an_unpack(case: Case) -> Iterator[FixStep]:
+    """A Job that runs tries again by itself. One that has failed then gets its safe repair."""
     cause = case.finding.facts
     if not (isinstance(cause, UnpackCause) and cause.code == "over-quota"):
         return
     named = (each.ref for each in cause.links if each.ref.kind == RESOURCE_QUOTA)
     if quota := next((_listed(each, case) for each in named), None):
         yield from _raise(quota, dict(refusal_in(cause.quote).asked or QUOTA_NEEDS), 1, case)
+
+
+for_a_running_unpack = cure("blocked-unpack", "over-quota", proved=True)(_make_room_for_an_unpack)
+for_a_failed_unpack = cure("failed-bundle-unpack", "pod-refused", proved=True)(
+    _make_room_for_an_unpack
+)
 
 
 def _listed(ref: AnyRef, case: Case) -> ResourceQuota | None:

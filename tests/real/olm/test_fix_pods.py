@@ -41,6 +41,13 @@ def requests_too_high(tenant):
     return _unscheduled(tenant, bundle, "no-room")
 
 
+def unpack_waits_for_quota(tenant):
+    tenant.offer(bundle := Bundle(tenant.namespace))
+    tenant.create("v1", "ResourceQuota", "one-pod", spec={"hard": {"pods": "1"}})
+    tenant.subscribe(bundle.package)
+    return Outage("blocked-unpack", "over-quota", [], "", None, bundle)
+
+
 def no_quota_for_the_unpack(tenant):
     bundle = Bundle(tenant.namespace)
     soon = {"metadata": {"annotations": {"operatorframework.io/bundle-unpack-timeout": "2m"}}}
@@ -127,6 +134,7 @@ test_cures = proofs(
     (taint_not_tolerated, {"placement": "toleration", "taint": TAINT}),
     (requests_too_high, {"cpu": "10m"}),
     (quota_used_up, {"quota": "5"}),
+    (unpack_waits_for_quota, {"quota": "5"}),
     (no_quota_for_the_unpack, {"quota": "5"}),
     (selector_changed_by_an_upgrade, {}),
     (rollout_waits_for_the_old_leader, {}),
