@@ -54,9 +54,9 @@ class Coverage:
 
         return count
 
-    def describe_checked(self) -> str:
+    def describe_checked(self, otherwise: str = "no object") -> str:
         kinds = [kind for kind, count in self._checked.items() if count or self.is_whole]
-        return ", ".join(_counted(kind, self._checked[kind]) for kind in kinds) or "no object"
+        return ", ".join(_counted(kind, self._checked[kind]) for kind in kinds) or otherwise
 
     def describe_gaps(self) -> list[tuple[Cause, str]]:
         return describe(self.unchecked)

@@ -92,7 +92,9 @@ class Report:
 
     @property
     def summary(self) -> str:
-        checked = self.coverage.describe_checked()
+        # Only the kinds that can be repaired are counted, and an input may have none of those.
+        otherwise = "their workloads" if self.operators else "no object"
+        checked = self.coverage.describe_checked(otherwise)
         if self.where.namespace:
             checked += f" in namespace {self.where.namespace}"
         if self.files and self.files != (1, 0):

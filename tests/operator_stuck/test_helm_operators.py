@@ -11,12 +11,15 @@ from functions.core.kube.api import Api
 from functions.core.kube.cluster import Cluster
 from functions.core.kube.live import CachedView
 from functions.core.model.function import Change
+from functions.core.model.settings import Settings
+from functions.diagnosis.inspection import inspect_files
+from functions.diagnosis.where import Where
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 from tests.operator_stuck import helm_world as h
 from tests.operator_stuck import world as w
 from tests.operator_stuck.world import obj
 from tests.support.table import ALL_RULES, KINDS, NOW, findings
-from tests.support.views import Served, walked
+from tests.support.views import Served, save, walked
 
 CRASHING = w.waiting("CrashLoopBackOff", restarts=9, last={"terminated": {"exitCode": 1}})
 KILLED = w.waiting(
@@ -288,3 +291,9 @@ def test_events_of_other_workloads_cost_little():
     assert not calls_for(web)
     assert calls_for(w.merged(web, w.born(w.ago(0))))  # newer than what is known
     assert calls_for(web, NOW + timedelta(minutes=2))
+
+
+def test_a_summary_does_not_say_that_nothing_was_checked(tmp_path):
+    save(down(), tmp_path)
+    report = inspect_files([str(tmp_path)], NOW, Where(), [], Settings(), lambda _: None)
+    assert report.summary.endswith("1 stuck. Checked their workloads.")
