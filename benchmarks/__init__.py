@@ -1,1 +1,1 @@
-"""The benchmarks. docs/benchmarks.md gives their method."""
+"""The benchmarks. docs/tested.md gives their method."""

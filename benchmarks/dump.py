@@ -1,4 +1,7 @@
-"""Time and memory of `opmedic diagnose -f` on a must-gather."""
+"""Time and memory of `opmedic diagnose -f` on a must-gather.
+
+The peer is a plain libyaml load of the very files that the diagnosis opened.
+"""
 
 import re
 import tarfile

@@ -1,4 +1,10 @@
-"""One event at a time, beside the bare function."""
+"""One event at a time, beside the bare function.
+
+A sample lasts from the request's first byte to the answer's last, on a kept-alive socket; a cold
+start, from the process's start. Each repaired pod has a CatalogSource of its own, so each repair
+creates a budget. The cluster has no Subscription, so that list costs little. An audit log would
+slow every call, so calls are read from the API server's flow-control counter.
+"""
 
 import contextlib
 import time

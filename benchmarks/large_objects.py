@@ -1,4 +1,8 @@
-"""Memory and calls on one cluster that has three sorts of very large objects at once."""
+"""Memory and calls on one cluster that has three sorts of very large objects at once.
+
+They are ConfigMaps with long annotations, large plans, and failing Subscriptions with large CSVs.
+Memory is read after their events and a sweep.
+"""
 
 import json
 from collections import Counter

@@ -1,4 +1,7 @@
-"""Hundreds of faults that no event tells of, left to the ticks."""
+"""Hundreds of faults that no event tells of, left to the ticks.
+
+Each tick reaches all functions at once. The faults are those that need no grace period.
+"""
 
 import bisect
 import json

@@ -1,4 +1,7 @@
-"""Sweeps of a healthy cluster that grows, each beside those of one that stays small."""
+"""Sweeps of a healthy cluster that grows, each beside those of one that stays small.
+
+Calls are read from the audit log. Only the further pages of lists may grow with the cluster.
+"""
 
 import contextlib
 import json

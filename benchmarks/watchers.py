@@ -1,4 +1,8 @@
-"""`opmedic run`, and the functions behind the stand-in for Knative, beside kopf."""
+"""`opmedic run`, and the functions behind the stand-in for Knative, beside kopf.
+
+A sample lasts from the pod turning Failed to its deletion, as one outside watch sees them. Each
+side has an API server of its own, with all pods staged beforehand.
+"""
 
 import contextlib
 import json

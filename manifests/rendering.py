@@ -60,7 +60,7 @@ def permissions_page() -> dict[Path, str]:
             resources[", ".join(rule["verbs"])].append(rule["resources"][0] + only)
         rights = "<br>".join(f"**{verbs}** {', '.join(its)}" for verbs, its in resources.items())
         rows += f"| `{function['name']}` | {rights} |\n"
-    page = ROOT / "docs" / "permissions.md"
+    page = ROOT / "docs" / "reference.md"
     return {page: re.sub(r"(cluster-wide \|\n.*\n)(\|.*\n)*", rf"\1{rows}", page.read_text())}
 
 

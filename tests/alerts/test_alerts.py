@@ -245,7 +245,7 @@ def test_namesakes_fire_where_openshift_overwrites_the_namespace(promtool, tmp_p
 def test_every_alert_fires_in_some_case_and_is_in_the_manual():
     names = {alert["alert"] for alert in ALERTS}
     fired = [labels for case in CASES for alerts in case.firing.values() for labels in alerts]
-    manual = (ROOT / "docs/notifications.md").read_text()
+    manual = (ROOT / "docs/operating.md").read_text()
     assert {labels["alertname"] for labels in fired} == names
     assert set(re.findall(r"\bOpmedic[A-Z]\w+", manual)) == names
     for labels in fired:

@@ -57,6 +57,6 @@ def test_the_alerts_and_the_manual_name_what_is_served(families):
         "name",
     }
 
-    manual = (ROOT / "docs/notifications.md").read_text()
+    manual = (ROOT / "docs/reference.md").read_text()
     served = {name for name in families if "notify" in name and not name.endswith("_created")}
     assert set(re.findall(r"\bopmedic_notify_\w+", manual)) == served

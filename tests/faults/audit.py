@@ -1,6 +1,6 @@
 """Holds the records of repairs and findings against what was written, and what the sink got.
 
-Like the oracle, it knows only the formats in docs/brakes.md and docs/history.md.
+Like the oracle, it knows only the stored formats, and imports none of the code.
 """
 
 import json

@@ -188,7 +188,7 @@ def test_a_holder_replaced_after_its_lock_is_released_is_not_deleted(cluster, pr
 
 
 def test_the_window_that_remains_costs_the_lock_but_never_the_pod(cluster, proxy, fleet):
-    """No precondition on a lock can cover its holder. docs/guarantees.md states this limit."""
+    """No precondition on a lock can cover its holder. docs/reference.md states this limit."""
     staged = faults.staged_dead_leader(cluster)
 
     race(cluster, proxy, fleet(LOCK), staged, a_repair, namesake_starts)

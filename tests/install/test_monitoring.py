@@ -19,7 +19,7 @@ from tests.install.manifests import (
     render,
 )
 
-MANUAL = (ROOT / "docs/operating.md").read_text()
+MANUAL = (ROOT / "docs/reference.md").read_text()
 ON = {"enabled": True}
 
 
@@ -39,7 +39,7 @@ def test_the_manual_lists_every_metric_of_a_function(cluster, function):
         for family in text_string_to_metric_families(process.get("/metrics").data.decode())
         if not family.name.endswith("_created")
     }
-    assert set(re.findall(r"\bopmedic_\w+", MANUAL)) == served
+    assert set(re.findall(r"\bopmedic_(?!notify|watch)\w+", MANUAL)) == served
 
 
 def test_the_manual_lists_every_setting():

@@ -1,4 +1,4 @@
-"""The gates between a finding and its repair, in order. docs/brakes.md describes each."""
+"""The gates between a finding and its repair, in order. docs/operating.md lists them."""
 
 import math
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""opmedic's records, one in each Lease of its own namespace. docs/brakes.md gives the format."""
+"""opmedic's records, one in each Lease of its own namespace. docs/reference.md has the format."""
 
 import contextlib
 import hashlib

@@ -1,1 +1,1 @@
-"""opmedic behind the real Knative Serving and Eventing. See docs/real-cluster.md."""
+"""opmedic behind the real Knative Serving and Eventing. See docs/contributing.md."""

@@ -46,4 +46,4 @@ def what_is_missing():
         problem = f"{folder()} has no folder {' or '.join(absent)}"
     else:
         return None
-    return f"These tests need the real Knative, and {problem}. See docs/real-cluster.md."
+    return f"These tests need the real Knative, and {problem}. See docs/contributing.md."

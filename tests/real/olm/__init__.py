@@ -1,1 +1,1 @@
-"""opmedic beside the real OLM, whose programs the person supplies. See docs/real-cluster.md."""
+"""opmedic beside the real OLM, whose programs the person supplies. See docs/contributing.md."""

@@ -39,4 +39,4 @@ def what_is_missing():
         problem = f"{folder() / 'crds'} has no .yaml file"
     else:
         return None
-    return f"These tests need the real OLM, and {problem}. See docs/real-cluster.md."
+    return f"These tests need the real OLM, and {problem}. See docs/contributing.md."
