@@ -19,7 +19,7 @@ def known_architecture(name: str) -> str:
     if name not in _KNOWN:
         meant = name.lower().removeprefix("linux/")
         advice = suggest(_SYNONYMS.get(meant, meant), _KNOWN)
-        raise ValueError(f"{name[:40]!r} is no value of {LABEL}; {advice}")
+        raise ValueError(f"{name[:40]!r} is not a value of {LABEL}; {advice}")
     return name
 
 

@@ -78,7 +78,7 @@ def _missing_class(placement: Placement, view: View) -> Hindrance | None:
         return None
     return Hindrance(
         "no-priority-class",
-        f"PriorityClass {name} does not exist, and with it OLM can make no pod for the catalog",
+        f"PriorityClass {name} does not exist, so OLM could not create the catalog's pod",
         "Create the PriorityClass, or correct priorityClassName in the placement policy (or on "
         "the CatalogSource, if its spec.grpcPodConfig or its annotation names the class).",
         ((PRIORITY_CLASS, ""),),
@@ -105,5 +105,5 @@ def _too_old(pruned: dict[str, str]) -> Hindrance:
         f"the CatalogSource CRD has no {' and no '.join(dict.fromkeys(pruned.values()))}, "
         f"so the API server would prune {' and '.join(pruned)}",
         "Upgrade OLM (affinity and architectures need 0.26, the other fields 0.20), or take that "
-        "out of the policy. For one architecture, kubernetes.io/arch in nodeSelector will do.",
+        "out of the policy. For one architecture, kubernetes.io/arch in nodeSelector is enough.",
     )

@@ -41,7 +41,7 @@ def read_policy(path: str) -> Policy:
     except yaml.MarkedYAMLError as error:
         problem = _explain_syntax(error)
     except yaml.YAMLError:
-        problem = "holds bytes that are no text; save it as UTF-8"
+        problem = "holds bytes that are not text; save it as UTF-8"
     except RecursionError:
         problem = "is nested too deeply to be a policy"
     except ValueError as error:

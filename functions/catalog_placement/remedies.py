@@ -43,8 +43,9 @@ def remedy_for_architecture(pod: Pod, view: View) -> str:
     if not others:
         return f"Every node is {failing}: use a catalog image that is built for {failing}."
     return (
-        f"Name the architectures that the image has{f', so not {failing}' if failing else ''}: "
-        f"`architectures: [{', '.join(others)}]` in the placement policy, or for this catalog "
-        f"alone the annotation `{ANNOTATION}: {','.join(others)}`. If the CatalogSource sets its "
-        f"own affinity, neither applies: require {LABEL} there."
+        "List the architectures that the image "
+        f"supports{f', so not {failing}' if failing else ''}: `architectures: "
+        f"[{', '.join(others)}]` in the placement policy, or for this catalog alone the "
+        f"annotation `{ANNOTATION}: {','.join(others)}`. If the CatalogSource sets its own "
+        f"affinity, neither applies: require {LABEL} there."
     )

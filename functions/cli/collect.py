@@ -63,7 +63,9 @@ def _archive_name(_context: click.Context, _argument: click.Parameter, path: Pat
 )
 @click.option("-A", "--all-namespaces", is_flag=True, help="Every namespace (the default).")
 @click.option(
-    "--logs", is_flag=True, help="Also the end of the logs of operator, catalog and unpack pods."
+    "--logs",
+    is_flag=True,
+    help="Also save the last log lines of operator, catalog and unpack pods.",
 )
 @cluster_options
 def collect(

@@ -34,7 +34,7 @@ class Consent:
             self.used.add(need.key)
             answer = self.given[need.key]
             if objection := need.objection_to(answer):
-                raise OpmedicError(f"--set {need.key}={answer} does not fit: {objection}")
+                raise OpmedicError(f"--set {need.key}={answer} is not valid: {objection}")
             return answer
         if not self.dialogue.can_ask:
             raise OpmedicError(f"this fix needs a choice. {need.in_words}")
@@ -62,7 +62,7 @@ class Consent:
             return True
         if not self.dialogue.can_ask:
             raise OpmedicError(
-                "a step can lose something, so --yes covers it only if you name the finding: "
+                "a step can lose something, so --yes applies only if you name the finding: "
                 f"opmedic fix {name_to_give} --yes"
             )
         names = {each.target.name: each.loses for each in losing if each.target}

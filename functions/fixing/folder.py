@@ -56,7 +56,7 @@ class Folder:
             try:
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                raise OpmedicError("another opmedic fix is at work on this") from None
+                raise OpmedicError("another opmedic fix is already working on this") from None
             yield
         finally:
             os.close(descriptor)

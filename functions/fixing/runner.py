@@ -31,7 +31,7 @@ class Runner:
         self._save_progress()
         say("The objects are saved, as they were, in:")
         self.dialogue.show_command(str(self.folder.path / OBJECTS))
-        say("To put them back:")
+        say("To restore them:")
         self.dialogue.show_command(shlex.join(["sh", str(self.folder.path / PUT_BACK)]))
 
     def take_the_steps(self) -> bool:
@@ -49,7 +49,7 @@ class Runner:
                 say(
                     "The fix ends here. Run opmedic fix again, to plan from what is there now."
                     if course.is_over
-                    else "Run the same command again, and it goes on from this step."
+                    else "Run the same command again, and it continues from this step."
                 )
                 return False
             course.done += 1

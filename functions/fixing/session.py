@@ -158,13 +158,13 @@ class Session:
         self.dialogue.show_steps(course.steps, course.done)
         with folder.held():
             if course.is_too_old:
-                say("That is over a day ago, so it is given up.", Tone.WARNING)
+                say("That is over a day ago, so opmedic does not continue it.", Tone.WARNING)
                 return self._give_up(folder)
             self.consent.check_against(course.chosen)
             if not self._may_run(course):
                 return Ending.FINE
             name = "" if self.named else course.names[0]
-            if self.consent.agrees_to(course.steps_left, f"Go on from {place}?", name):
+            if self.consent.agrees_to(course.steps_left, f"Continue from {place}?", name):
                 return self._carry_out(folder) if self._may_run(course) else Ending.FINE
             if self.dialogue.confirm("Give this fix up, and leave the objects as they are now?"):
                 return self._give_up(folder)

@@ -71,7 +71,7 @@ def _write(
     if not obj:
         if all(each.path == ("metadata", "finalizers") for each in step.changes) and step.changes:
             return False
-        raise Outdated(f"{target} is gone, or was made anew")
+        raise Outdated(f"{target} is gone, or was recreated")
     changes = _restart(obj, begun) if step.verb == Verb.RESTART else step.changes
     due = [each for each in changes if not documents.has(obj, each.path, each.new)]
     if not due and step.verb != Verb.DELETE:

@@ -5,8 +5,8 @@ from functions.core.operators.pods.causes import PodFault
 from functions.core.resources.catalogs import CatalogSource
 
 _SLOW = (
-    "OLM fixes the probes and the CPU of this pod. Use an image with a prebuilt cache (opm serve "
-    "--cache-only) or with fewer packages, or a node that is less busy."
+    "OLM does not let you change the probes or the CPU of this pod. Use an image with a prebuilt "
+    "cache (opm serve --cache-only) or with fewer packages, or a node that is less busy."
 )
 _MEMORY = (
     "Raise or remove the limit that it gets, most often from a LimitRange, or use a catalog with "
@@ -19,7 +19,7 @@ _INSTEAD = {
     "killed": f"Exit code 137 most often means a lack of memory. {_MEMORY}",
     "no-room": "Free or add a node with room.",
     "over-storage-limit": "Raise the ephemeral-storage limit that it gets from a LimitRange.",
-    "node-pressure": "Free what its node is short of.",
+    "node-pressure": "Free up the resource that its node is short of.",
     "missing-file": "Rebuild the catalog's image, or correct its paths.",
     "panic": "Use another version of the catalog's image.",
 }
@@ -57,6 +57,6 @@ def afterwards(catalog: CatalogSource) -> str:
             "it, disable it in spec.sources of the OperatorHub object named cluster. Then annotate"
         )
     return (
-        f"OLM goes on by itself once the catalog works. {instead} each blocked Subscription, or it "
-        "waits up to 15 minutes."
+        f"OLM continues by itself once the catalog works. {instead} each blocked Subscription, or "
+        "it waits up to 15 minutes."
     )

@@ -22,7 +22,7 @@ _BETWEEN = (
     "RequirementsUnknown",
 )
 _AUTH_READER = "extension-apiserver-authentication-reader"
-_BY_ITSELF = "OLM then goes on by itself."
+_BY_ITSELF = "OLM then continues by itself."
 _CANNOT_WRITE = "OLM cannot write the operator's Deployment, certificate or webhook."
 _UNKNOWN = "opmedic does not know this error. Start from the CSV's message and olm-operator's logs."
 
@@ -80,23 +80,23 @@ def _of_its_api(reason: str, message: str) -> CsvCause | None:
         return CsvCause(
             "no-auth-reader-role",
             "OLM reinstalls this operator again and again, since a Role of Kubernetes is missing.",
-            "The API server makes that Role only while RBAC is on, so add RBAC to its "
+            "The API server creates that Role only while RBAC is on, so add RBAC to its "
             f"--authorization-mode, or create the Role yourself. {_BY_ITSELF}",
             f"kube-system has no Role {_AUTH_READER}",
         )
     if olm_csv_messages.tells_of_an_expired_certificate(message):
         return CsvCause(
             "certificate-not-valid",
-            "The certificate that OLM made for the operator's API is not valid now.",
+            "The certificate that OLM created for the operator's API is not valid now.",
             "Check the nodes' clocks. Then delete the Secret of its Service, whose name ends in "
-            "-service-cert; OLM makes a new one.",
+            "-service-cert; OLM creates a new one.",
         )
     if olm_csv_messages.tells_of_a_replaced_certificate(message):
         return CsvCause(
             "certificate-replaced",
-            "Something replaces the certificate that OLM made for the operator's API.",
-            "Stop what else writes its Secret or Deployment, such as a second olm-operator, a "
-            f"GitOps tool or a certificate injector. {_BY_ITSELF}",
+            "Something replaces the certificate that OLM created for the operator's API.",
+            "Stop anything else that writes its Secret or Deployment, such as a second "
+            f"olm-operator, a GitOps tool or a certificate injector. {_BY_ITSELF}",
         )
     if olm_csv_messages.tells_of_another_owner(message):
         return CsvCause(
@@ -108,8 +108,8 @@ def _of_its_api(reason: str, message: str) -> CsvCause | None:
         return CsvCause(
             "api-part-missing",
             "OLM does not find a part of the operator's own API.",
-            "If it does not exist, create it, or stop what deletes it. If it does, label it "
-            f"olm.managed=true, since OLM sees no others. {_BY_ITSELF}",
+            "If it does not exist, create it, or stop whatever deletes it. If it exists, label it "
+            f"olm.managed=true: OLM only sees objects with that label. {_BY_ITSELF}",
             f"OLM finds no {' '.join(missing)}",
         )
     return None

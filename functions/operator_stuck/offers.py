@@ -60,5 +60,5 @@ def _of_packages(sub: Subscription, manifests: Sequence[PackageManifest]) -> Off
         return Offer("source", sources, f"It is in catalog {listed}.")
     own = [each.name for each in manifests if each.catalog_name == sub.source]
     names = tuple(difflib.get_close_matches(sub.package, own, _MOST_LISTED, 0))
-    sentence = f"The catalog's nearest packages are {', '.join(names)}."
+    sentence = f"The catalog's most similar package names are {', '.join(names)}."
     return Offer("package", names, sentence) if names else None

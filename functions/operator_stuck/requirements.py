@@ -8,7 +8,9 @@ from functions.operator_stuck.csv_failures import CsvCause
 _LACKS = "The cluster lacks something that this operator requires."
 _REINSTALL = "reinstall the operator by deleting its Subscription and CSVs, but not its CRDs"
 UNLISTED = CsvCause(
-    "requirement-unknown", _LACKS, "The CSV does not list what. Read the logs of olm-operator."
+    "requirement-unknown",
+    _LACKS,
+    "The CSV does not say what is missing. Read the logs of olm-operator.",
 )
 # By code: the problem, and the remedy.
 _WORDS = {
@@ -19,7 +21,7 @@ _WORDS = {
     ),
     "cluster-version-unknown": (
         "OLM cannot read the cluster's version, to compare it with the CSV's minKubeVersion.",
-        "Check what `kubectl version` says of the server. If OLM cannot parse that, remove "
+        "Check what `kubectl version` reports for the server. If OLM cannot parse that, remove "
         "spec.minKubeVersion from the CSV.",
     ),
     "cluster-too-old": (
@@ -40,7 +42,7 @@ _WORDS = {
         f"Read the InstallPlan's message, and fix what stopped it. If it is gone, {_REINSTALL}.",
     ),
     "own-crd-missing": (
-        "One of this operator's own CRDs is missing, and only a plan makes it.",
+        "One of this operator's own CRDs is missing, and only an InstallPlan creates it.",
         f"Apply CRD {{name}} from the operator's bundle, or {_REINSTALL}.",
     ),
     "requirement-missing": (_LACKS, "Install the operator that provides CRD {name}, or the CRD."),
@@ -50,13 +52,13 @@ _WORDS = {
         "CSV: Kubernetes would delete the account with it.",
     ),
     "account-missing": (
-        "The operator's service account is missing, and only a plan makes it.",
+        "The operator's service account is missing, and only an InstallPlan creates it.",
         f"Create ServiceAccount {{name}} and any roles that went with it, or {_REINSTALL}.",
     ),
     "account-lacks-rights": (
         "The operator's service account lacks rights that its CSV asks for.",
         "Bind ServiceAccount {name} to a role with the rules that status.requirementStatus lists "
-        f"as NotSatisfied, or {_REINSTALL}. Only a plan makes its roles.",
+        f"as NotSatisfied, or {_REINSTALL}. Only an InstallPlan creates its roles.",
     ),
     "api-service-missing": (
         _LACKS,
@@ -64,11 +66,11 @@ _WORDS = {
     ),
     "api-removed": (
         "This operator requires a beta API that Kubernetes has removed, or has turned off.",
-        "Install a version of the operator that does without {kind}.",
+        "Install a version of the operator that does not need {kind}.",
     ),
     "api-not-served": (
         "This operator requires an API that the cluster does not serve.",
-        "Install what provides {kind} in {name}, or a version of the operator that is made for "
+        "Install what provides {kind} in {name}, or a version of the operator that is built for "
         "this cluster.",
     ),
 }

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functions.core.model.findings import Finding, Grace
 from functions.core.resources.pods import Pod
 
-NO_CATALOG = "so OLM makes no new one, and nothing installs or upgrades from this catalog"
+NO_CATALOG = "so OLM creates no new one, and nothing installs or upgrades from this catalog"
 
 
 def unless_held_by_finalizers(pod: Pod, finding: Finding) -> Finding:

@@ -45,7 +45,7 @@ class Run:
         try:
             return self.home.name(self.api)
         except Forbidden as error:
-            task = "cannot tell where to keep budgets, so set OPMEDIC_NAMESPACE"
+            task = "cannot tell which namespace holds the budgets, so set OPMEDIC_NAMESPACE"
             raise error.within(task) from error
 
     def under_the_brakes_of_now(self) -> "Run":
@@ -126,7 +126,7 @@ class Run:
         )
         met = {_as_shown(result.finding) for result in results}
         return results + [
-            Result(finding, Outcome.LOST_RACE, "it was not found again as the plan showed it")
+            Result(finding, Outcome.LOST_RACE, "it no longer matches what the plan showed")
             for finding in planned
             if _as_shown(finding) not in met
         ]

@@ -11,7 +11,7 @@ PATCH_STATUS = Right("patch", SUBSCRIPTION, "status")
 # The rule whose mode says whether a CSV that someone may have deleted is installed again.
 REINSTALLING_RULE = "missing-csv"
 IF_UNINSTALLED = "If the operator was meant to go, delete the Subscription instead."
-_RESET = "Remove status.state and status.currentCSV; OLM then makes a new plan."
+_RESET = "Remove status.state and status.currentCSV; OLM then creates a new plan."
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def reset_of(subscription: Subscription, lost_csv: str, view: View) -> Reset:
     csvs = subscription.csvs_of_package(view)
     if replaced := [csv.name for csv in csvs if csv.phase == "Replacing"]:
         return Reset(
-            f"A new plan cannot be made while {replaced[0]} is left Replacing. If that is this "
+            f"OLM cannot create a new plan while {replaced[0]} is left Replacing. If that is this "
             "Subscription's CSV, name it in status.installedCSV and status.currentCSV."
         )
     starting = subscription.starting_csv

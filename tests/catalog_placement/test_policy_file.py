@@ -120,7 +120,10 @@ WRONG = [
     ("tolerations: [{key: a, tolerationSeconds: 5}]", "needs effect: NoExecute"),
     ("tolerations: [{key: a, tolerationSeconds: '5'}]", "must be a whole number"),
     ("architectures: amd64", "architectures: must be a list"),
-    ("architectures: [x86_64]", "architectures[0]: 'x86_64' is no value of kubernetes.io/arch; "),
+    (
+        "architectures: [x86_64]",
+        "architectures[0]: 'x86_64' is not a value of kubernetes.io/arch; ",
+    ),
     ("architectures: [aarch64]", "did you mean arm64?"),
     ("inheritFrom: catalog-operator", "inheritFrom: 'catalog-operator' is not NAMESPACE/DEPLOY"),
     ("inheritFrom: olm/deployment/x", "is not NAMESPACE/DEPLOYMENT"),

@@ -54,8 +54,8 @@ def test_it_tells_what_the_records_hold_even_after_a_kill(cluster, account, tmp_
         failure = "line 4 of OPMEDIC_NOTIFY_FILE answered with HTTP 404"
         wait_until(lambda: failure in function.log, "the failure")
 
-        assert "line 2 of OPMEDIC_NOTIFY_FILE is no URL that Apprise can use" in function.log
-        assert "line 3 of OPMEDIC_NOTIFY_FILE is no URL;" in function.log
+        assert "line 2 of OPMEDIC_NOTIFY_FILE is not a URL that Apprise can use" in function.log
+        assert "line 3 of OPMEDIC_NOTIFY_FILE is not a URL;" in function.log
         metrics = function.get("/metrics").data.decode()
         assert 'opmedic_requests_total{code="204",function="notify",trigger="event"} 1' in metrics
         assert "opmedic_notify_failing_urls 3" in metrics

@@ -52,8 +52,9 @@ def catalog_placement(source: CatalogSource, view: View, context: Context) -> It
             source,
             code="handover-pending",
             problem=f"A server-side apply to catalog {source.name} could conflict with opmedic.",
-            evidence="a placement was cut short, so managedFields has opmedic as its manager",
-            remedy="Give up the fields in managedFields. The placement stays as it is.",
+            evidence="a placement was interrupted, so managedFields still lists opmedic as a "
+            "manager",
+            remedy="Remove opmedic's entry from managedFields. The placement stays as it is.",
             repair=Repair((handover,)),
         )
     elif hindrance := planned.hindrance:
@@ -90,7 +91,7 @@ def _misplaced(ownership: Ownership, planned: Plan) -> Finding:
         if placement.get(field) != ownership.current.get(field)
     ]
     remedy = "Change spec.grpcPodConfig; " + (
-        "a configmap catalog's pod follows once you delete it."
+        "for a configmap catalog, delete the pod to apply it."
         if source.serves_a_config_map
         else "OLM then replaces the pod."
     )
@@ -115,5 +116,5 @@ def _describe(field: str, ownership: Ownership, planned: Plan) -> str:
     if field not in ownership.current:
         return f"{field} is unset"
     if field not in planned.placement:
-        return f"{field}, which opmedic set, has left the policy"
+        return f"{field}, which opmedic set, is no longer in the policy"
     return f"{field}, which opmedic set, differs from the policy"

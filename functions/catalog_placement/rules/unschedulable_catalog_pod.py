@@ -43,7 +43,7 @@ def unschedulable_catalog_pod(pod: Pod, view: View, context: Context) -> Iterato
         quote, remedy = shortened(scheduled.message), remedy_for_scheduling(pod, view)
     elif failure := _architecture_failure(pod):
         code, quote = "wrong-architecture", ""
-        problem, grace = "is on a CPU architecture that its image lacks", Grace.NONE
+        problem, grace = "is on a CPU architecture that its image is not built for", Grace.NONE
         evidence = f"on node {pod.node_name}, {failure}"
         remedy = remedy_for_architecture(pod, view)
     else:

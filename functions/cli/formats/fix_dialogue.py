@@ -79,7 +79,7 @@ class TerminalDialogue:
         for choice in need.choices:
             terminal.line(f"  - {choice}")
         while objection := need.objection_to(answer := _read(need.key)):
-            terminal.paragraph(f"That does not fit: {objection}.", "yellow")
+            terminal.paragraph(f"That is not valid: {objection}.", "yellow")
         return answer
 
     def confirm(self, question: str) -> bool:

@@ -43,7 +43,7 @@ def at_source(step: FixStep) -> Iterator[tuple[str, list[str]]]:
     if step.verb == Verb.DELETE:
         yield f"{source} would bring {target} back. Remove it there.", []
     elif step.verb == Verb.CREATE:
-        yield f"{source} manages what is beside it. Add this there:", listing(step)
+        yield f"{source} manages the related objects. Add this there:", listing(step)
     else:
         names = {
             "name": target.name,

@@ -144,11 +144,11 @@ def _show_summary(run: Run, results: list[Result], is_plan: bool) -> None:
     nothing += " in what could be read" if run.coverage.has_errors else ""
     terminal.paragraph(f"{outcomes or nothing}. Checked {run.coverage.describe_checked()}.")
     if not (results or run.selection or run.resume):
-        terminal.paragraph("Faults that have no safe repair are shown by: opmedic diagnose")
+        terminal.paragraph("To see faults that have no safe repair, run: opmedic diagnose")
     if any(map(waits_for_repair, results)):
         start = ", which a plan alone does not start" if is_plan else ""
         terminal.paragraph(
-            f"What waits is repaired by a run after its grace period "
+            f"To repair what is waiting, run this again after its grace period "
             f"({run.settings.grace_seconds:g} s){start}. To repair it now, add --no-grace."
         )
     if run.settings.dry_run and not is_plan:

@@ -16,7 +16,7 @@ from functions.core.operators.operator import Operator
 
 T = TypeVar("T")
 _UNPROVED = "These steps have not been proved on a real cluster, so opmedic does not run them."
-_BY_HAND = "This needs a step that opmedic never takes, so it runs none of them."
+_BY_HAND = "This fix needs a step that opmedic never takes, so opmedic runs none of the steps."
 
 
 class _Undecided(Exception):

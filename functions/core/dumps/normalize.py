@@ -39,7 +39,9 @@ def _metadata(raw: Raw, kind: AnyKind, line: int) -> Raw:
         metadata[key] = _text(metadata[key])
     # It would look gone from its real namespace.
     if (namespace := metadata.get("namespace")) and not NAMESPACE_NAME.fullmatch(namespace):
-        raise BadContent(f"this {kind.name} is in {namespace[:80]!r}, no namespace name", line)
+        raise BadContent(
+            f"this {kind.name} is in {namespace[:80]!r}, which is not a valid namespace name", line
+        )
     if labels := _mapping(raw, "labels", kind, line):
         metadata["labels"] = {key: _text(value) for key, value in labels.items()}
     if annotations := _mapping(raw, "annotations", kind, line):

@@ -82,7 +82,7 @@ class Notes:
 
     def _take_manifest(self, about: Fields, file: str) -> None:
         if about.at("format") != _FORMAT:
-            raise BadContent("it is damaged, or a later opmedic wrote it")
+            raise BadContent("it is damaged, or a newer opmedic wrote it")
         self.times += filter(None, [in_utc(about.at("time"))])
         self.cluster = about.text("cluster")
         self.origin.take_collection(self.cluster, in_utc(about.at("time")), file)

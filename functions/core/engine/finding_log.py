@@ -101,7 +101,9 @@ class FindingLog:
         if known is None:
             known = self._learn(readable(OpenFinding, ledger.leases(OpenFinding)))
         if key not in known and len(known) >= MAX_FINDINGS:
-            raise OpmedicError(f"{MAX_FINDINGS} findings have a record; more must wait for room")
+            raise OpmedicError(
+                f"{MAX_FINDINGS} findings are recorded, which is the limit; new ones must wait"
+            )
         for about in known.setdefault(key, [" ".join(key)]):
             self._update(about, self._found(result), ledger)
 

@@ -135,7 +135,7 @@ class Api:
             seconds = min(self._call_seconds, self.seconds_left / 3)
             return self.within(self.seconds_left, seconds).page(query, token, size // _SHRINK)
         if "items" not in answer.raw:  # a gateway's own 200 must not read as "there are none"
-            raise errors.Unavailable(f"cannot list {query.kind.resource}: the answer is no list")
+            raise errors.Unavailable(f"cannot list {query.kind.resource}: the answer is not a list")
         return Page(answer.sequence("items"), answer.text("metadata", "continue"), size)
 
     def table(self, kind: AnyKind, namespace: str) -> list[dict[str, Any]]:

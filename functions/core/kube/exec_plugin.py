@@ -32,7 +32,7 @@ def run(plugin: Entry, cluster: Entry) -> Answer:
         raise SettingsError("interactiveMode must be Never, IfAvailable or Always")
     interactive = mode != "Never" and os.isatty(0)
     if mode == "Always" and not interactive:
-        raise SettingsError(f"{name} has interactiveMode Always, but the input is no terminal")
+        raise SettingsError(f"{name} has interactiveMode Always, but the input is not a terminal")
     spec: dict[str, Any] = {"interactive": interactive}
     if plugin.get("provideClusterInfo"):
         spec["cluster"] = _cluster_info(cluster)

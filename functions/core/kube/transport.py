@@ -133,5 +133,7 @@ def _tls(cluster: Entry, key_pair: bytes = b"") -> ssl.SSLContext:
             try:
                 tls.load_cert_chain(file.name, password="")
             except ssl.SSLError:
-                raise SettingsError("client-certificate and client-key are no PEM pair") from None
+                raise SettingsError(
+                    "client-certificate and client-key are not a PEM pair"
+                ) from None
     return tls

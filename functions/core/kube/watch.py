@@ -72,7 +72,7 @@ class Watch:
                     )
                 self._version = Fields(content).text("metadata", "resourceVersion")
                 if not self._version:
-                    raise Unavailable(f"cannot {request}: the answer is no watch event")
+                    raise Unavailable(f"cannot {request}: the answer is not a watch event")
                 if type_ != "BOOKMARK":
                     obj = self._watched.kind.parse(content)
                     yield Change(obj.ref, type_ == "DELETED", obj)

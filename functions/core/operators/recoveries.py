@@ -27,7 +27,7 @@ def catalog_serves(
     pods = [pod for pod in pods_of(ref, view) if pod.labels.get(CATALOG_LABEL)]
     pods = [pod for pod in pods if not pod.is_being_deleted and is_up_to_date(pod, source)]
     if not pods:
-        return pending(f"OLM has made no new pod for catalog {ref.name}")
+        return pending(f"OLM has not created a new pod for catalog {ref.name}")
     ready = next((pod for pod in pods if pod.phase == "Running" and pod.shows("Ready")), None)
     if not ready:
         return pending(_why_not_ready(max(pods, key=lambda pod: pod.age_order)))

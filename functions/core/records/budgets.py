@@ -104,7 +104,7 @@ def spend(budget: Budget | None, write: str, now: int) -> Budget:
         return replace(budget.with_tries(write, 1), shared=True)
     if budget.wait and now < budget.last + budget.wait:
         raise BudgetExhausted(
-            f"{budget.repairs} repairs have not cured it; the next may come at "
+            f"{budget.repairs} repairs have not fixed it; the next is allowed at "
             f"{_time(budget.last + budget.wait)}"
         )
     return Budget(budget.repairs + 1, now, write, shared=False, receipts=budget.receipts)
@@ -129,8 +129,8 @@ def count(ceiling: Ceiling | None, write: str, limit: int, now: int) -> Ceiling:
         return replace(ceiling, tries=ceiling.tries | {write: ceiling.tries[write] + 1})
     if ceiling.repairs >= limit:
         raise CeilingReached(
-            f"this rule has made {ceiling.repairs} repairs in the cluster (OPMEDIC_CEILING); "
-            f"the next may come at {_time(ceiling.since + CEILING_WINDOW_SECONDS)}"
+            f"this rule has made {ceiling.repairs} repairs in the cluster (OPMEDIC_CEILING); the "
+            f"next is allowed at {_time(ceiling.since + CEILING_WINDOW_SECONDS)}"
         )
     latest = [*ceiling.tries.items(), (write, 1)][-_TRIES_KEPT:]
     return replace(ceiling, repairs=ceiling.repairs + 1, tries=dict(latest))
@@ -190,7 +190,7 @@ class Payment:
         except CeilingReached as refusal:
             return Result(self._finding, Outcome.CEILING_REACHED, str(refusal))
         except OpmedicError as error:
-            raise error.within("cannot keep the budget") from error
+            raise error.within("cannot save the budget") from error
         return None
 
     def _check(self, read: Callable[..., Any]) -> None:

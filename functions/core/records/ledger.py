@@ -236,4 +236,4 @@ def parse(type_: type[R], lease: Lease | None) -> R | None:
     if found:
         with contextlib.suppress(ValueError, msgspec.ValidationError):
             return msgspec.convert(json.loads(lease.record), type_).upgraded()
-    raise UnreadableRecord(f"{lease.ref} is damaged; delete it to start its record afresh")
+    raise UnreadableRecord(f"{lease.ref} is damaged; delete it to reset its record")

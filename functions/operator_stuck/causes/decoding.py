@@ -49,7 +49,7 @@ def undecodable_in(
         subject_of(operator, workload),
         problem=f"The operator cannot decode one {name}, so it sees no change to any of them.",
         evidence=says,
-        remedy=f"Correct {field} that has the wrong value.{hint} The operator then goes on by "
+        remedy=f"Correct {field} that has the wrong value.{hint} The operator then continues by "
         "itself. If the value is right, the CRD and the operator are of different versions.",
         code="undecodable",
         facts=DecodingFacts(workload.ref, error, suspect.ref if suspect else None),

@@ -125,7 +125,9 @@ def _missing_api(
     elif crd:
         code = "version-not-served"
         more = f"CRD {crd.name} serves {', '.join(served) or 'no version'}"
-        remedy = "Upgrade the CRD or the operator, whichever is older, so that the two fit."
+        remedy = (
+            "Upgrade the CRD or the operator, whichever is older, so that their versions match."
+        )
         if is_own and operator.installer == "helm":
             remedy += " `helm upgrade` does not update the files in a chart's crds/: apply them."
     elif "beta" in api.version and (

@@ -80,9 +80,9 @@ def lease_failing(operator: Operator, workload: Workload, logs: Sequence[Log]) -
         subject_of(operator, workload),
         problem=_NO_LEADER,
         evidence=says if causes[1:] else with_recognised(says, first.quote),
-        remedy="Remove what keeps it from its Lease: the namespace of the Lease must exist, the "
+        remedy="Make sure that it can write its Lease: the namespace of the Lease must exist, the "
         "pod must reach the API server with a valid token, and no webhook may refuse the write. "
-        "It then leads by itself.",
+        "It then becomes the leader by itself.",
         code="lease-unreachable",
         facts=ElectionFacts(workload.ref, lease),
         chain=chain_to(operator, workload),
@@ -102,8 +102,8 @@ def leadership_lost(operator: Operator, workload: Workload, ended: Sequence[Log]
                 problem="The operator loses the leader election again and again, and exits.",
                 evidence=with_recognised(says, quote),
                 remedy="It could not renew its Lease in time. Check whether the API server or "
-                "etcd is slow, and whether a CPU limit throttles the pod. If that cannot be "
-                "helped, raise its lease duration and renew deadline. "
+                "etcd is slow, and whether a CPU limit throttles the pod. If you cannot fix that, "
+                "raise its lease duration and renew deadline. "
                 f"{operator.how_to_change(Setting.OTHER)}",
                 code="leadership-lost",
                 facts=ElectionFacts(workload.ref),

@@ -35,7 +35,8 @@ _CURES: dict[PlanError | None, tuple[str, str]] = {
     PlanError.NO_ACCOUNT: _LOOK_AGAIN,
     PlanError.NO_RIGHTS: (
         "installer-lacks-rights",
-        "Grant the account that OLM installs as what the plan's message names.",
+        "Grant the permissions that the plan's message names to the account that OLM uses for the "
+        "install.",
     ),
     PlanError.CONVERSION_WEBHOOK: (
         "conversion-fails",
@@ -84,7 +85,7 @@ def _never_runs(operator: OlmV0, sub: Subscription, plan: InstallPlan) -> bool:
 
 
 def _blank(operator: OlmV0, plan: InstallPlan) -> Finding:
-    says = f"plan {plan.name} has no status: OLM made it, and then failed to write its steps"
+    says = f"plan {plan.name} has no status: OLM created it, and then failed to write its steps"
     remedy = (
         f"Delete InstallPlan {plan.name}; it has installed nothing. Then remove status.state and "
         "status.currentCSV from each Subscription that waits for it, as `opmedic repair` does."
@@ -165,7 +166,7 @@ def _on(
         plan,
         problem=f"The plan for {', '.join(plan.csv_names)} neither finishes nor fails.",
         evidence=says,
-        remedy=f"{remedy} OLM then goes on by itself.",
+        remedy=f"{remedy} OLM then continues by itself.",
         code=code,
         facts=facts_of(plan),
         chain=(*operator.head, Link(plan.ref, says, quote)),

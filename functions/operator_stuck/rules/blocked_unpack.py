@@ -60,7 +60,9 @@ def _one_for_each_cure(findings: Iterable[Finding]) -> Iterator[Finding]:
         alike.setdefault(each.code, []).append(each)
     for *others, oldest in alike.values():
         images = [each.subject.bundle_image for each in others if isinstance(each.subject, Job)]
-        more = f"; the same holds the Jobs for {shortened(', '.join(images))}" if images else ""
+        more = (
+            f"; the same cause blocks the Jobs for {shortened(', '.join(images))}" if images else ""
+        )
         yield replace(oldest, evidence=oldest.evidence + more)
 
 
@@ -82,7 +84,7 @@ def _without_a_job(operator: OlmV0, sub: Subscription) -> Said:
     )
     cause = UnpackCause(
         "no-job",
-        with_recognised("it waits, and no unpack Job is seen", quote),
+        with_recognised("it is waiting, and no unpack Job was found", quote),
         f"Look for the Job in namespace {sub.catalog.namespace}. If there is none, the logs of "
         "OLM's catalog-operator say who refused it.",
         quote=quote,
@@ -141,8 +143,8 @@ def _held(operator: OlmV0, job: Job) -> Iterator[Finding]:
             job,
             problem=f"A bundle does not get unpacked, {_EFFECT.format(operator.namespace)}",
             evidence=f"the Job unpacks {job.bundle_image or 'a bundle'}; {cause.says}",
-            remedy=f"{cause.advice} OLM goes on by itself, unless the Job fails first: then delete "
-            "it, and annotate the Subscription.",
+            remedy=f"{cause.advice} OLM continues by itself, unless the Job fails first: then "
+            "delete it, and annotate the Subscription.",
             code=cause.code,
             facts=cause,
             quote=cause.quote,

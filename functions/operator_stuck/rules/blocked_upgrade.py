@@ -20,7 +20,7 @@ from functions.core.resources.records import EVENT
 from functions.operator_stuck import unpack_jobs
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 
-_BY_ITSELF = "OLM then goes on by itself."
+_BY_ITSELF = "OLM then continues by itself."
 _FORCE = (
     "spec.overrides in its OperatorCondition forces the upgrade, which can destroy the data that "
     "the operator is protecting."
@@ -44,7 +44,7 @@ def blocked_upgrade(operator: OlmV0, context: Context) -> Iterator[Said]:
     csv, sub = operator.csv, operator.subscription
     is_planned = operator.plan or unpack_jobs.is_unpacking(operator)
     if sub and sub.state == "UpgradeAvailable" and not is_planned:
-        why = "its channel has a newer version (UpgradeAvailable), but OLM makes no plan for it"
+        why = "its channel has a newer version (UpgradeAvailable), but OLM creates no plan for it"
         yield operator.for_a_while(why, 2 * DEADLINE, sub.created, sub.last_updated)
     if not csv and sub and not (operator.plan and operator.plan.is_unfinished):
         left = (each for each in sub.csvs_of_package(operator.view) if each.phase == "Replacing")
@@ -60,7 +60,7 @@ def blocked_upgrade(operator: OlmV0, context: Context) -> Iterator[Said]:
         head = operator.head if sub else ()
         yield Finding(
             csv,
-            problem="The successor of this CSV is gone. OLM neither upgrades nor looks after it.",
+            problem="The successor of this CSV is gone. OLM neither upgrades nor manages this CSV.",
             evidence=says,
             remedy=f"Name {csv.name} in the Subscription's status.installedCSV and currentCSV, so "
             "that OLM plans the upgrade again; or reinstall, and keep the CRDs.",
@@ -80,11 +80,11 @@ def _broken_predecessor(operator: OlmV0, old: Csv, new: Csv) -> Finding:
     quotes = [old.status.message, *(each.details for each in unmet), *(pod.quote for pod in pods)]
     return Finding(
         old,
-        problem=f"This broken version blocks its successor, {new.name}: only a Succeeded CSV "
-        "steps aside.",
+        problem=f"This broken version blocks its successor, {new.name}: OLM only replaces a CSV "
+        "that is Succeeded.",
         evidence="; ".join([says, *causes]),
         remedy=f"Fix it, or delete CSV {old.name}, which keeps its CRDs and their objects. "
-        "OLM then goes on by itself.",
+        "OLM then continues by itself.",
         code="broken-predecessor",
         facts=UpgradeFacts(old.name, new.name),
         chain=(*operator.chain, Link(old.ref, says), *pods[:1]),
@@ -108,13 +108,16 @@ def _not_upgradeable(operator: OlmV0, csv: Csv) -> Said:
     says, quote = csv.status.reason, csv.status.message
     if override:
         code, quote = "held-by-override", override.message
-        problem = f"An administrator's override holds the upgrade to {csv.name}."
+        problem = f"An administrator's override blocks the upgrade to {csv.name}."
         says = f"spec.overrides of OperatorCondition {ref.name} has Upgradeable, and it is not True"
         remedy = f"Remove the override once whoever set it agrees. {_BY_ITSELF}"
     elif olm_csv_messages.tells_of_an_outdated_condition(quote):
         code = "outdated-condition"
         problem = f"OLM waits for {csv.replaces} to say again whether it is upgradeable."
-        remedy = f"Check that it works, since only it renews its condition. {_BY_ITSELF} {_FORCE}"
+        remedy = (
+            "Check that the running operator works, because only that operator updates its "
+            f"condition. {_BY_ITSELF} {_FORCE}"
+        )
     else:
         code, remedy = (
             "not-upgradeable",
@@ -125,7 +128,7 @@ def _not_upgradeable(operator: OlmV0, csv: Csv) -> Said:
             quote = condition.upgradeable.message
     own = None if override else operator.view.get(OPERATOR_CONDITION.ref(csv.namespace, csv.name))
     if own and own.override.status == "True":
-        remedy += f" The override on {csv.name} has no effect: OLM reads that of {ref.name}."
+        remedy += f" The override on {csv.name} has no effect: OLM reads the one on {ref.name}."
     return Finding(
         csv,
         problem=problem,

@@ -58,9 +58,9 @@ def dead_end_channel(operator: OlmV0, context: Context) -> Iterator[Finding]:
         sub,
         problem=f"This operator runs, but stays at {csv.version}: its channel has no upgrade.",
         evidence=says,
-        remedy=f"{first} a catalog with the versions in between, or in which one replaces or skips "
-        f"{csv.name}. Else, if the operator's authors allow that jump, delete the Subscription and "
-        "the CSV, keep the CRDs, and subscribe again with no startingCSV.",
+        remedy=f"{first} a catalog with the versions in between, or in which one replaces or "
+        f"skips {csv.name}. Otherwise, if the operator's authors allow that jump, delete the "
+        "Subscription and the CSV, keep the CRDs, and subscribe again with no startingCSV.",
         code="no-upgrade-path",
         facts=DeadEndFacts(csv.name, channel.head, others),
         chain=(Link(sub.ref, says),),

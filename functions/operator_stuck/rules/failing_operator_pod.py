@@ -114,7 +114,7 @@ def _cause(
             workload,
             problem=f"The operator's {workload.kind.name} does not become available.",
             evidence=f"{workload.describe()}; its pods cannot be read, or are not in the input",
-            remedy="Only its pods and their Events show why: diagnose again with those.",
+            remedy="Diagnose again with its pods and their Events. Only they show the cause.",
             code="pods-not-seen",
             facts=RolloutFacts(workload.ref),
             chain=_chain(operator, workload),
@@ -194,10 +194,10 @@ def _lingering(operator: Operator, workload: Workload, pod: Pod) -> Finding:
     says = f"it is still terminating on node {pod.node_name}{held}"
     return Finding(
         pod,
-        problem="The operator's old pod does not go, and its rollout waits for that.",
+        problem="The operator's old pod is stuck terminating, and its rollout waits for it.",
         evidence=says,
-        remedy="Look at that node's kubelet, and at whoever owns a finalizer. Force the "
-        f"deletion only once its containers have stopped, or two may lead. {_BY_ITSELF}",
+        remedy="Look at that node's kubelet, and at whoever owns a finalizer. Force the deletion "
+        f"only once its containers have stopped, or two pods may lead at once. {_BY_ITSELF}",
         code="stuck-terminating",
         facts=RolloutFacts(workload.ref),
         chain=_chain(operator, workload, Link(pod.ref, says)),
@@ -227,7 +227,7 @@ def _on_workload(
     link = Link(last.ref, reason_of(why), shortened(why.message))
     return Finding(
         workload,
-        problem="The operator's pod is refused, so there is none to look at.",
+        problem="The operator's pod is refused by the API server, so it is never created.",
         evidence=link.says,
         remedy=f"{refusal.advice} {where}Then annotate the {last.kind.name}, which may otherwise "
         "wait many minutes before it tries again.",

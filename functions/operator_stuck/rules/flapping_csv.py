@@ -13,10 +13,11 @@ from functions.operator_stuck.function import EXPLAIN_OPERATOR
 
 _WRITERS = "Look for a GitOps tool, a policy engine, a second olm-operator or the operator itself."
 _REMEDIES = {
-    Relapse.DEPLOYMENT_CHANGED: "Stop what else changes its Deployment, whose managedFields name "
-    f"each writer. {_WRITERS} Make such changes in the Subscription's spec.config.",
-    Relapse.DEPLOYMENT_DELETED: f"Stop what deletes its Deployment. {_WRITERS}",
-    Relapse.WEBHOOK_CHANGED: "Stop what changes or deletes its webhook configurations, or the "
+    Relapse.DEPLOYMENT_CHANGED: "Stop anything else that changes its Deployment. The Deployment's "
+    f"managedFields name each writer. {_WRITERS} Make such changes in the Subscription's "
+    "spec.config.",
+    Relapse.DEPLOYMENT_DELETED: f"Stop whatever deletes its Deployment. {_WRITERS}",
+    Relapse.WEBHOOK_CHANGED: "Stop whatever changes or deletes its webhook configurations, or the "
     f"conversion of its CRDs. {_WRITERS}",
     Relapse.API_UNAVAILABLE: "Its APIService keeps becoming unavailable. Read that one's "
     "conditions, and check the network from the control plane to the operator's pods.",

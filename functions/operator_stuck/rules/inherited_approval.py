@@ -27,17 +27,20 @@ def inherited_approval(operator: OlmV0, context: Context) -> Iterator[Said]:
     chain = operator.chain_to_plan
     if manual:
         says = f"{manual.name} is Manual, which makes every plan of its namespace Manual"
-        lasting = " To end this for good, give the Manual Subscription a namespace of its own."
+        lasting = " To prevent this, give the Manual Subscription a namespace of its own."
         chain = (*chain, Link(manual.ref, says))
     else:
-        says = "it dates from when a Subscription here was Manual, and a switch does not approve it"
+        says = (
+            "it was created when a Subscription here was Manual, and switching to Automatic does "
+            "not approve it"
+        )
         lasting, chain = "", (*operator.head, Link(plan.ref, f"{plan.phase}: {says}"))
     yield Finding(
         manual or sub,
         problem="An Automatic Subscription waits for an approval that it never asked for.",
         evidence=f"plan {plan.name} waits for approval: {says}",
         remedy=f"Approve the plan if you want all that it installs: {', '.join(plan.csv_names)}. "
-        f"OLM then goes on by itself.{lasting}",
+        f"OLM then continues by itself.{lasting}",
         code="manual-neighbour" if manual else "plan-from-before-switch",
         facts=facts_of(plan),
         chain=chain,

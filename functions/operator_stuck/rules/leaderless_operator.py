@@ -98,9 +98,9 @@ def _not_renewed(operator: Operator, workload: Workload, leases: Sequence[Lease]
         subject_of(operator, workload),
         problem="Nobody renews the operator's Lease, so it has no leader and does no work.",
         evidence=f"{lease.ref} was {says}; {who}",
-        remedy="Restart the operator: delete its pod. If that does not help, check that it reaches "
-        "the API server and may update the Lease. Leave the Lease: it has expired, and blocks "
-        "nobody.",
+        remedy="Restart the operator: delete its pod. If that does not help, check that it "
+        "reaches the API server and may update the Lease. Leave the Lease alone: it has expired, "
+        "and blocks nobody.",
         code="lease-not-renewed",
         facts=ElectionFacts(workload.ref, lease.ref),
         chain=chain_to(operator, workload, Link(lease.ref, says)),

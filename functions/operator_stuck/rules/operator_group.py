@@ -22,7 +22,7 @@ from functions.operator_stuck import group_faults
 from functions.operator_stuck.commands import nudging
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 
-_BY_ITSELF = "OLM then goes on by itself."
+_BY_ITSELF = "OLM then continues by itself."
 _MISFITS = (
     "UnsupportedOperatorGroup",
     "InterOperatorGroupOwnerConflict",
@@ -30,7 +30,7 @@ _MISFITS = (
 )
 _CSV_REASONS = ("NoOperatorGroup", "TooManyOperatorGroups", "NoTargetNamespaces")
 _SOON = (
-    "OLM then goes on within about 5 minutes, or once you annotate the group and then any plan "
+    "OLM then continues within about 5 minutes, or once you annotate the group and then any plan "
     "that waits."
 )
 # What each install mode takes.
@@ -46,14 +46,14 @@ _WORDS = {
         "Namespace {namespace} has several OperatorGroups, and OLM installs and upgrades nothing "
         "there until it has exactly one.",
         "Keep the one whose targets the operators need, and delete the rest; the newest is "
-        f"{{group}}. If a tool made it, remove it there too. {_BY_ITSELF}",
+        f"{{group}}. If a tool created it, remove it there too. {_BY_ITSELF}",
     ),
     "bad-duration": (
         "OLM cannot read this OperatorGroup, and stops without an error.",
         f"Write it with a unit of h, m or s, such as 10m, or remove it. {_BY_ITSELF}",
     ),
     "no-service-account": (
-        "OLM is to install as a service account that does not exist.",
+        "The service account that OLM must use for installs does not exist.",
         "Create service account {account}, with a token Secret and the rights to install, or "
         f"remove spec.serviceAccountName. {_SOON}",
     ),
@@ -62,19 +62,19 @@ _WORDS = {
         f"Label the target namespaces, or fix spec.selector. {_SOON}",
     ),
     "account-lacks-rights": (
-        "The service account that OLM installs as lacks rights.",
-        f"Grant {{account}} what is named, and all that the operator's own roles hold. "
-        f"{_BY_ITSELF}",
+        "The service account that OLM uses for installs lacks permissions.",
+        "Grant {account} the permissions that the error names, and all those in the operator's "
+        f"own roles. {_BY_ITSELF}",
     ),
     "needs-all-namespaces": (
-        "This OperatorGroup asks for an install mode that a CSV lacks.",
+        "This OperatorGroup asks for an install mode that a CSV does not support.",
         "Remove spec.targetNamespaces and spec.selector, if the other operators of the namespace "
-        f"allow it; else install this one in a namespace of its own. {_BY_ITSELF}",
+        f"allow it. Otherwise install this one in a namespace of its own. {_BY_ITSELF}",
     ),
     "unsupported-install-mode": (
-        "This OperatorGroup asks for an install mode that a CSV lacks.",
-        "Set spec.targetNamespaces to {fitting}, if the other operators of the namespace allow it; "
-        f"else install this one in a namespace of its own. {_BY_ITSELF}",
+        "This OperatorGroup asks for an install mode that a CSV does not support.",
+        "Set spec.targetNamespaces to {fitting}, if the other operators of the namespace allow "
+        f"it. Otherwise install this one in a namespace of its own. {_BY_ITSELF}",
     ),
     "api-in-two-groups": (
         "Two OperatorGroups share a target, and provide the same API.",
@@ -159,8 +159,8 @@ def _none(operator: OlmV0) -> Iterator[Said]:
         min(operator.subscriptions, key=lambda each: each.name, default=operator.root),
         problem=f"Namespace {namespace} has {lack}, so OLM installs nothing there.",
         evidence=f"namespace {namespace} has {lack}",
-        remedy="Make sure that it has exactly one OperatorGroup: with no spec for an operator that "
-        f"watches all namespaces, else with spec.targetNamespaces. {_BY_ITSELF}",
+        remedy="Make sure that it has exactly one OperatorGroup. Leave its spec empty if the "
+        f"operator watches all namespaces. Otherwise set spec.targetNamespaces. {_BY_ITSELF}",
         code="no-group",
         facts=_facts(operator),
         chain=(*operator.chain, Link(NAMESPACE.ref("", namespace), f"has {lack}")),
@@ -179,7 +179,7 @@ def _unseen_misfit(operator: OlmV0) -> Iterator[Finding]:
             problem="This CSV does not fit the OperatorGroup of its namespace.",
             evidence=reason_of(csv.status),
             remedy="Change the group's targets, or install the operator in another namespace. "
-            f"{_BY_ITSELF} With the OperatorGroups to read, opmedic can say more.",
+            f"{_BY_ITSELF} opmedic can say more if it can read the OperatorGroups.",
             code="unfitting-group",
             facts=_facts(operator),
             chain=operator.chain,
@@ -193,7 +193,7 @@ def _own_fault(operator: OlmV0, group: OperatorGroup) -> Finding | None:
     error = olm_messages.plan_error_in(plan.error) if plan else None
     if annotation := group_faults.bad_annotation(group):
         return _on(
-            group, operator, "bad-duration", f"its annotation {annotation} is no Go duration"
+            group, operator, "bad-duration", f"its annotation {annotation} is not a Go duration"
         )
     if group_faults.lacks_its_account(group) or (account and error == PlanError.NO_ACCOUNT):
         says = f"service account {account}, which spec.serviceAccountName names, does not exist"
@@ -221,7 +221,7 @@ def _misfits(operator: OlmV0, group: OperatorGroup) -> Iterator[Finding]:
         supported = _facts(operator).supported_modes
         if lacking := [mode for mode in group.install_modes if mode not in supported]:
             says = (
-                f"it {group.describe()}, which takes the install mode {lacking[0]}, but "
+                f"it {group.describe()}, which needs the install mode {lacking[0]}, but "
                 f"{csv.name} supports only {', '.join(supported) or 'others'}; it says {reason}"
             )
             needs_all = supported == ("AllNamespaces",)
@@ -247,7 +247,7 @@ def _covered_by_a_copy(operator: OlmV0) -> Iterator[Finding]:
             problem="This operator serves the namespace already, through another OperatorGroup.",
             evidence=says,
             remedy=f"Delete this Subscription and use that install, or take {sub.namespace} out of "
-            "the other group's targets. Deleting the copy does nothing: OLM makes it again.",
+            "the other group's targets. Deleting the copy does nothing: OLM recreates it.",
             code="served-by-another-group",
             facts=_facts(operator),
             chain=(*operator.head, Link(copy.ref, says)),

@@ -37,7 +37,7 @@ from functions.operator_stuck.webhooks.faults import REFUSED_BECAUSE, Code, Faul
 from functions.operator_stuck.webhooks.remedies import facts_of, remedy_for
 from functions.operator_stuck.webhooks.routes import Route, dead_end
 
-_OUTLIVED, _UNSERVED = "has outlived its operator", "has no server behind it"
+_OUTLIVED, _UNSERVED = "was left behind by its operator", "has no server behind it"
 _GONE = "operator-gone"
 _REINSTALL = "Reinstall the operator."
 _RESTORE = "If the operator still runs, restore its Service, with a selector that fits its pods."
@@ -108,7 +108,7 @@ def _api_service(api: ApiService, route: Route, now: datetime) -> Iterator[Findi
         "no namespace can finish terminating.",
         evidence=f"{api.name} is not Available: {link.says}{f'; {fault.says}' if fault else ''}",
         remedy=f"{cure} If it is gone for good, delete the APIService; that deletes no stored "
-        "object. Namespaces then go by themselves.",
+        "object. Namespaces then finish terminating by themselves.",
         code=code,
         chain=(Link(api.ref, "not Available"), link),
         commands=(("delete", API_SERVICE.resource, api.name),) if is_alone else (),
@@ -126,7 +126,7 @@ def _configuration(route: Route, fault: Fault, now: datetime) -> Iterator[Findin
         "the API server refuses every request that it matches.",
         evidence=f"{route.hook} has failurePolicy Fail, and {fault.says}",
         remedy=f"{cure} If the operator is gone for good, save this configuration and delete it; "
-        "what it used to check is then let through.",
+        "requests that it used to check are then accepted unchecked.",
         code=code,
         chain=(Link(configuration.ref, "fails closed"), Link(service, fault.says)),
         grace=Grace.BEFORE_REPORT,  # a reinstall leaves it alone for a moment
@@ -159,7 +159,7 @@ def _unnoticed_by_olm(
             problem=f"This webhook of {csv.name} has lost its Service and fails closed, so the "
             "API server refuses every request that it matches.",
             remedy="Save this configuration and delete it. OLM then installs the operator's "
-            "Service and webhook again; what the webhook checks is let through meanwhile.",
+            "Service and webhook again; until then, requests skip the webhook's checks.",
             code="service-deleted",
         ).affecting([each.ref for each in operators_with(csv.ref, view)] or [csv.ref])
 

@@ -57,8 +57,9 @@ def rollout_deadlock(deployment: Deployment, view: View, context: Context) -> It
                 evidence=f"the old pod {old.name} holds {lock}; in the new pod {new.name}, "
                 f"{fault.says}",
                 remedy=f"If the new pod's logs show that it waits to lead, delete pod {old.name} "
-                "and scale its ReplicaSet to 0. For good, use the Recreate strategy, or let a "
-                "standby pod report Ready. Do not delete the lock or Lease: two pods would lead.",
+                "and scale its ReplicaSet to 0. For a permanent fix, use the Recreate strategy, "
+                "or let a standby pod report Ready. Do not delete the lock or Lease: two pods "
+                "would lead.",
                 code="old-pod-leads",
                 facts=DeadlockFacts(old.ref, lock),
                 quote=fault.quote,

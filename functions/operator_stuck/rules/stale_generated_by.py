@@ -33,7 +33,7 @@ def stale_generated_by(operator: OlmV0, context: Context) -> Iterator[Finding]:
         f"{first.namespace} installs or upgrades.",
         evidence=f"{says}, and its status names no other",
         remedy=f"Remove the annotation {GENERATED_BY} from Subscription "
-        f"{', '.join(each.name for each in stale)}. OLM then goes on by itself.",
+        f"{', '.join(each.name for each in stale)}. OLM then continues by itself.",
         code="generating-plan-gone",
         facts=GeneratedByFacts(tuple(each.ref for each in stale)),
         chain=(*(operator.head if operator.ref != first.ref else ()), Link(first.ref, says)),

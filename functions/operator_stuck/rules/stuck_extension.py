@@ -26,7 +26,7 @@ _NEVER_RECREATE = (
 _OTHER_BUNDLE = "Choose another version, or install it with classic OLM."
 _WORDS = {
     ExtensionError.CATALOG: (
-        "a catalog that its selector takes in cannot be read",
+        "a catalog that its selector matches cannot be read",
         "Fix that ClusterCatalog, or leave it out with spec.source.catalog.selector.",
     ),
     ExtensionError.NO_UPGRADE_EDGE: (
@@ -56,7 +56,10 @@ _WORDS = {
         "its service account does not exist",
         "Create the account that spec.serviceAccount names, in spec.namespace.",
     ),
-    ExtensionError.NO_NAMESPACE: ("its namespace does not exist", "Create it: OLM does not."),
+    ExtensionError.NO_NAMESPACE: (
+        "its namespace does not exist",
+        "Create the namespace. OLM does not create it.",
+    ),
     ExtensionError.TAKEN: (
         "one of its objects belongs to another install",
         "Remove the other install. Back up first: deleting a CRD deletes all its objects.",
@@ -71,18 +74,19 @@ _WORDS = {
         "Create {role} with the rights to install the bundle, or correct the binding's roleRef.",
     ),
     ExtensionError.FORBIDDEN: (
-        "the account that installs it lacks a right",
-        "Grant {account} what is named, and all that the operator's own roles hold.",
+        "the account that installs it lacks a permission",
+        "Grant {account} the permissions that the error names, and all those in the operator's "
+        "own roles.",
     ),
     ExtensionError.REFUSED: ("the API server refuses one of its objects", "{advice}"),
     ExtensionError.IMMUTABLE_FIELD: (
         "the new version changes a field that cannot be changed",
         "If the object that is named is a Deployment or a binding, delete it, and OLM recreates "
-        "it. Else choose another version.",
+        "it. Otherwise choose another version.",
     ),
     ExtensionError.NO_API: (
         "its bundle uses an API that this cluster does not serve",
-        "Install what provides that API, or choose a version that does without it.",
+        "Install what provides that API, or choose a version that does not need it.",
     ),
     ExtensionError.CONFIGURATION: ("its configuration is invalid", "Fix spec.config."),
 }

@@ -82,11 +82,11 @@ def stuck_uninstall(operator: Operator, context: Context) -> Iterator[Unproved]:
 def _csv(csv: Object) -> Finding:
     return Finding(
         csv,
-        problem="This CSV was deleted, but does not go.",
+        problem="This CSV was deleted, but is stuck terminating.",
         evidence=f"it waits for the finalizer {', '.join(csv.finalizers)}",
         remedy="Check that olm-operator runs, and read in its logs what it cannot delete; it then "
-        "goes on by itself. Removing the finalizer leaves the operator's cluster roles and webhook "
-        "configurations behind.",
+        "continues by itself. Removing the finalizer leaves the operator's cluster roles and "
+        "webhook configurations behind.",
         code="csv-finalizer",
         facts=UninstallFacts(tuple(csv.finalizers)),
     )
@@ -110,7 +110,7 @@ def _namespace(namespace: Namespace, view: TolerantView) -> Iterator[Finding]:
             "api-does-not-answer",
             f"an API does not answer: {', '.join(each.name for each in apis) or 'see its message'}",
             "Bring back the server behind that APIService, or delete the APIService if its "
-            "operator is gone. The namespace then goes by itself.",
+            "operator is gone. The namespace then finishes terminating by itself.",
             discovery,
         )
         links = (Link(ref, "does not answer") for ref in apis)
@@ -124,7 +124,7 @@ def _namespace(namespace: Namespace, view: TolerantView) -> Iterator[Finding]:
             "content-not-deleted",
             with_recognised("some of its objects cannot be deleted", content),
             "Bring back the webhook or API that the message names, or remove what still refers to "
-            "it. The namespace then goes by itself.",
+            "it. The namespace then finishes terminating by itself.",
             content,
         )
 

@@ -230,7 +230,7 @@ def _unreachable(
         f"its pod {pod.name} is Ready, but OLM cannot reach it",
         "Check its Service, DNS, any egress NetworkPolicy in OLM's namespace, and that NO_PROXY of "
         "the catalog-operator has .svc.",
-        (Link(pod.ref, "Ready, but out of reach"),),
+        (Link(pod.ref, "Ready, but unreachable"),),
     )
 
 
@@ -245,8 +245,8 @@ def _not_renewed(catalog: CatalogSource, now: datetime) -> Iterator[Finding]:
             catalog,
             problem=f"Catalog {catalog.name} serves stale content, since its new pod is refused.",
             evidence=reason_of(catalog.status),
-            remedy=f"{refusal_in(message).advice} Keep the old pod: it is all that serves. "
-            "OLM tries again within 15 minutes.",
+            remedy=f"{refusal_in(message).advice} Keep the old pod: it is the only one that "
+            "serves the catalog. OLM tries again within 15 minutes.",
             code="new-pod-refused",
             facts=CatalogFacts(catalog.ref),
             quote=shortened(message),
@@ -268,7 +268,8 @@ def _stale(pod: Pod, view: TolerantView, now: datetime) -> Iterator[Finding]:
             problem=f"Catalog {catalog.name} serves stale content, so no new version arrives.",
             evidence=f"its update pod {pod.name} {fault.trouble.value}: {fault.says}",
             remedy=f"{catalog_cures.for_its_pod(catalog, fault)} Do not delete the old pod: it is "
-            "all that serves. OLM goes on by itself once the new one starts.",
+            "the only one that serves the catalog. OLM continues by itself once the new one "
+            "starts.",
             code="update-pod-fails",
             facts=CatalogFacts(ref, fault),
             quote=fault.quote,
@@ -313,20 +314,20 @@ def _told_by_extension(catalog: ClusterCatalog, extension: Extension) -> Finding
     remedy = (
         "Check that catalogd runs, and that operator-controller reaches it and trusts its "
         "certificate. If the catalog is not needed, set spec.availabilityMode to Unavailable. OLM "
-        "then goes on by itself, within about 17 minutes."
+        "then continues by itself, within about 17 minutes."
     )
     says = f"extension {extension.name} reports {reason_of(extension.progress)}"
     if olm_v1_messages.tells_of_lost_content(extension.progress.message):
         code, says = "content-lost", f"catalogd answers 404 for it, and {says}"
         remedy = (
             "catalogd does not have its content, as after a restart. Save the ClusterCatalog, "
-            "delete it and create it again, so that catalogd unpacks it anew. Installed "
+            "delete it and create it again, so that catalogd unpacks it again. Installed "
             "extensions keep running. Never delete an extension: that deletes its CRDs."
         )
     return Finding(
         catalog,
-        problem=f"OLM cannot read ClusterCatalog {catalog.name}, which fails every extension whose "
-        "selector takes it in.",
+        problem=f"OLM cannot read ClusterCatalog {catalog.name}, which fails every extension "
+        "whose selector matches it.",
         evidence=says,
         remedy=remedy,
         code=code,
@@ -347,11 +348,11 @@ def _failing(catalog: ClusterCatalog, now: datetime) -> Iterator[Finding]:
         code, remedy = "invalid-spec", "Fix spec.source.image.ref."
     elif olm_v1_messages.tells_of_unstorable_content(message):
         code = "invalid-content"
-        remedy = "Use an image whose content is valid, and check that catalogd has disk left."
+        remedy = "Use an image whose content is valid, and check that catalogd has free disk space."
     else:
         code = pull_code(message)
         remedy = f"{CURES[code].advice} catalogd pulls it with its own credentials and CAs."
-    effect = "does not serve, which fails every extension whose selector takes it in"
+    effect = "does not serve, which fails every extension whose selector matches it"
     if is_stale:
         age = f" from {timestamp(catalog.last_unpacked)}" if catalog.last_unpacked else ""
         effect = f"serves stale content{age}"
@@ -360,7 +361,7 @@ def _failing(catalog: ClusterCatalog, now: datetime) -> Iterator[Finding]:
         problem=f"ClusterCatalog {catalog.name} {effect}.",
         evidence=f"{catalog.image}: {reason_of(catalog.progress)}",
         remedy=f"{remedy} If it is not needed, set spec.availabilityMode to Unavailable. OLM then "
-        "goes on by itself, within about 17 minutes.",
+        "continues by itself, within about 17 minutes.",
         code=code,
         facts=CatalogFacts(catalog.ref),
         quote=shortened(message),

@@ -36,7 +36,7 @@ def unexplained_operator(operator: Operator, context: Context) -> Iterator[Findi
         remedy += " If the cause is gone already, annotate the Subscription: OLM then looks again."
     yield Finding(
         root,
-        problem="This operator has not become healthy in time, and no rule knows why.",
+        problem="This operator has not become healthy in time, and opmedic does not know why.",
         evidence=late.why,
         remedy=remedy,
         code="overdue",

@@ -23,7 +23,7 @@ from functions.operator_stuck.commands import nudging
 from functions.operator_stuck.flaps import endless_fall
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 
-_BY_ITSELF = "OLM then goes on by itself."
+_BY_ITSELF = "OLM then continues by itself."
 _WHEN = "OLM looks again within 5 minutes, or once you annotate the CSV."
 
 

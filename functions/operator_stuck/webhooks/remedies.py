@@ -16,12 +16,12 @@ _OF_A_CERTIFICATE = re.compile(r"cert|tls")
 _CHANGES = {
     Code.NO_SERVICE: "Restore the Service, or have the webhook name {own}.",
     Code.OTHER_NAMESPACE: "Set the namespace of the Service that it calls to {found_in}, and "
-    "check that the certificate is made for that namespace too.",
+    "check that the certificate is issued for that namespace too.",
     Code.NO_PORT: "Make the port that it calls, the Service's port and the pods' port agree.",
     Code.NO_PODS: "Give the Service a selector that fits the labels of the webhook's pods, or "
     "install the webhook's server if that is missing.",
     Code.OTHER_PODS: "Give the Service a selector that fits the webhook's pods and no others.",
-    Code.SCALED_TO_ZERO: "Scale {servers} up. If it is to stay off, remove its webhooks too.",
+    Code.SCALED_TO_ZERO: "Scale {servers} up. If it should stay off, remove its webhooks too.",
     Code.NOT_LISTENING: "Set the Service's targetPort to the port that the server listens on, and "
     "check in its log that its webhook server is turned on.",
     Code.NO_PATH: "Install the webhook's configuration and its server from the same version, and "
@@ -96,7 +96,7 @@ def _under_olm(code: Code, route: Route, servers: str) -> str:
     name = route.hook.service.name
     if code in _RENEWED or code == Code.NO_CA:
         return (
-            f"Delete the Secret {name}-cert, and let OLM make a new certificate and caBundle. If "
+            f"Delete the Secret {name}-cert, and let OLM create a new certificate and caBundle. If "
             "it does not, read the log of olm-operator."
         )
     own = (
@@ -126,7 +126,7 @@ def _for_a_certificate(code: Code, route: Route, servers: str, operator: Operato
     again = (
         "run `helm upgrade`" if operator and operator.installer == "helm" else "install it again"
     )
-    by_a_job = f"If its installer makes the certificate, as with a Job, {again} first."
+    by_a_job = f"If its installer creates the certificate, as with a Job, {again} first."
     if code == Code.NO_CA:
         return (
             "Restart the operator, since many fill in the caBundle as they start, and read its "
@@ -134,7 +134,7 @@ def _for_a_certificate(code: Code, route: Route, servers: str, operator: Operato
         )
     if code in _RENEWED:
         return (
-            f"Save and delete {secret}. Unless the operator makes its own certificate, {again}, "
+            f"Save and delete {secret}. Unless the operator creates its own certificate, {again}, "
             f"with a new certificate if you supplied this one. Then restart {servers}."
         )
     return (
@@ -149,7 +149,9 @@ def _injector(hook: Hook) -> str:
     if not asked:
         return ""
     if "openshift.io/" in asked[0]:
-        return "Check that OpenShift's service-ca operator runs, and has made the Service's Secret."
+        return (
+            "Check that OpenShift's service-ca operator runs, and has created the Service's Secret."
+        )
     if asked[0].startswith("cert-manager.io/"):
         return (
             "Check that cert-manager's cainjector runs, and that what the annotation "

@@ -125,7 +125,7 @@ def wrong_turn(route: Route, own: Sequence[Workload]) -> Fault | None:
     servers = [each for each in declaring if each.ref in own_refs] or declaring
     if strangers := [each for each in reached if _is_a_stranger(each, servers, route, own)]:
         says = f"{selects} {names(strangers)} too, but only {names(servers)} serves this webhook"
-        return Fault(Code.OTHER_PODS, f"{says} on port {target}, so a share of the calls fails")
+        return Fault(Code.OTHER_PODS, f"{says} on port {target}, so some of the calls fail")
     return None
 
 

@@ -31,7 +31,7 @@ def dead_catalog_pod(stage: DemoCluster, namespace: str) -> Fault:
 
     def ending() -> str | None:
         new = _running_pod(stage, namespace, "community")
-        return f"OLM made {name_of(new)}, which is Running" if new else None
+        return f"OLM created {name_of(new)}, which is Running" if new else None
 
     return Fault(
         namespace,
@@ -136,7 +136,7 @@ def misplaced_catalog(stage: DemoCluster, namespace: str) -> Fault:
         pod = _running_pod(stage, namespace, "community")
         if not pod or not INFRA.items() <= pod["spec"]["nodeSelector"].items():
             return None
-        return f"OLM made {name_of(pod)}, which runs on {pod['spec']['nodeName']}"
+        return f"OLM created {name_of(pod)}, which runs on {pod['spec']['nodeName']}"
 
     return Fault(
         namespace,

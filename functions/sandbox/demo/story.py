@@ -71,7 +71,12 @@ class Story:
             scene("A Subscription is deleted and recreated", faults.wedged_subscription, "gitops")
         self._reboot()
         with self._stage.listening():
-            scene("Repairs do not help, so the brake holds", faults.evicted_forever, "full", "held")
+            scene(
+                "Repairs do not help, so opmedic stops trying",
+                faults.evicted_forever,
+                "full",
+                "held",
+            )
             scene("A catalog belongs on other nodes", faults.misplaced_catalog, "marketplace")
             scene("A bundle fails to unpack", faults.failed_unpack, "slow-registry")
             self._explanation()

@@ -61,7 +61,7 @@ def _text(file: BinaryIO, name: str) -> str:
 
 def _request(record: Any) -> EventRequest:
     if isinstance(record, list):
-        raise ValueError("expected one request a line, not an array; `jq -c '.[]'` converts it")
+        raise ValueError("expected one request per line, not an array; `jq -c '.[]'` converts it")
     if not isinstance(record, dict) or not isinstance(record.get("headers"), dict):
         raise ValueError(f"expected {_SHAPE}")
     body = record.get("body")

@@ -203,7 +203,10 @@ REFUSED = {
     "empty members": (gzip.compress(header("a", 0, tarfile.DIRTYPE) * 30_000), "empty or repeated"),
     "cut yaml": (CLEAN.partition("  status:")[0], "line 2: this list is cut short"),
     "one page": (as_list(STATE) | {"metadata": {"continue": "x"}}, "only one page"),
-    "an edited namespace": (objects.pod("a", "Operators"), "'Operators', no namespace name"),
+    "an edited namespace": (
+        objects.pod("a", "Operators"),
+        "'Operators', which is not a valid namespace name",
+    ),
     "a lost name": (objects.pod(metadata={"name": None}), "this Pod has lost its name"),
     "a retyped kind": (HEAD.replace("Pod", "pod"), "line 1: the kind 'pod' should be Pod"),
     "a fence": (f"```yaml\n{CLEAN}```\n", "line 1 seems to have a Markdown fence"),

@@ -114,7 +114,7 @@ def test_a_spent_budget_takes_nothing_from_the_ceiling(cluster, function, record
 def test_with_nowhere_to_keep_a_budget_there_is_no_repair(cluster, function):
     process = function(PODS, OPMEDIC_NAMESPACE="missing")
     assert evict(cluster, process) == 422
-    assert "cannot keep the budget" in process.outcomes()[0]["reason"]
+    assert "cannot save the budget" in process.outcomes()[0]["reason"]
     assert cluster.writes() == []
 
 

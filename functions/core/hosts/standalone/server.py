@@ -31,7 +31,7 @@ class Server(socketserver.ThreadingTCPServer):
         try:
             super().__init__((address.strip("[]"), port), _Handler)
         except (OSError, TypeError) as error:
-            why = error.strerror if isinstance(error, OSError) else "that is no address"
+            why = error.strerror if isinstance(error, OSError) else "that is not an address"
             raise SettingsError(
                 f"cannot listen on {address} port {port}: {why}; choose with --host and --port"
             ) from None

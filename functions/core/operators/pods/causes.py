@@ -34,8 +34,8 @@ class Cure(NamedTuple):
 
 
 _FOR_ITS_NODE = Cure(
-    "Use an image that is built for the node's architecture, or keep the pod to nodes that fit, "
-    "with a node selector on kubernetes.io/arch.",
+    "Use an image that is built for the node's architecture, or restrict the pod to matching "
+    "nodes, with a node selector on kubernetes.io/arch.",
     Setting.PLACEMENT,
 )
 # By a finding's code.
@@ -74,8 +74,8 @@ CURES = {
     ),
     "pull-secret-missing": Cure("Create that pull secret in the pod's namespace."),
     "registry-untrusted": Cure(
-        "Add the CA of the registry, or of a proxy before it, to those that are trusted for pulls. "
-        "If the certificate has expired or is for another name, replace it."
+        "Add the CA of the registry, or of a proxy in front of it, to the CAs that are trusted "
+        "for image pulls. If the certificate has expired or is for another name, replace it."
     ),
     "registry-without-tls": Cure("Serve the registry over HTTPS, or list it as insecure."),
     "registry-unreachable": Cure(
@@ -121,8 +121,9 @@ CURES = {
     # Kills
     "out-of-memory": Cure("Give it more memory.", Setting.RESOURCES),
     "killed": Cure(
-        "Exit code 137 is a kill from outside, most often for lack of memory, which a runtime may "
-        "fail to report. If its node's kernel log names it, give it more memory.",
+        "Exit code 137 means that something killed the container, most often for lack of memory. "
+        "A runtime does not always report that. If the node's kernel log shows such a kill, give "
+        "it more memory.",
         Setting.RESOURCES,
     ),
     "killed-by-probe": Cure(
@@ -134,8 +135,8 @@ CURES = {
     "not-ready": Cure("The cause is not known. Read its logs to see what it waits for."),
     "wrong-architecture": _FOR_ITS_NODE,
     "cpu-too-old": Cure(
-        "Keep the pod to nodes with a newer CPU, or give the nodes' virtual machines a newer CPU "
-        "model.",
+        "Restrict the pod to nodes with a newer CPU, or give the nodes' virtual machines a newer "
+        "CPU model.",
         Setting.PLACEMENT,
     ),
     "broken-image": Cure(
@@ -163,12 +164,12 @@ CURES = {
         "Raise fs.inotify.max_user_instances, or the limit on open files, on its node."
     ),
     "invalid-catalog-cache": Cure(
-        "Rebuild the catalog's image, and make its cache with the opm that serves it."
+        "Rebuild the catalog's image, and build its cache with the opm that serves it."
     ),
     "bundle-too-large": Cure(
         "Choose a version whose bundle fits in a ConfigMap, which holds 1 MiB."
     ),
-    "forbidden": Cure("Give its service account that right.", Setting.RIGHTS),
+    "forbidden": Cure("Give its service account that permission.", Setting.RIGHTS),
     "token-refused": Cure(
         "Check that its service account still exists, and delete the pod to get a new token."
     ),
@@ -204,8 +205,8 @@ CURES = {
         "valid for that address, and that no proxy is in between. Then delete the pod."
     ),
     "api-server-unreachable": Cure(
-        "Check the way from its node to the API server: kube-proxy, the network plugin, firewalls, "
-        "and a service mesh's sidecar."
+        "Check the network path from its node to the API server: kube-proxy, the network plugin, "
+        "firewalls, and a service mesh's sidecar."
     ),
     # Ends
     "over-storage-limit": Cure(
@@ -213,14 +214,15 @@ CURES = {
         Setting.RESOURCES,
     ),
     "node-pressure": Cure(
-        "Free what its node is short of, and set the pod's requests to what it really uses.",
+        "Free up the resource that its node is short of, and set the pod's requests to what it "
+        "really uses.",
         Setting.RESOURCES,
     ),
     "rejected-by-node": Cure(
         "Fix what its node lacks, or remove the toleration or nodeName that sends the pod there.",
         Setting.PLACEMENT,
     ),
-    "ended": Cure("Look at its node and its Events for what ended it."),
+    "ended": Cure("Look at its node and its Events to see what stopped it."),
 }
 
 

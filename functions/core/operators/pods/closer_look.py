@@ -39,7 +39,10 @@ def _with_a_hint(fault: PodFault, view: TolerantView) -> PodFault:
     policies, may_allow = _in_the_way(fault.pod, view)
     if policies and not may_allow and not catalog_of(fault.pod):  # a catalog needs no API server
         name = policies[0].name
-        hint = f"If they show a time-out, NetworkPolicy {name} may keep it from the API server."
+        hint = (
+            f"If they show a time-out, NetworkPolicy {name} may block its traffic to the API "
+            "server."
+        )
     elif (architecture := _with_architecture(fault, view).architecture) not in ("", "amd64"):
         hint = f"If they say `exec format error`, its image is not built for {architecture}."
     else:

@@ -80,7 +80,9 @@ def _unscheduled(pod: Pod, view: View, is_late: bool) -> PodFault:
         reason_of(why, "no scheduler has placed it"),
         is_late,
         quote=shortened(why.message),
-        particular_cure=None if why else Cure("Check that the scheduler that it names runs."),
+        particular_cure=None
+        if why
+        else Cure("Check that the scheduler in the pod's spec.schedulerName is running."),
     )
 
 

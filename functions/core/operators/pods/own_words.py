@@ -50,7 +50,8 @@ _LAST_WORDS = (
     (
         "broken-image",
         rf"(?m)^exec {_PATH}: (?:no such file|permission denied)",
-        r"\1 cannot be run: it, or the loader or interpreter that it needs, is missing or barred",
+        "\\1 cannot be run: it, or the loader or interpreter that it needs, is missing or not "
+        "permitted",
     ),
     (
         "broken-image",
