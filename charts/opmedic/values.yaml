@@ -1,6 +1,6 @@
 # Install opmedic once in a cluster, in a namespace of its own.
 
-# knative: a Knative Service for each function, woken through a Broker. Needs Knative 1.13.
+# knative: a Knative Service for each function, triggered through a Broker. Needs Knative 1.13.
 # standalone: one Deployment that runs every function on its own watches, and needs no Knative.
 host: knative
 
@@ -31,9 +31,9 @@ settings:
   rules: {}
   # Names or globs, as in [kube-*, team-a].
   excludeNamespaces: []
-  # How long a state that may pass by itself must last.
+  # How long opmedic waits before it acts on a fault that may clear by itself.
   graceSeconds: 120
-  # Repairs for each rule in 10 minutes, over the whole cluster.
+  # The most repairs that each rule may make in 10 minutes, over the whole cluster.
   ceiling: 1000
   # Names this cluster in messages.
   clusterName: ""
@@ -43,15 +43,15 @@ settings:
   # [{name: OPMEDIC_SINK, valueFrom: {secretKeyRef: {name: my-sink, key: url}}}].
   sink: ""
 
-# More evidence, for better explanations. Each adds read rights, also to the role opmedic-diagnose.
+# More evidence, for better explanations. Each adds read permissions, also to opmedic-diagnose.
 explain:
   # Read the end of the logs of operator, catalog and unpack pods. RBAC cannot tell those from other
-  # pods, so the right is for every pod's log.
+  # pods, so the permission covers every pod's log.
   logs: false
   # List the custom resources of these API groups, as in [cert-manager.io, kafka.strimzi.io].
   customResourceGroups: []
 
-# Where catalog pods run. Empty, opmedic withdraws what it placed.
+# Where catalog pods run. If this is empty, opmedic removes the placement that it set.
 placement: {}
 #  inheritFrom: olm/catalog-operator
 #  nodeSelector: {node-role.kubernetes.io/infra: ""}
@@ -59,7 +59,7 @@ placement: {}
 #  architectures: [amd64]
 #  priorityClassName: system-cluster-critical
 
-# A Secret of yours with Apprise URLs, one a line. Until it exists, no message is sent.
+# A Secret of yours with Apprise URLs, one per line. Until it exists, no message is sent.
 notify:
   secretName: opmedic-notify
   secretKey: urls
@@ -78,12 +78,12 @@ extraEnv: []
 extraVolumes: []
 extraVolumeMounts: []
 
-# For every object of the chart, and for its pods. Knative makes the sources' pods, without these.
+# For every object of the chart, and for its pods. The pods of Knative's sources do not get these.
 commonLabels: {}
 podLabels: {}
 podAnnotations: {}
 
-# The API server refuses opmedic any write beyond its repairs, even if the code is wrong.
+# Have the API server reject any write by opmedic beyond its repairs, even if its code has a bug.
 # This needs Kubernetes 1.30.
 admissionPolicies:
   enabled: true
@@ -94,10 +94,10 @@ diagnoseRole: true
 # A PodMonitor and alerts, for the Prometheus Operator.
 monitoring:
   enabled: false
-  # Those that your Prometheus selects on.
+  # The labels that your Prometheus selects on.
   labels: {}
 
-# Admits only Knative and Prometheus to opmedic's pods.
+# Allow only Knative and Prometheus to reach opmedic's pods.
 networkPolicy:
   enabled: false
   # Where Knative and its gateway run.
@@ -113,7 +113,7 @@ networkPolicy:
   # Broker and wherever its messages go.
   egress: []
 
-# Read only with host: knative.
+# Used only with host: knative.
 knative:
   # Where Brokers take events. This is the address for Knative's default Broker class.
   brokerIngress: http://broker-ingress.knative-eventing.svc
@@ -124,7 +124,7 @@ knative:
   # Requests that a pod serves at once.
   threads: 8
 
-# Read only with host: standalone.
+# Used only with host: standalone.
 standalone:
   replicas: 1
   nodeSelector: {}

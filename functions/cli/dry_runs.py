@@ -15,7 +15,7 @@ from functions.diagnosis.wording import counted
 
 _WORDS = {
     "still-there": ("still there at the last check", "red"),
-    "passed": ("passed without a repair by opmedic", "green"),
+    "passed": ("went away without a repair by opmedic", "green"),
     "repaired": ("repaired later", None),
     "silenced": ("silenced", None),
     "not-seen": ("no longer seen, but not proved to be over", "yellow"),

@@ -22,7 +22,7 @@ from functions.repairing.terms import Terms
 
 _EXAMPLES = """\b
 Examples:
-  opmedic fix                           every finding, the widest first
+  opmedic fix                           every finding, widest impact first
   opmedic fix archive/glacier           one operator
   opmedic fix glacier --dry-run         only show the steps
   opmedic fix glacier --set memory=512Mi --yes
@@ -40,7 +40,7 @@ def _choices(_context: click.Context, _option: object, pairs: tuple[str, ...]) -
     return chosen
 
 
-@click.command(short_help="Cure a stuck operator, after showing each step.", epilog=_EXAMPLES)
+@click.command(short_help="Fix a stuck operator, after showing each step.", epilog=_EXAMPLES)
 @click.argument("names", nargs=-1, metavar="[NAME]...")
 @click.option(
     "--set",
@@ -54,7 +54,7 @@ def _choices(_context: click.Context, _option: object, pairs: tuple[str, ...]) -
     "-y",
     "--yes",
     is_flag=True,
-    help="Do not ask. This covers a step that can lose something only if you give a NAME.",
+    help="Do not ask. For a step that can lose something, you must also give a NAME.",
 )
 @click.option("--dry-run", is_flag=True, help="Show the steps, and write nothing at all.")
 @click.option(
@@ -90,8 +90,8 @@ def fix(
     as_user: str,
     as_groups: tuple[str, ...],
 ) -> None:
-    """Show the cause and the steps that cure it, ask, save the objects, take the steps as you,
-    and wait until the operator is healthy. It also makes the safe repairs.
+    """Show the cause and the steps that fix it, and ask. Then save the objects, run the steps with
+    your credentials, and wait until the operator is healthy. It also makes the safe repairs.
 
     A NAME is an operator as diagnose prints it, with or without its namespace, or KIND/NAME.
 

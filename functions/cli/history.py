@@ -48,7 +48,7 @@ def history(
 ) -> None:
     """List the repairs of the last 7 days, oldest first: who made each, why, what it wrote, and
     whether the operator came back. After a dry run, list what would have been repaired, and whether
-    the fault then passed by itself. It only reads.
+    the fault then cleared by itself. It only reads.
     """
     where = where_of(namespace, all_namespaces, kubeconfig, context, as_user, as_groups)
     with terminal.exit_on_error():
@@ -80,7 +80,9 @@ def history(
     terminal.line()
     if unreadable:
         left_out = counted(unreadable, "record")
-        terminal.paragraph(f"Left out: {left_out}, damaged or of a later format.", "yellow")
+        terminal.paragraph(
+            f"Left out: {left_out}, damaged or written by a newer opmedic.", "yellow"
+        )
     terminal.paragraph(
         f"{counted(len(entries), 'repair')} in the last 7 days, "
         f"by the records in namespace {kept_in} (OPMEDIC_NAMESPACE)."

@@ -52,12 +52,16 @@ Examples:
     metavar="TARGET",
     help="Only this function's rules, such as release_leader_lock. Repeatable.",
 )
-@click.option("--no-grace", is_flag=True, help="Do not wait for a state to pass by itself.")
+@click.option(
+    "--no-grace",
+    is_flag=True,
+    help="Skip the grace period: do not wait for a fault to clear by itself.",
+)
 @click.option(
     "--wait",
     metavar="DURATION",
     callback=duration,
-    help="Wait out grace periods, and until the operators are back, for at most this long.",
+    help="Wait at most this long for grace periods to end and for the operators to recover.",
 )
 @click.option(
     "--resume",
@@ -86,9 +90,9 @@ def repair(
     as_groups: tuple[str, ...],
     output: str,
 ) -> None:
-    """Check the cluster once and make the safe repairs, with the brakes and the OPMEDIC_*
+    """Check the cluster once and make the safe repairs, with the safety limits and the OPMEDIC_*
     settings of the functions. Nothing needs to be installed in the cluster. If opmedic is
-    installed, its freeze, exclusions and rule modes hold too.
+    installed, its freeze, exclusions and rule modes apply too.
 
     Exits 0 if nothing failed, even if findings remain; 1 if you answer no; 2 if a repair failed
     or something could not be read; and 3 if a repair is not made, or has not helped, when

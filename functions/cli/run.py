@@ -56,7 +56,7 @@ Examples:
     type=click.IntRange(0, 65535),
     metavar="PORT",
     show_default=True,
-    help="Their port. 0 takes any that is free.",
+    help="The port for those. 0 picks a free port.",
 )
 @override_installed_option
 @cluster_options
@@ -69,7 +69,7 @@ def run(
     as_user: str,
     as_groups: tuple[str, ...],
 ) -> None:
-    """Run all functions in one process, on its own watches and its own tick.
+    """Run all functions in one process, with its own watches and its own timer.
 
     It repairs without asking, unless OPMEDIC_DRY_RUN is true or an installed opmedic holds the
     repair back. It prints readable lines on a terminal, and JSON lines elsewhere.
@@ -115,7 +115,7 @@ def run(
     exit_code = wait_for_the_end()
     host.stop()
     with contextlib.suppress(OSError):  # whatever read the output may be gone
-        telemetry.log("info", "stopping once the work in hand is done")
+        telemetry.log("info", "stopping once the current work is done")
     host.wait()
     with contextlib.suppress(OSError):
         notifier.close()

@@ -181,7 +181,7 @@ def would_repair(finding: Finding, gates: Gates, view: View) -> tuple[WouldRepai
     except OpmedicError as error:
         if gates.ledger:  # a diagnosis needs no right to read Leases
             return would_repair(finding, replace(gates, ledger=None), view)
-        return "unknown", f"an opt-out may be in the way ({error})"
+        return "unknown", f"an opt-out may block it ({error})"
     for outcome in (
         Outcome.IGNORED,
         Outcome.REPORTED,
@@ -203,7 +203,7 @@ def _unconfirmed(finding: Finding, unseen: list[Scope], dump: Dump) -> Assessmen
         lacking += f" of namespace {', '.join(namespaces)}"
     if dump.unreadable and all(dump.has_all(*scope) for scope in unseen):
         reason, command = f"a broken file may hold the {lacking}", kubectl.Script()
-        remedy = "Confirm it first: mend or remove the broken files, and diagnose again."
+        remedy = "Confirm it first: fix or remove the broken files, and diagnose again."
     else:
         reason, command = f"the input lacks the {lacking}", kubectl.collecting(unseen)
         if all(dump.holds(*scope) for scope in unseen):

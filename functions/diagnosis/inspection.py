@@ -116,7 +116,10 @@ def inspect_files(
     report = Report(provenance, where, names, operators, assessments, coverage)
     notes = []
     if dump.kinds and not dump.proves_absence:
-        notes.append("One kind alone shows nothing to be missing, so most faults stay hidden.")
+        notes.append(
+            "With only one kind of object, opmedic cannot tell what is missing, so it misses most "
+            "faults."
+        )
     if not at and report.states[State.PROGRESSING]:
         notes.append(
             f"This is judged as of {provenance.when}, the newest time in the input. If it was "
@@ -182,7 +185,7 @@ class _Inspection:
         except OpmedicError as error:
             failure = error
         except Exception as crash:
-            failure = Bug.of(crash, "its state met a malformed object or a bug")
+            failure = Bug.of(crash, "its state hit a malformed object or a bug")
         self._source.gaps.note_failure(obj.ref, failure)
         return OperatorState(obj.ref, "", "", "", State.UNKNOWN, str(failure))
 

@@ -41,7 +41,7 @@ class Channel:
         if self._service is None:
             is_web = url.lower().startswith("http")
             advice = "for a plain webhook write jsons://HOST/PATH" if is_web else "check its form"
-            raise SettingsError(f"is no URL that Apprise can use; {advice}")
+            raise SettingsError(f"is not a URL that Apprise can use; {advice}")
         if self._service.overflow_mode == apprise.OverflowMode.UPSTREAM:
             self._service.overflow_mode = apprise.OverflowMode.TRUNCATE
         # Left alone, PagerDuty would wake someone for good news too.

@@ -118,7 +118,7 @@ def _body(groups: Sequence[Sequence[Announcement]], stories: int, names: int) ->
         else:
             rest.append(_heading(alike))
     parts += [f"Also: {_some(rest)}"] if rest else []
-    parts.append("Run opmedic diagnose for all that is open, and opmedic history for each repair.")
+    parts.append("Run opmedic diagnose for all open findings, and opmedic history for each repair.")
     return "\n" + "\n\n".join(parts)
 
 

@@ -128,7 +128,9 @@ class Notifier:
                     each.thread.start()
         except Exception as error:
             self._is_blind = True
-            self.telemetry.log("error", f"cannot read what there is to tell: {safe_text(error)}")
+            self.telemetry.log(
+                "error", f"cannot read the pending announcements: {safe_text(error)}"
+            )
 
     def _take_turn(self, recipient: Recipient, look: Look, token: str) -> None:
         cluster, deadline = self._settings.cluster_name, time.monotonic() + _TURN_SECONDS
@@ -147,7 +149,7 @@ class Notifier:
                     break
             self._backlog.settle(recipient, look, token)
         except Exception as error:
-            self.telemetry.log("error", f"cannot record what was told: {safe_text(error)}")
+            self.telemetry.log("error", f"cannot record what was sent: {safe_text(error)}")
         if has_tried:
             recipient.attempts.append(time.monotonic())
         recipient.thread = None
@@ -198,5 +200,9 @@ class Notifier:
             "announcements", "What became of announcements.", "accepted", "folded", "lost"
         )
         gauge("urls", "URLs in the file.", lambda: len(read_lines(self._settings.notify_file)))
-        gauge("failing_urls", "URLs that are wrong, or cannot be told now.", self._count_failing)
+        gauge(
+            "failing_urls",
+            "URLs that are wrong, or do not accept messages now.",
+            self._count_failing,
+        )
         gauge("backlog", "Announcements that some URL has yet to get.", lambda: len(self._waiting))

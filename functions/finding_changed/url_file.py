@@ -79,9 +79,11 @@ def _line(number: int, text: str) -> Line:
         return Line(place, text, str(error))
     mistake = ""
     if not _URL.match(url):
-        mistake = "is no URL; write one a line, as in slack://A/B/C or stuck,team-a=slack://A/B/C"
+        mistake = (
+            "is not a URL; write one per line, as in slack://A/B/C or stuck,team-a=slack://A/B/C"
+        )
     elif _SECOND_URL.search(url):
-        mistake = "holds several URLs; write one a line"
+        mistake = "holds several URLs; write one per line"
     elif "\N{REPLACEMENT CHARACTER}" in url:
         mistake = "is not UTF-8 text; save the file as UTF-8"
     return Line(place, url, mistake, (route,))

@@ -126,7 +126,11 @@ class Run:
         )
         met = {_as_shown(result.finding) for result in results}
         return results + [
-            Result(finding, Outcome.LOST_RACE, "it no longer matches what the plan showed")
+            Result(
+                finding,
+                Outcome.LOST_RACE,
+                "the finding is gone, or differs from what the plan showed",
+            )
             for finding in planned
             if _as_shown(finding) not in met
         ]

@@ -27,7 +27,7 @@ class Selection:
     ) -> "Selection":
         for rule in rules:
             if rule not in RULES:
-                raise SettingsError(f"{rule!r} is no rule; {suggest(rule, RULES)}")
+                raise SettingsError(f"{rule!r} is not a rule; {suggest(rule, RULES)}")
         view = Cluster(api, OPERATOR_KINDS, namespace).overview
         return cls(rules, resolve(names, namespace, view))
 

@@ -47,7 +47,7 @@ spec:
       message: opmedic may not delete a live pod
       reason: Forbidden
     - expression: variables.catalogPod || variables.disposable
-      message: opmedic may delete a finished pod only if it is of a catalog, a ReplicaSet or a DaemonSet
+      message: opmedic may delete a finished pod only if it belongs to a catalog, a ReplicaSet or a DaemonSet
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

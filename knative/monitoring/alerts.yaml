@@ -25,7 +25,7 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: "{{ $labels.rule }}: {{ $labels.kind }} {{ $labels.object_namespace }}/{{ $labels.name }}"
-            description: opmedic has not repaired this. `opmedic diagnose` gives the cause and the cure.
+            description: opmedic has not repaired this. `opmedic diagnose` gives the cause and how to fix it.
   
         - alert: OpmedicRepairNotRecovered
           expr: >-
@@ -36,7 +36,7 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: "The repair of {{ $labels.kind }} {{ $labels.object_namespace }}/{{ $labels.name }} did not help"
-            description: "`opmedic history` shows the repair, and `opmedic diagnose` what blocks the operator now."
+            description: "`opmedic history` shows the repair, and `opmedic diagnose` shows what blocks the operator now."
   
         - alert: OpmedicBudgetExhausted
           expr: >-
@@ -74,7 +74,7 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: "{{ $labels.function }} is not sweeping"
-            description: Check its pod. On Knative, also its Trigger, the Broker and the PingSource.
+            description: Check its pod. On Knative, also check its Trigger, the Broker and the PingSource.
   
         # A sweep that may list objects but not read them finishes, and has no finding to count.
         - alert: OpmedicSweepsFailing
@@ -132,7 +132,7 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: No pod event has arrived for two hours
-            description: Unless no pod has changed, check the ApiServerSources and their adapters.
+            description: If any pod has changed in that time, check the ApiServerSources and their adapters.
   
         # A repair changes an object that its function watches, so an event must follow.
         - alert: OpmedicSourceSilent
@@ -153,7 +153,7 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: "{{ $labels.function }} got no event for its own repair"
-            description: Only sweeps find faults. Check its Triggers and the ApiServerSources.
+            description: Faults are now found only by sweeps. Check its Triggers and the ApiServerSources.
   
         - alert: OpmedicWatchDown
           expr: max by (kind, selector) (opmedic_watch_up) == 0
@@ -169,15 +169,15 @@ spec:
           for: 10m
           labels: {severity: warning}
           annotations:
-            summary: A notification URL is wrong, or does not take messages
-            description: The log of notify names its line. Messages wait until it works.
+            summary: A notification URL is wrong, or does not accept messages
+            description: The log of notify gives the URL's line number. Messages wait until it works.
   
         - alert: OpmedicNotificationsLost
           expr: sum(increase(opmedic_notify_announcements_total{outcome="lost"}[30m])) > 0
           labels: {severity: warning}
           annotations:
-            summary: A record was removed before every URL was told of it
-            description: A URL has been down for days, or through a burst. `opmedic diagnose` shows what is open.
+            summary: A message was dropped before it reached every URL
+            description: A URL has been down for days, or during a burst of findings. `opmedic diagnose` shows what is open.
   
         - alert: OpmedicNotifyAbsent
           expr: >-

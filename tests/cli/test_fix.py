@@ -217,7 +217,7 @@ def test_the_prompts_at_a_real_terminal(cluster, hungry, rollouts):
                 os.write(terminal._master, f"{answer}\n".encode())
             return terminal.finish(), terminal.screen
 
-    chosen = ("memory:", "64Mi"), ("does not fit", "1Gi"), ("Run 2 steps? [y/N]", "y")
+    chosen = ("memory:", "64Mi"), ("is not valid", "1Gi"), ("Run 2 steps? [y/N]", "y")
     code, screen = session(*chosen, ("To go on, type db", "yes"))
     assert (code, written(cluster)) == (1, [])
     assert "Can lose:" in screen

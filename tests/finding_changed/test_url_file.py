@@ -32,7 +32,7 @@ def test_a_file_as_people_type_it(tmp_path, content):
     ("content", "said"),
     [
         (f"\n# x\nURL={A}", "line 3 of OPMEDIC_NOTIFY_FILE has a wrong tag"),
-        (f'"{A}', "line 1 of OPMEDIC_NOTIFY_FILE is no URL"),
+        (f'"{A}', "line 1 of OPMEDIC_NOTIFY_FILE is not a URL"),
         (f"{A}, {B}", "line 1 of OPMEDIC_NOTIFY_FILE holds several URLs"),
         (f"{A}\xe9".encode("latin-1"), "line 1 of OPMEDIC_NOTIFY_FILE is not UTF-8"),
         (A.encode("utf-16"), "OPMEDIC_NOTIFY_FILE is not UTF-8"),

@@ -159,7 +159,7 @@ _BRAKES = [
         [f"{BUDGET}no_repair_without_its_budget"],
         {
             "no repair without a budget": (
-                'raise error.within("cannot keep the budget") from error',
+                'raise error.within("cannot save the budget") from error',
                 "pass",
             )
         },

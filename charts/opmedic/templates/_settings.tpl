@@ -13,7 +13,7 @@
   {{- /* YAML reads a bare off as false. */}}
   {{- $mode = $mode | default "off" }}
   {{- if not (hasKey $canRepair $name) }}
-    {{- fail (printf "settings.rules: %q is no rule; use one of %s" $name (keys $canRepair | sortAlpha | join ", ")) }}
+    {{- fail (printf "settings.rules: %q is not a rule; use one of %s" $name (keys $canRepair | sortAlpha | join ", ")) }}
   {{- else if and (eq $mode "repair") (not (get $canRepair $name)) }}
     {{- fail (printf "settings.rules: %s has no safe repair, so use report or off" $name) }}
   {{- end }}

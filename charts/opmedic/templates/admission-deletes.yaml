@@ -31,7 +31,7 @@ RBAC cannot say this: it sees a verb and a resource, never the object's state.
       message: opmedic may not delete a live pod
       reason: Forbidden
     - expression: variables.catalogPod || variables.disposable
-      message: opmedic may delete a finished pod only if it is of a catalog, a ReplicaSet or a DaemonSet
+      message: opmedic may delete a finished pod only if it belongs to a catalog, a ReplicaSet or a DaemonSet
       reason: Forbidden
 
 {{ include "opmedic.policy" (merge (dict "name" "opmedic-configmaps" "group" "" "version" "v1" "resource" "configmaps") $its) }}

@@ -146,9 +146,9 @@ def _show_summary(run: Run, results: list[Result], is_plan: bool) -> None:
     if not (results or run.selection or run.resume):
         terminal.paragraph("To see faults that have no safe repair, run: opmedic diagnose")
     if any(map(waits_for_repair, results)):
-        start = ", which a plan alone does not start" if is_plan else ""
+        start = ". Showing a plan does not start that period" if is_plan else ""
         terminal.paragraph(
-            f"To repair what is waiting, run this again after its grace period "
+            f"A later run repairs what is waiting, after its grace period "
             f"({run.settings.grace_seconds:g} s){start}. To repair it now, add --no-grace."
         )
     if run.settings.dry_run and not is_plan:

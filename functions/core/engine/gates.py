@@ -125,7 +125,7 @@ class Gates:
             try:
                 seen = grace.first_seen(self.ledger, check.ref, check.findings, not self.preview)
             except OpmedicError as error:
-                raise error.within("cannot keep the first-seen time") from error
+                raise error.within("cannot save the first-seen time") from error
             since = seen[grace.state_of(finding)]
         due = since + self.settings.grace_seconds
         if check.now.timestamp() >= due:

@@ -235,7 +235,7 @@ class _Run:
             except OpmedicError:
                 raise
             except Exception as crash:
-                raise Bug.of(crash, f"rule {rule.name} met a malformed object or a bug") from crash
+                raise Bug.of(crash, f"rule {rule.name} hit a malformed object or a bug") from crash
         return self._found[key]
 
     def causes(self, rule: Rule, obj: Object, symptoms: tuple[Rule, ...] = ()) -> list[Finding]:

@@ -96,7 +96,9 @@ class Sweep:
             Cursor, self.leases
         ):
             self._gaps.add(
-                "the sweep", Cause.UNFINISHED, "the cursor was damaged, so it began at the start"
+                "the sweep",
+                Cause.UNFINISHED,
+                "the saved position was damaged, so it began at the start",
             )
         cursors = readable(Cursor, self.leases)
         return Position(**asdict(cursors[0])) if cursors else None
@@ -156,7 +158,9 @@ class Sweep:
         except OpmedicError as error:
             if cursor:
                 self._gaps.add(
-                    "the sweep", Cause.UNFINISHED, f"the next one cannot go on from there: {error}"
+                    "the sweep",
+                    Cause.UNFINISHED,
+                    f"the next sweep cannot continue from there: {error}",
                 )
 
     def _clean_up(self, leases: list[Lease]) -> None:

@@ -122,7 +122,7 @@ def _refuse_misspelt_variables(environ: Mapping[str, str]) -> None:
     # misses count.
     for name in environ:
         if name not in VARIABLES and (meant := _meant(name.upper())):
-            raise SettingsError(f"{name!r} is no setting; did you mean {meant}?")
+            raise SettingsError(f"{name!r} is not a setting; did you mean {meant}?")
 
 
 def _meant(name: str) -> str:
@@ -159,7 +159,9 @@ def _groups(text: str) -> frozenset[str]:
         return frozenset()
     for group in _items(text):
         if group != "*" and not ("." in group and OBJECT_NAME.fullmatch(group)):
-            _refuse("READ_GROUPS", group, "is no API group; write as in cert-manager.io, * or none")
+            _refuse(
+                "READ_GROUPS", group, "is not an API group; write as in cert-manager.io, * or none"
+            )
     return frozenset(_items(text))
 
 
@@ -168,7 +170,7 @@ def _modes(text: str, can_repair: Mapping[str, bool]) -> dict[str, Mode]:
     for item in _items(text):
         name, _, mode = (part.strip() for part in item.partition("="))
         if name not in can_repair:
-            _refuse("RULES", name, f"is no rule; {suggest(name, can_repair)}")
+            _refuse("RULES", name, f"is not a rule; {suggest(name, can_repair)}")
         if mode not in list(Mode):
             _refuse("RULES", item, f"must be {name}=off, {name}=report or {name}=repair")
         if mode == Mode.REPAIR and not can_repair[name]:
@@ -230,5 +232,5 @@ def _sink(variable: str, environ: Mapping[str, str]) -> str:
 
 def _namespace(text: str) -> str:
     if text and not NAMESPACE_NAME.fullmatch(text):
-        _refuse("NAMESPACE", text, "is no namespace name")
+        _refuse("NAMESPACE", text, "is not a valid namespace name")
     return text

@@ -45,7 +45,9 @@ class _OpenGauges(Collector):
             "opmedic_unrecovered_repairs", "1 for each repair that has not helped.", labels=labels
         )
         omitted = GaugeMetricFamily(
-            "opmedic_omitted_series", "The series past a gauge's cap.", labels=["function", "gauge"]
+            "opmedic_omitted_series",
+            "How many series were left out because a gauge reached its limit.",
+            labels=["function", "gauge"],
         )
         for function, now in self._read().items():
             for gauge, keys in ((findings, now.findings), (unrecovered, now.unrecovered)):

@@ -282,7 +282,7 @@ def _other_refusal(
             problem="The API server does not accept the operator's token.",
             evidence=says,
             remedy=f"Check that ServiceAccount {account.name} exists. A pod keeps a token that "
-            f"has expired, or whose account was deleted and made again. {restart_advice(operator)}",
+            f"has expired, or whose account was deleted and recreated. {restart_advice(operator)}",
             code="token-refused",
             facts=RightsFacts(workload.ref, (account.namespace, account.name)),
             chain=chain_to(operator, workload),

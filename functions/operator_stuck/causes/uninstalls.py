@@ -22,8 +22,8 @@ from functions.operator_stuck.causes.backlog import custom_finalizers, last_answ
 from functions.operator_stuck.causes.complaints import some
 
 REMOVE_FINALIZERS = (
-    "remove the finalizer from those objects; what it would have cleaned up, such as cloud "
-    "resources, then stays."
+    "remove the finalizer from those objects. Anything that it would have cleaned up, such as "
+    "cloud resources, is then left behind."
 )
 
 
@@ -68,7 +68,8 @@ def abandoned_resources(listed: Object, view: TolerantView, now: datetime) -> It
     )
     finding = Finding(
         crd,
-        problem=f"Deleted resources of {group} do not go, and no operator for them was found.",
+        problem=f"Deleted resources of {group} are stuck terminating, and no operator for them "
+        "was found.",
         evidence=says,
         remedy="Install the operator again, so that it can clean up. If it is gone for good, "
         + REMOVE_FINALIZERS,

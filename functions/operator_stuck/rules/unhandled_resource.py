@@ -191,8 +191,8 @@ def _ignored(operator: Operator, inside: Sequence[_Waiting]) -> Finding | None:
         code="not-reconciled",
         problem="The operator runs, but no longer handles its resources.",
         remedy=f"{restart_advice(operator)} Its watch may have died without an error, or its "
-        "workers may hang. If it comes back, set timeouts on its watches and calls. If a restart "
-        "does not help, check whether it selects resources by label, class or namespace.",
+        "workers may hang. If the problem returns, set timeouts on its watches and calls. If a "
+        "restart does not help, check whether it selects resources by label, class or namespace.",
     )
     return replace(found, commands=restart_commands(operator, workload))
 
@@ -242,7 +242,8 @@ def _undeleted(operator: Operator, inside: Sequence[_Waiting]) -> Finding | None
         problem="A resource of this operator was deleted, but a finalizer keeps it.",
         remedy="Read the operator's log and the resource's conditions to see what it cannot clean "
         "up, and restart it if they say nothing. If the finalizer is another controller's, look "
-        "there. Remove a finalizer only as a last step: what it would have cleaned up then stays.",
+        "there. Remove a finalizer only as a last resort: anything that it would have cleaned up "
+        "is left behind.",
     )
     said = (each.message for each in failing_conditions(held[0].resource))
     return replace(found, quote=shortened(next(filter(None, said), ""), 400))

@@ -95,8 +95,8 @@ def _finding(route: Route, workload: Workload, said: Explained, context: Context
         "that would answer. Every other request that it matches is refused too.",
         evidence=f"{hook} has failurePolicy Fail, and pods of {names([workload])} are refused "
         f"because {why}",
-        remedy="Set this webhook's failurePolicy to Ignore; requests then skip its checks while "
-        f"it is down.{cure} Annotate the {maker.kind.name}, so that it tries again now. Once the "
+        remedy="Set this webhook's failurePolicy to Ignore; requests skip its checks "
+        f"meanwhile.{cure} Annotate the {maker.kind.name}, so that it tries again now. Once the "
         "pod is Ready, set failurePolicy back to Fail, and leave out namespace "
         f"{workload.namespace} with a namespaceSelector.{where}",
         code="blocks-its-own-pod",

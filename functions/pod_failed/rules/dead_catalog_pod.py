@@ -55,7 +55,7 @@ def dead_catalog_pod(pod: Pod, view: View, context: Context) -> Iterator[Finding
         problem=f"The pod of catalog {catalog.name} is dead but still there, {NO_CATALOG}.",
         evidence=f"the pod is {pod.describe_end()}",
         quote=shortened(pod.end.message),
-        remedy="Delete the pod; OLM makes the next.",
+        remedy="Delete the pod; OLM creates a new one.",
         repair=Repair(
             (Delete(pod, force=pod.is_being_deleted),), not_before=_taint_time(pod, context)
         ),

@@ -36,7 +36,7 @@ def ownerless_leader_lock(lock: ConfigMap, view: View, context: Context) -> Iter
                 lock,
                 code="restored-without-owner",
                 problem="A restore brought this lock back with no owner, so no pod can take it.",
-                evidence=f"it is empty, has no owner, and is of restore {restore}",
+                evidence=f"it is empty, has no owner, and comes from restore {restore}",
                 remedy="If it is an operator's leader lock, delete it; the waiting pod then leads.",
                 grace=Grace.BEFORE_REPAIR,
             )

@@ -62,7 +62,7 @@ def test_as_people_type_them():
         ("GRACE_SECONDS", "2m", "number of seconds"),
         ("GRACE_SECONDS", "nan", "number of seconds"),
         ("CEILING", "0", "whole number"),
-        ("NAMESPACE", "a/b", "no namespace name"),
+        ("NAMESPACE", "a/b", "not a valid namespace name"),
     ],
 )
 def test_a_wrong_value_is_named(name, value, advice):

@@ -87,7 +87,7 @@ def test_each_view_gives_what_the_settings_allow(view):
 
 @pytest.mark.parametrize("value", ["apps", "*.example.com", "example.com/v1"])
 def test_a_setting_that_is_no_group_is_refused(value):
-    with pytest.raises(SettingsError, match="is no API group"):
+    with pytest.raises(SettingsError, match="is not an API group"):
         load_settings({"OPMEDIC_READ_GROUPS": value})
 
 
