@@ -153,7 +153,7 @@ def test_nothing_has_outlived_an_operator_that_may_still_run(caller):
     (alone,) = findings([caller], ALL_RULES)
     (beside,) = findings([caller, w.deployment()], ALL_RULES)
     assert (alone.code, beside.code) == ("operator-gone", "no-backend")
-    assert ("outlived" in alone.problem, "outlived" in beside.problem) == (True, False)
+    assert ("left behind" in alone.problem, "outlived" in beside.problem) == (True, False)
     assert not beside.commands
 
 

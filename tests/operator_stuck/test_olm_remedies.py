@@ -57,7 +57,7 @@ CASES = [
         "Add db.v1 to the ownerReferences",
     ),
     (requires("APIService", "v1.y.io"), "api-service-missing", "serves APIService v1.y.io"),
-    (requires("CronJob", "", group="batch", version="v1beta1"), "api-removed", "without CronJob"),
+    (requires("CronJob", "", group="batch", version="v1beta1"), "api-removed", "not need CronJob"),
     (
         requires("Gateway", "", group="gateway.networking.k8s.io", version="v1beta1"),
         "api-not-served",
