@@ -31,6 +31,11 @@ test_webhooks = fix_table(
         ),
         "something runs there": (left(left_webhook(), APP), {}, "needs gone (yes, no)", "by-hand"),
         "and its operator is gone": (left(left_webhook(), APP), {"gone": "yes"}, DELETE),
+        "and Helm would bring it back": (
+            left(w.merged(left_webhook(), h.released()), APP),
+            {"gone": "yes"},
+            DELETE.replace("loses", "loses, at source"),
+        ),
         "and its operator is not gone": (left(left_webhook(), APP), {"gone": "no"}),
         "an APIService": (left(API, APP), {"gone": "yes"}, "delete APIService v1.m.x.io (loses)"),
         "it also calls a URL": (left(also_calling({"url": "https://x.io"}), APP), {"gone": "yes"}),

@@ -110,6 +110,20 @@ test_placement = fix_table(
             f"patch Subscription db: spec.config.tolerations: (unset) -> {INFRA}",
             f"patch Deployment db: {TOLERATES}",
         ),
+        "OLM moves its other Deployment too": (
+            w.down(
+                unscheduled(TAINTED),
+                w.deployment("api", labels={"olm.owner": "db.v1"}),
+                csv={
+                    "spec": {
+                        "install": {"spec": {"deployments": [{"name": "db"}, {"name": "api"}]}}
+                    }
+                },
+            ),
+            {"taint": "infra"},
+            f"patch Subscription db (loses): spec.config.tolerations: (unset) -> {INFRA}",
+            f"patch Deployment db: {TOLERATES}",
+        ),
         "a sick node's taint": (
             h.running(pod=unscheduled(TAINTED), deployment=down()),
             {"taint": "node.kubernetes.io/not-ready"},

@@ -25,6 +25,12 @@ test_restart = fix_table(
             {},
             *DELETES,
         ),
+        "its webhook is down meanwhile": (
+            under_olm(STALE, pod=since()),
+            {},
+            "delete Pod db-1-a (loses)",
+            DELETES[1],
+        ),
         "its webhook would refuse the next pod": (
             under_olm(STALE, pod=since(), hook=hooks(rules=ON_PODS)),
             {},

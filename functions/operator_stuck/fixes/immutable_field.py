@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from functions.core.cures.cure import Case, cure
 from functions.core.cures.steps import delete, nudge, wait_until_gone
@@ -16,7 +17,8 @@ def replace_the_deployment(case: Case) -> Iterator[FixStep]:
     csv = case.finding.subject
     if not isinstance(csv, Csv):
         return
-    named = (_REFUSED.search(each.message) for each in (csv.status, *reversed(csv.history)))
+    said = (csv.status, *reversed(csv.history))
+    named = (_REFUSED.search(e.message) for e in takewhile(lambda e: e.phase != "Succeeded", said))
     name = next((each[1] for each in named if each), "")
     deployment = case.view.get(DEPLOYMENT.ref(csv.namespace, name))
     owner = owning_csv(deployment) if deployment else None

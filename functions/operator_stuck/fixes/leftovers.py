@@ -25,7 +25,8 @@ def delete_what_calls_it(case: Case) -> Iterator[FixStep]:
     left = list(filter(None, map(case.view.get, facts.declared_in)))
     if not left or any(_calls_another_server(each, facts, case) for each in left):
         return
-    if case.finding.code == "no-backend":  # something runs beside its Service, or may
+    # Then a release that would bring it back may still be there.
+    if has_neighbours := case.finding.code == "no-backend":
         question = f"Is the operator behind Service {facts.service.name} gone for good?"
         outline = f"If it is, delete {', '.join(str(each.ref) for each in left)}."
         if not case.pick("gone", question, {"yes": True, "no": False}, outline):
@@ -36,7 +37,9 @@ def delete_what_calls_it(case: Case) -> Iterator[FixStep]:
             if isinstance(each, ApiService)
             else "What it used to check or change is let through as it is."
         )
-        yield delete(each, f"Delete {each.kind.name} {each.name}.", loses=loses, at_source=False)
+        yield delete(
+            each, f"Delete {each.kind.name} {each.name}.", loses=loses, at_source=has_neighbours
+        )
 
 
 def _calls_another_server(obj: Object, facts: WebhookFacts, case: Case) -> bool:
@@ -78,5 +81,6 @@ def let_its_resources_go(case: Case) -> Iterator[FixStep]:
                 each,
                 f"Remove the finalizer {', '.join(own)} from {each.ref}.",
                 *own,
-                loses="What its operator would have cleaned up, such as cloud resources, stays.",
+                loses="It is then deleted, with all that it owns, which may include volumes. What "
+                "its operator would have cleaned up, such as cloud resources, stays.",
             )

@@ -55,7 +55,8 @@ def _select_other_nodes(failing: FailingPod, case: Case) -> Iterator[FixStep]:
         new = _labels_in(answer) or answer
         if sub:
             says = f"Set the node selector in Subscription {sub.name} to {answer}."
-            yield edit(sub, says, change("spec.config.nodeSelector", configured, new))
+            selector = change("spec.config.nodeSelector", configured, new)
+            yield edit(sub, says, selector, loses=_reach(failing))
     yield from failing.in_its_workload(
         f"set the node selector to {_in_words(new)}", change((*POD_SPEC, "nodeSelector"), old, new)
     )
@@ -75,10 +76,17 @@ def _tolerate_a_taint(failing: FailingPod, case: Case) -> Iterator[FixStep]:
         added = [{"key": key, "operator": "Exists"}]
         if sub:
             says = f"Add a toleration of {key} to Subscription {sub.name}."
-            yield edit(sub, says, change("spec.config.tolerations", configured, configured + added))
+            tolerations = change("spec.config.tolerations", configured, configured + added)
+            yield edit(sub, says, tolerations, loses=_reach(failing))
     yield from failing.in_its_workload(
         "add the toleration", change((*POD_SPEC, "tolerations"), old, old + added)
     )
+
+
+def _reach(failing: FailingPod) -> str:
+    workloads = failing.operator.workloads
+    others = ", ".join(each.name for each in workloads if each.ref != failing.workload.ref)
+    return others and f"OLM gives this to every Deployment of the operator, so also to {others}."
 
 
 def _objection_to_taint(key: str) -> str:

@@ -35,7 +35,7 @@ def restart_its_election(case: Case) -> Iterator[FixStep]:
         yield from _restart([facts.workload], "a new pod takes the Lease", case)
 
 
-@cure("failing-webhook", Code.UNTRUSTED, Code.REFUSED_CERTIFICATE, Code.EXPIRED, proved=False)
+@cure("failing-webhook", Code.UNTRUSTED, Code.REFUSED_CERTIFICATE, Code.EXPIRED, proved=True)
 def reload_its_certificate(case: Case) -> Iterator[FixStep]:
     """Only where there is a sign of a newer certificate than the one that it loaded."""
     facts, operator, configuration = case.finding.facts, case.operator, case.finding.subject
@@ -63,8 +63,10 @@ def _restart_one(operator: Operator, workload: Workload, so_that: str) -> Iterat
     if can_roll and is_edited_directly(operator, workload):
         yield restart(workload, f"Restart Deployment {workload.name}, so that {so_that}.")
     elif not _checks_pods(operator):
+        is_called = any(each.fails_closed for each in (*operator.hooks, *operator.conversions))
+        loses = "Calls to its webhooks and APIs fail until a new pod is Ready." if is_called else ""
         for pod in live_pods(operator, workload):
-            yield delete(pod, f"Delete pod {pod.name}, so that {so_that}.")
+            yield delete(pod, f"Delete pod {pod.name}, so that {so_that}.", loses=loses)
             yield wait_until_gone(pod, "Wait until it is gone.")
 
 

@@ -4,9 +4,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.real import proving
 from tests.real.cluster import eventually
 from tests.real.cluster.opmedic import SINK
-from tests.real.helm.outages import OUTAGES, missing_variable
+from tests.real.helm.outages import OUTAGES, missing_variable, stale_certificate
 from tests.real.helm.release import Release, push_image
 from tests.real.olm.tenant import for_each, namespace_of, side_by_side
 
@@ -92,3 +93,11 @@ def test_a_healthy_life_gives_no_finding(case, staged, reports, opmedic):
     assert [each["state"] for each in of(case, steps[-2]["operators"])] == ["healthy"]
     assert of(case, opmedic.announcements()) == []
     assert opmedic.writes(namespace_of(case)) == []
+
+
+@pytest.mark.parametrize("case", [stale_certificate], ids=namespace_of)
+def test_fix_has_it_load_its_new_certificate(case, staged, reports, releases, real):
+    staged[case].result()
+    (finding,) = of(case, reports[False]["findings"])
+    proving.run_with_kills(real, finding["fix"]["command"], {})
+    releases[case].prove_it_works()
