@@ -24,10 +24,12 @@ test-oldest: .venv/.has-test
 	OPMEDIC_SANDBOX_KUBERNETES=1.22 $(BIN)/pytest -n 2 --dist loadfile -m "api_server and not any_version"
 
 # These two need root. Scenarios whose programs were not supplied are skipped, and listed.
-# Each worker has a cluster of its own, so one that is running already takes only one worker.
+# Each worker has a cluster of its own. One that is running already takes only one worker, and
+# one with OLM or Knative keeps two cores busy.
+ONE_CLUSTER = $(OPMEDIC_SANDBOX_CLUSTER)$(OPMEDIC_SANDBOX_OLM)$(OPMEDIC_SANDBOX_KNATIVE)
 test-real: .venv/.has-real
 	@$(BIN)/python -m tests.real.cluster --check
-	$(BIN)/pytest tests/real -rfEs -n $(if $(OPMEDIC_SANDBOX_CLUSTER),0,2) --dist loadfile
+	$(BIN)/pytest tests/real -rfEs -n $(if $(ONE_CLUSTER),0,2) --dist loadfile
 
 cluster: .venv/.has-real
 	@$(BIN)/python -m tests.real.cluster --nodes $(NODES)
