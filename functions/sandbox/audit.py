@@ -53,16 +53,20 @@ class AuditLog:
     def requests(self) -> list[Request]:
         """Every request so far in order of arrival, but for the sandbox's and the server's own."""
         # The server logs a request before it handles it, but the code only after it has answered.
+        # Later requests are not waited for: a busy server is never without one.
         with self._reading:
-            wait_until(self._catch_up, "the audit log to catch up")
-            return list(self._requests.values())
+            self._catch_up()
+            so_far = list(self._requests)
+            wait_until(lambda: self._catch_up().isdisjoint(so_far), "the audit log to catch up")
+            return [self._requests[each] for each in so_far]
 
     def abandon_unanswered(self) -> None:
         """For a server that was killed: what it was handling keeps the code 0."""
         self._catch_up()
         self._unanswered.clear()
 
-    def _catch_up(self) -> bool:
+    def _catch_up(self) -> set[str]:
+        """Returns the requests that have no answer yet."""
         with self._file.open("rb") as log:
             log.seek(self._offset)
             lines, newline, _ = log.read().rpartition(b"\n")
@@ -73,7 +77,7 @@ class AuditLog:
                 self._unanswered.add(entry["auditID"])
             else:
                 self._unanswered.discard(entry["auditID"])
-        return not self._unanswered
+        return self._unanswered
 
 
 def _request(entry: Object) -> Request:
