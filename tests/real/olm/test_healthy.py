@@ -198,6 +198,7 @@ def moments(olm, opmedic, cases):
 def maintenance(real, moments, opmedic):
     """The second node is drained and rebooted, under the operators that the cases have left."""
     node = real.nodes[1]
+    assert any(pod["spec"].get("nodeName") == node.name for pod in real.client.list("Pod"))
     try:
         node.drain()
         node.shut_down()
@@ -206,7 +207,7 @@ def maintenance(real, moments, opmedic):
 
     def is_healthy():
         report = opmedic.cli("diagnose")
-        return {each["state"] for each in report["operators"]} <= {"healthy"} or time.sleep(5)
+        return {each["state"] for each in report["operators"]} == {"healthy"} or time.sleep(5)
 
     eventually(is_healthy, lambda: f"health after the reboot, with {opmedic.cli('diagnose')}", 300)
     opmedic.wait_for_sweep()

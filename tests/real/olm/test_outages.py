@@ -87,6 +87,24 @@ def cured_report(opmedic, recoveries):
     return report
 
 
+@pytest.fixture(scope="module")
+def stories(tenants, recoveries, opmedic):
+    """Each one's announcements, once they end. A new pod must first stay Ready for two minutes."""
+
+    def hear_out(case):
+        recoveries[case].result()
+        namespace = tenants[case].namespace
+
+        def story():
+            return [(each["type"], each["rule"]) for each in opmedic.announcements(namespace)]
+
+        if story():
+            tenants[case].wait(lambda: story()[-1][0] == "closed", f"an end to {story()}")
+        return story()
+
+    return side_by_side(hear_out, tenants)
+
+
 def is_healthy(namespace, report):
     return states(namespace, report) == {"healthy"} and not within(namespace, report["findings"])
 
@@ -105,17 +123,14 @@ def test_it_is_not_called_healthy_even_at_first(case, outages, live_report):
     assert states(namespace_of(case), live_report) & wanted
 
 
-def test_after_the_cure_it_is_healthy_and_closed(
-    case, tenants, outages, recoveries, cured_report, opmedic
-):
+def test_after_the_cure_it_is_healthy(case, recoveries, cured_report):
     recoveries[case].result()
-    tenant, rule = tenants[case], outages[case].result().rule
+    report, namespace = cured_report, namespace_of(case)
+    assert (states(namespace, report), within(namespace, report["findings"])) == ({"healthy"}, [])
 
-    def story():
-        return [(each["type"], each["rule"]) for each in opmedic.announcements(tenant.namespace)]
 
-    assert is_healthy(tenant.namespace, cured_report)
-    if story():  # one that is normal at first may have been cured before
-        tenant.wait(lambda: story()[-1][0] == "closed", f"an end to {story()}")
-        assert story() == [("opened", rule), ("closed", rule)]
-    assert {write.resource for write in opmedic.writes(tenant.namespace)} <= {"events"}
+def test_it_is_opened_and_closed_once(case, outages, stories, opmedic):
+    outage, story = outages[case].result(), stories[case].result()
+    if story or not outage.normal_at_first:  # that may have been cured before it was told
+        assert story == [("opened", outage.rule), ("closed", outage.rule)]
+    assert {write.resource for write in opmedic.writes(namespace_of(case))} <= {"events"}
