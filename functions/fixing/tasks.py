@@ -26,7 +26,7 @@ class Outdated(OpmedicError):
 
 
 class _Moved(Outdated):
-    """A field has neither its old value nor its new one."""
+    """A field has neither its old value nor its new one, or a precondition has ended."""
 
 
 class StillWaiting(OpmedicError):
@@ -77,7 +77,7 @@ def _write(
     if not due and step.verb != Verb.DELETE:
         return False
     if unmet := [each for each in step.expects if not documents.meets(obj, each)]:
-        raise Outdated(f"on {target}, it is no longer true that {unmet[0]}")
+        raise _Moved(f"on {target}, it is no longer true that {unmet[0]}")
     if moved := [each for each in due if not documents.has(obj, each.path, each.old)]:
         raise _Moved(f"{path_words(moved[0].path)} of {target} has changed meanwhile")
     before_write(obj)

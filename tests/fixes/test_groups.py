@@ -27,8 +27,8 @@ def rivalry(*theirs):
     return w.running(rival, csv=modes | w.phase("Failed", "InterOperatorGroupOwnerConflict"))
 
 
-def two(**spec):
-    return w.fresh(w.obj("OperatorGroup", "extra", spec=spec))
+def two(target="shop", **spec):
+    return w.fresh(w.obj("OperatorGroup", "extra", spec=spec, status={"namespaces": [target]}))
 
 
 @pytest.mark.parametrize(
@@ -48,6 +48,7 @@ test_several = fix_table(
     {
         "which stays is asked": (two(), {}, "needs keep (extra, group)", "by-hand"),
         "the other goes": (two(), {"keep": "extra"}, "delete OperatorGroup group"),
+        "with other targets": (two(""), {"keep": "extra"}, "delete OperatorGroup group (loses)"),
         "one that limits OLM's rights": (
             two(serviceAccountName="scoped"),
             {"keep": "group"},
@@ -58,7 +59,8 @@ test_several = fix_table(
 
 test_targets = fix_table(
     {
-        "only all will do": (misfit("AllNamespaces"), {}, TO + "(unset)"),
+        "only all will do": (misfit("AllNamespaces"), {"targets": "all"}, TO + "(unset)"),
+        "even that is asked": (misfit("AllNamespaces"), {}, "needs targets (all)", ASKED[1]),
         "a mode that it has": (misfit("SingleNamespace"), {"targets": "a"}, TO + '["a"]'),
         "a mode that it lacks": (misfit("SingleNamespace"), {"targets": "a,b"}, *ASKED),
         "a neighbour would break": (misfit("AllNamespaces", more=[w.csv("web.v1")]), {}),

@@ -35,7 +35,7 @@ test_approval = fix_table(
                 sub=MANUAL,
             ),
             {},
-            APPROVE.format(""),
+            APPROVE.format(" (loses)"),
         ),
     }
 )

@@ -94,13 +94,13 @@ test_catalog = fix_table(
             private(),
             {},
             "create CatalogSource own",
-            "patch Subscription db: spec.sourceNamespace: acme -> shop",
+            "patch Subscription db (loses): spec.sourceNamespace: acme -> shop",
         ),
         "OLM sees no catalog at all": (
             private(SEES_NONE),
             {},
             "create CatalogSource own",
-            "patch Subscription db: spec.sourceNamespace: acme -> shop",
+            "patch Subscription db (loses): spec.sourceNamespace: acme -> shop",
         ),
         "a copy would lack the pull secret": (private(secrets=["pull"]), {}),
     }
@@ -117,13 +117,13 @@ def test_a_copy_of_a_catalog_polls_as_the_original_does():
 test_second_subscription = fix_table(
     {
         "which stays is asked": (twice(), {}, "needs keep (db, two)", "by-hand"),
-        "the first stays": (twice(), {"keep": "db"}, "delete Subscription two"),
+        "the first stays": (twice(), {"keep": "db"}, "delete Subscription two (loses)"),
         "the second takes the CSV over": (
             twice(),
             {"keep": "two"},
             "patch-status Subscription two: status.installedCSV: (unset) -> db.v1; "
             "status.currentCSV: (unset) -> db.v1",
-            "delete Subscription db",
+            "delete Subscription db (loses)",
         ),
     }
 )

@@ -54,8 +54,10 @@ def keep_one_group(case: Case) -> Iterator[FixStep]:
         if other is not kept:
             is_limit = other.service_account not in ("", kept.service_account)
             limit = f"OLM no longer installs with only the rights of {other.service_account}."
+            is_moved = set(other.targets) != set(kept.targets)
+            moved = f"The operators here then follow {kept.name}, which {kept.describe()}."
             says = f"Delete OperatorGroup {other.name}, which {other.describe()}."
-            yield delete(other, says, loses=limit if is_limit else "")
+            yield delete(other, says, loses=limit if is_limit else moved if is_moved else "")
 
 
 @cure(
@@ -139,13 +141,13 @@ class _Targets:
         modes = [each for each in self._modes if each != "AllNamespaces" or not self._rivals]
         if not modes or self._shared([self._namespace]):
             return None
-        if modes == ["AllNamespaces"]:
-            return []
         supported = f" The operators here support {', '.join(modes)}." if self._is_known else ""
         answer = self._case.ask(
             "targets",
             f"Which namespaces should the operators in {self._namespace} watch?",
-            hint=f"Give their names with commas between, or {_ALL}.{supported}",
+            choices=[_ALL] if modes == ["AllNamespaces"] else (),
+            hint=f"Give their names with commas between, or {_ALL}. OLM gives the operators their "
+            f"rights in each.{supported}",
             check=lambda answer: self._objection(_parsed(answer)),
         )
         return _parsed(answer)

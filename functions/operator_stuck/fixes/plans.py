@@ -15,11 +15,11 @@ from functions.operator_stuck.plans import PlanFacts
 def _approve(case: Case) -> Iterator[FixStep]:
     if not (plan := _plan(case)):
         return
-    # An operator is Manual so that nobody upgrades it in passing.
+    # An operator is Manual so that nobody installs or upgrades it in passing.
     manual = [
-        f"{each.name} from {each.installed_csv} to {each.current_csv}"
+        each.current_csv
         for each in _waiting_for(plan, case)
-        if each.is_manual and each.installed_csv not in ("", each.current_csv)
+        if each.is_manual and each.installed_csv != each.current_csv
     ]
     yield edit(
         plan,
@@ -29,7 +29,9 @@ def _approve(case: Case) -> Iterator[FixStep]:
             expect("status.phase", "RequiresApproval"),
             expect("spec.clusterServiceVersionNames", plan.csv_names),
         ],
-        loses=f"It upgrades what is Manual, for good: {', '.join(manual)}." if manual else "",
+        loses=f"It installs {', '.join(manual)}, which a Manual Subscription holds."
+        if manual
+        else "",
     )
 
 

@@ -1,6 +1,7 @@
 """A Subscription that asks for what does not exist, or for what another has already."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from functions.core.cures.cure import Case, cure
 from functions.core.cures.steps import change, create, delete, edit, expect
@@ -111,7 +112,8 @@ def copy_the_catalog(case: Case) -> Iterator[FixStep]:
             like=sub,
             spec={key: value for key, value in spec.items() if value},
         )
-    yield _pointing(sub, sub.namespace, catalog.name)
+    trust = f"OLM installs whatever catalog {sub.namespace}/{catalog.name} serves, with its rights."
+    yield replace(_pointing(sub, sub.namespace, catalog.name), loses=trust)
 
 
 @cure(_RULE, "package-subscribed-twice", proved=True)
@@ -139,6 +141,8 @@ def keep_one_subscription(case: Case) -> Iterator[FixStep]:
                 other,
                 f"Delete Subscription {other.name}. The operator keeps running.",
                 only_if=[expect("spec.name", other.package)],
+                loses=f"Only the channel, approval and config of {kept.name} then count, so OLM "
+                "may upgrade or restart the operator.",
             )
 
 
