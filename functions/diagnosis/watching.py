@@ -11,6 +11,7 @@ from functions.core.model.findings import Finding
 from functions.core.model.operators import State
 from functions.core.model.settings import Settings
 from functions.core.model.view import TolerantView
+from functions.core.resources.cluster import NAMESPACE
 from functions.core.resources.pods import Pod
 from functions.core.resources.workloads import Workload
 from functions.diagnosis.coverage import ShowProgress
@@ -93,6 +94,8 @@ def _verdict(
     is_last: bool,
 ) -> int | None:
     """Bad news must be seen twice, since one look may fall between two writes of a controller."""
+    is_there = report.operators or _names_an_object(report)
+    report = report if _names_an_object(report) else _without_the_silenced(report)
     errors = [str(e) for e in report.coverage.gaps.errors if not isinstance(e, Unavailable)]
     lasted = note([*(each.finding.key for each in report.assessments), *errors])
     for each in report.assessments:
@@ -103,8 +106,20 @@ def _verdict(
             return FINDINGS_EXIT
     if report.coverage.has_errors:
         return ERROR_EXIT if is_last or any(lasted[each] for each in errors) else None
-    is_there = report.operators or report.names
     return 0 if is_there and not what_is_not_healthy(report) else None
+
+
+def _names_an_object(report: Report) -> bool:
+    """A namespace stands for the operators in it."""
+    return any(each.kind != NAMESPACE for each in report.names)
+
+
+def _without_the_silenced(report: Report) -> Report:
+    """A known fault must not fail every pipeline of the cluster."""
+    hushed = {ref for each in report.assessments if each.silenced for ref in each.affected}
+    hushed -= {ref for each in report.unsilenced for ref in each.affected}
+    others = [each for each in report.operators if each.ref not in hushed]
+    return replace(report, operators=others, assessments=report.unsilenced)
 
 
 def _is_being_replaced(finding: Finding, api: Api) -> bool:

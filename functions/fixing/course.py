@@ -32,6 +32,7 @@ class Course:
     chosen: dict[str, str] = field(default_factory=dict)
     done: int = 0
     tried: int = 0  # one more than `done` while a step may or may not have been taken
+    spared: list[int] = field(default_factory=list)  # steps that another had taken already
     is_over: bool = False
 
     @classmethod
@@ -44,6 +45,7 @@ class Course:
         for ref in (subject, *operators):
             names += [short_name(ref), ref.name, f"{ref.kind.name.lower()}/{ref.name}"]
         guards = [subject, *finding.guarded_by, *(link.ref for link in finding.chain)]
+        guards += () if finding.affects[1:] else finding.affects
         return cls(
             id=secrets.token_hex(8),
             server=server,
@@ -59,6 +61,10 @@ class Course:
     @property
     def steps_left(self) -> list[FixStep]:
         return self.steps[self.done :]
+
+    @property
+    def steps_to_undo(self) -> list[FixStep]:
+        return [e for place, e in enumerate(self.steps[: self.tried]) if place not in self.spared]
 
     @property
     def place(self) -> str:

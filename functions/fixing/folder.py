@@ -24,8 +24,8 @@ OBJECTS, PUT_BACK, _PROGRESS = "objects.json", "put-back.sh", "progress.json"
 
 
 class Folder:
-    def __init__(self, path: Path, course: Course) -> None:
-        self.path, self.course = path, course
+    def __init__(self, path: Path, course: Course, as_read: bytes | None = None) -> None:
+        self.path, self.course, self._as_read = path, course, as_read
         self.objects: list[Json] = []
 
     @classmethod
@@ -41,10 +41,10 @@ class Folder:
         """Those of this cluster, the oldest first."""
         for file in sorted(_root().glob(f"*/{_PROGRESS}")):
             with _explained(f"cannot read {file}; remove it to go on without it"):
-                course = msgspec.json.decode(file.read_bytes(), type=Course)
+                course = msgspec.json.decode(as_read := file.read_bytes(), type=Course)
                 if course.is_over or course.server != server:
                     continue
-                folder = cls(file.parent, course)
+                folder = cls(file.parent, course, as_read)
                 folder.objects = json.loads((file.parent / OBJECTS).read_bytes())["items"]
             yield folder
 
@@ -57,9 +57,16 @@ class Folder:
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise OpmedicError("another opmedic fix is already working on this") from None
+            if self._has_moved_on():
+                raise OpmedicError("another opmedic fix has worked on this meanwhile")
             yield
         finally:
             os.close(descriptor)
+
+    def _has_moved_on(self) -> bool:
+        file = self.path / _PROGRESS
+        with _explained(f"cannot read {file}"):
+            return self._as_read is not None and file.read_bytes() != self._as_read
 
     def keep(self, *objects: Object) -> None:
         """Each as it was first seen."""

@@ -43,6 +43,7 @@ class Runner:
                 word = self._take(step, place)
             except OpmedicError as error:
                 course.is_over = isinstance(error, tasks.Outdated)
+                course.tried = course.done if course.is_over else course.tried  # it wrote nothing
                 self._save_progress()
                 self.note(f"it stopped at step {place}: {error}")
                 say(f"Step {place} failed: {error}.", Tone.ERROR)
@@ -79,6 +80,8 @@ class Runner:
             has_written = tasks.take(
                 self.api, step, course.begun, self.seconds, self._before_write, was_tried
             )
+        if step.writes and not (has_written or was_tried):
+            course.spared.append(course.done)
         return "is done" if has_written or not step.writes else "was done already"
 
     def _before_write(self, obj: Object) -> None:
@@ -88,6 +91,6 @@ class Runner:
 
     def _save_progress(self) -> None:
         folder, course = self.folder, self.folder.course
-        script = put_back.script(course.steps[: course.tried], folder.objects, self.cluster_flags)
+        script = put_back.script(course.steps_to_undo, folder.objects, self.cluster_flags)
         folder.write(PUT_BACK, script.encode())
         folder.save_progress()

@@ -1,21 +1,20 @@
 """`opmedic fix`: first what an earlier run left unfinished, then each finding, the widest first."""
 
 import enum
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from functions.core.cures.guard import refusal
 from functions.core.kube.api import Api
 from functions.core.model.errors import LoginFailed, OpmedicError, Unavailable
-from functions.core.model.findings import Finding
+from functions.core.model.findings import Finding, Grace
 from functions.core.model.fixes import Fix, FixStep
 from functions.core.model.objects import AnyRef
 from functions.core.model.recovery import Progress
 from functions.core.model.results import Outcome
 from functions.core.records.home import Home
 from functions.core.records.outbox import key_of
-from functions.core.resources.cluster import NAMESPACE
 from functions.diagnosis.assessment import Assessment
 from functions.diagnosis.coverage import ShowProgress
 from functions.diagnosis.focus import Focus
@@ -24,7 +23,7 @@ from functions.diagnosis.names import UnknownName
 from functions.diagnosis.report import Report
 from functions.diagnosis.where import Where
 from functions.diagnosis.wording import counted
-from functions.fixing import brakes, repairs
+from functions.fixing import brakes, dependents, naming, repairs, staleness
 from functions.fixing.consent import Consent
 from functions.fixing.course import Course
 from functions.fixing.dialogue import Dialogue, Tone
@@ -79,6 +78,7 @@ class Session:
             if has_resumed:  # its steps have deleted what was named
                 return
             raise
+        naming.require_one_place_each(report)
         focus, handled = report.focus, set()
         while waiting := [
             each
@@ -115,7 +115,10 @@ class Session:
         fix, chosen = finding.fix, dict[str, str]()
         if not fix.only_printed or self.consent.given:
             choosing = replace(self.consent, is_dry_run=True) if fix.only_printed else self.consent
+            spent = set(self.consent.used)
             decided, chosen = choosing.choose_for(fix)
+            if not choosing.is_dry_run:
+                self._require_own_choices(finding, chosen, spent)
             if not decided or not decided.steps:
                 raise OpmedicError("there are no safe steps for that choice")
             fix = decided
@@ -128,6 +131,17 @@ class Session:
             return Ending.FINE
         return self._fix(finding, fix, chosen)
 
+    def _require_own_choices(self, finding: Finding, keys: Iterable[str], spent: set[str]) -> None:
+        """One operator's image or channel is no answer for the next."""
+        assert self.report
+        given = self.consent.given.keys() & keys
+        shared = given & spent | naming.wanted_elsewhere(given, finding, self.report)
+        if shared and (name := self._name_to_give(finding)):
+            raise OpmedicError(
+                f"several findings ask for --set {', '.join(sorted(shared))}, so name each that "
+                f"you mean: opmedic fix {name}"
+            )
+
     def _fix(self, finding: Finding, fix: Fix, chosen: dict[str, str]) -> Ending:
         course = replace(self._course(finding, fix.steps), chosen=chosen)
         if fix.sources:
@@ -139,15 +153,35 @@ class Session:
             return Ending.FINE
         if not self._may_run(course):
             return Ending.FINE
-        question = f"Run {counted(len(fix.steps), 'step')}?"
-        if not self.consent.agrees_to(fix.steps, question, self._name_to_give(finding)):
+        question, name = f"Run {counted(len(fix.steps), 'step')}?", self._name_to_give(finding)
+        if self.consent.yes and name and not chosen and finding.grace != Grace.NONE:
+            self.dialogue.say(
+                "It may still pass by itself, so --yes covers it only if you name it: "
+                f"opmedic fix {name} --yes"
+            )
+            return Ending.FINE
+        if not self.consent.agrees_to(fix.steps, question, name):
             self.dialogue.say("Nothing was written.")
             return Ending.DECLINED
+        if self.dialogue.can_ask and not self._still_stands(finding, course):
+            raise OpmedicError(
+                "nothing was written, since the cluster has changed while you read. "
+                "Run opmedic fix again"
+            )
         if not self._may_run(course):  # a freeze may have begun while the person read
             return Ending.FINE
         folder = Folder.make(course)
         with folder.held():
             return self._carry_out(folder)
+
+    def _still_stands(self, finding: Finding, course: Course) -> bool:
+        """A step checks its own object, but not the others that were its reason."""
+        assert self.report
+        found = (each.finding for each in self._look(self.report.focus).unsilenced)
+        fixes = (
+            e.fix.given(course.chosen) for e in found if e.fix and _fault(e) == _fault(finding)
+        )
+        return any(each and staleness.write_the_same(each.steps, course.steps) for each in fixes)
 
     def _resume(self, folder: Folder) -> Ending:
         course, say = folder.course, self.dialogue.say
@@ -160,11 +194,16 @@ class Session:
             if course.is_too_old:
                 say("That is over a day ago, so opmedic does not continue it.", Tone.WARNING)
                 return self._give_up(folder)
+            if why := staleness.why_not_resumed(self.api, course):
+                say(f"{why}, so opmedic does not continue it.", Tone.WARNING)
+                return self._give_up(folder)
             self.consent.check_against(course.chosen)
             if not self._may_run(course):
                 return Ending.FINE
             name = "" if self.named else course.names[0]
             if self.consent.agrees_to(course.steps_left, f"Continue from {place}?", name):
+                if why := staleness.why_not_resumed(self.api, course):
+                    raise OpmedicError(f"{why} while you read. Run opmedic fix again")
                 return self._carry_out(folder) if self._may_run(course) else Ending.FINE
             if self.dialogue.confirm("Give this fix up, and leave the objects as they are now?"):
                 return self._give_up(folder)
@@ -220,6 +259,8 @@ class Session:
             return False
         if missing := brakes.missing_rights(self.api, left):
             raise OpmedicError(f"nothing was written, since you may not {', nor '.join(missing)}")
+        if loss := next(filter(None, (dependents.taken_along(self.api, e) for e in left)), ""):
+            raise OpmedicError(f"nothing was written, since {loss}")
         return True
 
     def _carry_out(self, folder: Folder) -> Ending:
@@ -275,11 +316,8 @@ class Session:
         return Course.of(finding, steps, self.api.connection.server, self.named)
 
     def _name_to_give(self, finding: Finding) -> str:
-        """Nothing if the finding was named. To name a namespace is not to name all in it."""
-        names = self.report.names if self.report else ()
-        is_by_namespace = any(each.kind == NAMESPACE for each in names)
-        is_named = finding.subject.ref in names or (names and not is_by_namespace)
-        return "" if is_named else finding.fix_name
+        assert self.report
+        return naming.name_to_give(finding, self.report)
 
     def _runner(self, folder: Folder) -> Runner:
         # The script must reach this cluster, whatever the current context is by then.
@@ -294,7 +332,7 @@ class Session:
 
 def _can_be_cured(assessment: Assessment) -> bool:
     fix = assessment.finding.fix
-    return assessment.is_repairable or bool(fix and fix.steps)
+    return assessment.is_repairable or bool(fix and fix.steps and not assessment.silenced)
 
 
 def _fault(finding: Finding) -> object:

@@ -192,7 +192,10 @@ def test_it_goes_through_all_findings_and_makes_the_repairs(cluster, hungry, rol
     hungry(subscription=ARGO)
     hungry("mq")
     cluster.load(*dead_catalog("other", "far"))
-    result = opmedic("fix", *ENOUGH, "--in-cluster", "--wait=10s", OPMEDIC_GRACE_SECONDS="0")
+    names = "db", "mq", "namespace/far"
+    result = opmedic(
+        "fix", *names, *ENOUGH, "--in-cluster", "--wait=10s", OPMEDIC_GRACE_SECONDS="0"
+    )
     assert sorted(written(cluster)) == sorted(["delete pods", *BOTH, *BOTH]), result.output
     assert "db is healthy again" in result.words
     assert "mq is healthy again" in result.words

@@ -787,8 +787,36 @@ _FIXES = [
         {
             "a fix obeys the brakes": ("if held or self.consent.is_dry_run", "if False"),
             "a fix leaves Git's objects": ("if fix.sources and not", "if False and not"),
-            "--yes covers a loss only by name": ('"" if is_named else finding.fix_name', '""'),
         },
+    ),
+    *in_file(
+        "fixing/naming.py",
+        ["cli/test_fix.py::test_nothing_is_written", "cli/test_fix_reach.py"],
+        {
+            "--yes covers a loss only by name": ('"" if is_named else finding.fix_name', '""'),
+            "a fix's name means one object": (
+                "for each in broken))[1:]",
+                "for each in broken))[9:]",
+            ),
+            "--set is for one finding": ("if need.key in keys", "if False"),
+        },
+    ),
+    *in_file(
+        "fixing/session.py",
+        ["cli/test_fix_reach.py"],
+        {
+            "a fix looks again after the answer": ("if self.dialogue.can_ask and", "if False and"),
+        },
+    ),
+    *in_file(
+        "fixing/staleness.py",
+        ["cli/test_fix_reach.py"],
+        {"an undone fix is not resumed": ("if _is_undone(", "if False and _is_undone(")},
+    ),
+    *in_file(
+        "fixing/dependents.py",
+        ["cli/test_fix_reach.py"],
+        {"a deletion takes no data along": ("if kind != DEPLOYMENT", "if False")},
     ),
 ]
 

@@ -43,7 +43,9 @@ def edit(
     )
 
 
-def create(ref: AnyRef, says: str, like: Object | None = None, **fields: Any) -> FixStep:
+def create(
+    ref: AnyRef, says: str, like: Object | None = None, loses: str = "", **fields: Any
+) -> FixStep:
     """`fields` are such as `spec`. If a tool manages `like`, the new object belongs there too."""
     names = {"name": ref.name, **({"namespace": ref.namespace} if ref.namespace else {})}
     manifest = {
@@ -53,7 +55,7 @@ def create(ref: AnyRef, says: str, like: Object | None = None, **fields: Any) ->
         **fields,
     }
     target, source = Target.of(_any(ref)), source_of(like) if like else ""
-    return FixStep(Verb.CREATE, says, target, manifests=(manifest,), source=source)
+    return FixStep(Verb.CREATE, says, target, manifests=(manifest,), loses=loses, source=source)
 
 
 def delete(

@@ -103,14 +103,19 @@ class Finding:
         return (self.repair and self.repair.event_on) or self.budget_target
 
     @property
-    def fix_name(self) -> str:
-        """The NAME by which `opmedic fix` finds it: an operator's, or else its subject's."""
+    def named_after(self) -> AnyRef:
+        """Its one operator, or else its subject."""
         subject = self.subject.ref
         is_replaced = subject.kind.name in ("Pod", "ReplicaSet", "Job")
-        if subject in self.affects or len(self.affects) == 1 or (is_replaced and self.affects):
-            operator = subject if subject in self.affects else self.affects[0]
-            return "/".join(filter(None, [operator.namespace, operator.name]))
-        return f"{subject.kind.name.lower()}/{subject.name}"
+        is_of_the_first = len(self.affects) == 1 or (is_replaced and self.affects)
+        return self.affects[0] if is_of_the_first and subject not in self.affects else subject
+
+    @property
+    def fix_name(self) -> str:
+        """The NAME by which `opmedic fix` finds it."""
+        ref = self.named_after
+        first = ref.namespace if ref in self.affects else ref.kind.name.lower()
+        return "/".join(filter(None, [first, ref.name]))
 
     @property
     def announces_its_repair(self) -> bool:
