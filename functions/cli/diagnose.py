@@ -42,7 +42,7 @@ def _time(_context: click.Context, _option: click.Parameter, value: str | None) 
         return None
     time = parse_time(value.strip().upper().removesuffix("UTC").strip())
     if not time or time.year not in _YEARS:
-        raise click.BadParameter(f"{value!r} is no time; write it as 2025-03-01T14:30:00Z")
+        raise click.BadParameter(f"{value!r} is not a time; write it as 2025-03-01T14:30:00Z")
     return time.astimezone(UTC)
 
 
@@ -54,7 +54,8 @@ def _time(_context: click.Context, _option: click.Parameter, value: str | None) 
     "paths",
     multiple=True,
     metavar="PATH",
-    help="Read this file, folder or archive, or - for standard input, and no cluster. Repeatable.",
+    help="Read this file, folder or archive, or - for standard input, instead of a cluster. "
+    "Repeatable.",
 )
 @click.option(
     "--at",
@@ -63,7 +64,7 @@ def _time(_context: click.Context, _option: click.Parameter, value: str | None) 
     help="When the files were saved. The default is the newest time in them.",
 )
 @click.option("--all-contexts", is_flag=True, help="Every context of the kubeconfig.")
-@click.option("--no-logs", is_flag=True, help="Read no log of any pod.")
+@click.option("--no-logs", is_flag=True, help="Do not read pod logs.")
 @click.option(
     "--wait",
     metavar="DURATION",
@@ -88,18 +89,18 @@ def diagnose(
     as_groups: tuple[str, ...],
     output: str,
 ) -> None:
-    """Say which operators are stuck, trace each to its cause, and give the cure. It only reads.
+    """Say which operators are stuck, trace each to its cause, and say how to fix it. It only reads.
 
     A NAME is an operator as the table prints it, with or without its namespace, or KIND/NAME.
 
     Exits 1 with findings. With none it exits 0, or 2 if something could not be read. With --wait
-    it exits 0 once all are healthy, 1 once one is stuck for good, and 3 when the time is up.
+    it exits 0 once all are healthy, 1 once one cannot recover alone, and 3 when the time is up.
     """
     where = where_of(namespace, all_namespaces, kubeconfig, "", as_user, as_groups)
     if paths and (where.cluster_flags or contexts or all_contexts or use_installed):
         raise click.UsageError(
-            "-f reads no cluster, so it takes no --kubeconfig, --context, --all-contexts, --as, "
-            "--as-group or --installed-settings"
+            "-f reads files, not a cluster, so do not give --kubeconfig, --context, "
+            "--all-contexts, --as, --as-group or --installed-settings"
         )
     if "" in paths:
         raise click.UsageError("the path after -f is empty")
@@ -112,7 +113,7 @@ def diagnose(
     if wait is not None:
         if paths or all_contexts or contexts[1:]:
             raise click.UsageError(
-                "--wait follows one cluster, so it takes no -f or second context"
+                "--wait follows one cluster, so do not give -f or a second context"
             )
         here = replace(where, context="".join(contexts))
         sys.exit(_wait(here, names, no_logs, use_installed, wait, output))

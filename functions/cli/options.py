@@ -36,7 +36,7 @@ def not_empty(_context: click.Context, _option: click.Parameter, value: str | No
 
 def namespace_name(context: click.Context, option: click.Parameter, value: str | None) -> str:
     if value and not NAMESPACE_NAME.fullmatch(value):
-        raise click.BadParameter(f"{value!r} is no namespace name")
+        raise click.BadParameter(f"{value!r} is not a valid namespace name")
     return not_empty(context, option, value)
 
 
@@ -45,7 +45,7 @@ def duration(_context: click.Context, _option: click.Parameter, text: str | None
         return None
     parts = _DURATION.fullmatch(text.strip().lower())
     if not parts or not parts[0]:
-        raise click.BadParameter(f"{text!r} is no duration; write it as in 90s, 2m or 1h30m")
+        raise click.BadParameter(f"{text!r} is not a duration; write it as in 90s, 2m or 1h30m")
     hours, minutes, seconds = (float(each or 0) for each in parts.groups())
     seconds += 3600 * hours + 60 * minutes
     if seconds > FOLLOWED_SECONDS:

@@ -15,7 +15,7 @@ def adopting(sub: Subscription, csv: Csv) -> FixStep:
     old = {"installedCSV": sub.installed_csv, "currentCSV": sub.current_csv}
     return edit(
         sub,
-        f"Name {csv.name} in the status of Subscription {sub.name}, so that OLM goes on from it.",
+        f"Name {csv.name} in the status of Subscription {sub.name}, so that OLM continues from it.",
         *(change(("status", key), was, csv.name) for key, was in old.items() if was != csv.name),
     )
 
@@ -24,7 +24,7 @@ def planning_again(sub: Subscription) -> FixStep:
     """These two fields and no more: a wider patch orphans a CSV or blocks the namespace."""
     return edit(
         sub,
-        f"Reset the status of Subscription {sub.name}, so that OLM makes a new plan.",
+        f"Reset the status of Subscription {sub.name}, so that OLM creates a new plan.",
         change("status.state", "UpgradePending", None),
         change("status.currentCSV", sub.current_csv, None),
         # In the middle of a newer plan, it would orphan that plan's CSV.

@@ -92,8 +92,8 @@ CASES = [
     ),
     (twin_in("hub", ["hub"]), "wrong-catalog-namespace", "sourceNamespace to hub"),
     (twin_in("olm", []), "wrong-catalog-namespace", "sourceNamespace to olm"),
-    (twin_in("olm", ["openshift-marketplace"]), "no-catalog", "Make the CatalogSource"),
-    (twin_in("team", []), "no-catalog", "Make the CatalogSource"),
+    (twin_in("olm", ["openshift-marketplace"]), "no-catalog", "Create the CatalogSource"),
+    (twin_in("team", []), "no-catalog", "Create the CatalogSource"),
 ]
 
 

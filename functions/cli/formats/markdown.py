@@ -84,7 +84,7 @@ def _rest(report: Report, heading: str) -> list[str]:
     blocks = [_items([*gaps, *(("Note", note) for note in report.notes)])]
     if report.repair_command:
         blocks += [
-            "This shows a plan of repairs, and asks:",
+            "To see the planned repairs and confirm them, run:",
             _fenced("sh", [report.repair_command]),
         ]
     return [heading, *blocks] if any(blocks) else []

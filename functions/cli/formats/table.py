@@ -136,5 +136,5 @@ def _show_rest(report: Report) -> None:
         terminal.paragraph(note)
     if report.repair_command:
         repairable = sum(each.is_repairable for each in report.assessments)
-        terminal.line(f"This shows a plan for {repairable} of them, and asks:")
+        terminal.line(f"To see a repair plan for {repairable} of them and confirm it, run:")
         terminal.line(_COMMAND_INDENT + report.repair_command, "cyan")

@@ -27,7 +27,7 @@ def delete_the_unused_catalog(case: Case) -> Iterator[FixStep]:
     yield delete(
         catalog,
         f"Delete CatalogSource {catalog.namespace}/{catalog.name}, which no Subscription uses.",
-        loses="Nobody can install its packages, even once it would work again.",
+        loses="Nobody can install its packages afterwards, even if its image works again.",
     )
     yield wait_until_gone(catalog, f"Wait until CatalogSource {catalog.name} is gone.")
     # OLM resolves a namespace as a whole, and does not do so when a global catalog goes.
@@ -64,7 +64,7 @@ def let_olm_in(case: Case) -> Iterator[FixStep]:
             "ingress": [{"ports": [{"protocol": "TCP", "port": 50051}]}],
         },
     }
-    yield by_hand(f"Admit traffic to port 50051 of the pod of catalog {catalog.name}.", policy)
+    yield by_hand(f"Allow traffic to port 50051 of the pod of catalog {catalog.name}.", policy)
 
 
 @cure(_RULE, *_NO_IMAGE, "invalid-spec", "invalid-content", proved=False)
@@ -73,7 +73,7 @@ def switch_the_cluster_catalog_off(case: Case) -> Iterator[FixStep]:
     if isinstance(catalog, ClusterCatalog) and not catalog.shows("Serving"):
         yield edit(
             catalog,
-            f"If no extension needs ClusterCatalog {catalog.name}, have OLM pass it over.",
+            f"If no extension needs ClusterCatalog {catalog.name}, tell OLM to skip it.",
             change("spec.availabilityMode", catalog.availability, "Unavailable"),
             loses="No extension installs or upgrades from it until it is Available again.",
         )

@@ -20,7 +20,9 @@ def change_the_channel(case: Case) -> Iterator[FixStep]:
         f"Which channel of {sub.package} should it follow?",
         choices=[each.name for each in package.channels] if package else (),
         hint=_hint(sub, package) if package else "The catalog's channels could not be read.",
-        check=lambda answer: "that is the one that does not exist" if answer == sub.channel else "",
+        check=lambda answer: (
+            "that is the current channel, which does not exist" if answer == sub.channel else ""
+        ),
     )
     yield _following(sub, channel)
 

@@ -65,15 +65,17 @@ def run_the_install_again(case: Case) -> Iterator[FixStep]:
         return
     case.ask(
         "then",
-        "The plan fails again while its cause is there. Have you removed that?",
+        "The plan will fail again unless you have fixed its cause. Have you fixed it?",
         ["retry"],
-        hint="Answer retry once you have.",
+        hint="If you have, answer retry.",
     )
     if sub.installed_csv:
         yield from pinning(sub, sub.current_csv)
     yield dropping(plan)
     if csv:
-        yield from removing(csv, "What the plan has made for it is deleted, and made again.")
+        yield from removing(
+            csv, "The objects that the plan created for it are deleted and recreated."
+        )
     yield from _planning_once_it_is_missed(sub)
 
 
@@ -94,6 +96,6 @@ def adopt_the_csv(case: Case) -> Iterator[FixStep]:
 
 
 def _planning_once_it_is_missed(sub: Subscription) -> Iterator[FixStep]:
-    says = f"Wait until Subscription {sub.name} misses its CSV."
+    says = f"Wait until Subscription {sub.name} notices that its CSV is gone."
     yield wait_for(sub.ref, says, expect("status.state", "UpgradePending"))
     yield planning_again(sub)

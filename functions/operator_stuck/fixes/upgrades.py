@@ -33,7 +33,7 @@ def undo_the_failed_upgrade(case: Case) -> Iterator[FixStep]:
         f"Go {_BACK} to {old.name} and hold the upgrade, or {_RETRY} it? It fails again unless "
         "you have removed its cause.",
         {_BACK: True, _RETRY: False},
-        outline=f"Delete the plan and CSV {new.name}, and have OLM go on from {old.name}.",
+        outline=f"Delete the plan and CSV {new.name}, and have OLM continue from {old.name}.",
     )
     yield adopting(sub, old)
     yield from _holding(sub) if goes_back else ()
@@ -112,7 +112,7 @@ def lift_the_override(case: Case) -> Iterator[FixStep]:
         condition,
         f"Have the override in OperatorCondition {condition.name} allow the upgrade.",
         change((*override, "status"), condition.override.status, "True"),
-        loses=f"OLM then upgrades to {csv.name}, which whoever set the override did not want yet.",
+        loses=f"OLM then upgrades to {csv.name}. Whoever set the override did not want that yet.",
     )
     yield wait_for(csv.ref, f"Wait until {csv.name} runs.", expect("status.phase", "Succeeded"))
     if operator.subscription:  # it goes on showing ResolutionFailed

@@ -28,7 +28,7 @@ from functions.core.resources.subscriptions import SUBSCRIPTION, Subscription
 from functions.operator_stuck import catalog_health, offers, resolution
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 
-_BY_ITSELF = "OLM then goes on by itself."
+_BY_ITSELF = "OLM then continues by itself."
 _USUAL_GLOBAL_NAMESPACES = ("olm", "openshift-marketplace")
 _WORDS = {
     Clash.NO_PACKAGE: (
@@ -234,7 +234,7 @@ def _clash(
     if left and left.name != conflict.needy_bundle:
         code = "held-by-unclaimed-csv"
         says += f"; CSV {left.name}, which no Subscription names, is in the way"
-        remedy = f"Make a Subscription that upgrades {left.name}, or delete it but not its CRDs."
+        remedy = f"Create a Subscription that upgrades {left.name}, or delete it but not its CRDs."
     yield _on(orphan or guilty, operator, code, says, f"{remedy} {_BY_ITSELF}")
 
 
@@ -248,7 +248,7 @@ def _without_catalog(operator: OlmV0, sub: Subscription) -> Finding:
     offer = None
     if exists and excluding and ref.namespace != sub.namespace:
         code = "global-catalogs-excluded"
-        says = f"OperatorGroup {excluding[0]} shuts out global catalogs such as {name}"
+        says = f"OperatorGroup {excluding[0]} excludes global catalogs such as {name}"
         remedy = f"Remove its annotation {EXCLUDES_GLOBAL_CATALOGS}, or use a local catalog."
     elif exists and said:
         code = "catalog-not-visible"
@@ -272,8 +272,8 @@ def _without_catalog(operator: OlmV0, sub: Subscription) -> Finding:
         if twin := next((e for e in view.list(CATALOG_SOURCE) if e.name == ref.name), None):
             says += f"; OLM does not look in {twin.namespace}, which has one of that name"
         remedy = (
-            f"Make the CatalogSource in namespace {sub.namespace} or in OLM's global one, or name "
-            "another in spec.source and spec.sourceNamespace."
+            f"Create the CatalogSource in namespace {sub.namespace} or in OLM's global one, or "
+            "name another in spec.source and spec.sourceNamespace."
         ) + (f" {offer.sentence}" if offer else "")
     sharing = _all_without_catalog(operator, sub) if view.is_gone(ref) else [sub]
     if sharing[1:]:
