@@ -39,6 +39,7 @@ class Announcement:
     fix: str = ""
     fix_steps: tuple[str, ...] = ()
     fix_by_hand: tuple[str, ...] = ()
+    fix_loses: str = ""
 
 
 def announcement_of(record: FindingRecord) -> Announcement:
@@ -66,6 +67,7 @@ def announcement_of(record: FindingRecord) -> Announcement:
         chain=tuple(inert(f"{link}: {link.says}", 240) for link in finding.chain[-_MAX_LINKS:]),
         fix=inert(fix.command or "", 200),
         fix_steps=tuple(inert(each, 240) for each in fix.steps[:_MAX_STEPS]),
+        fix_loses=inert(" ".join(dict.fromkeys(fix.loses)), 600),
         fix_by_hand=by_hand if all(by_hand) and len(by_hand) <= _MAX_STEPS else (),
     )
 

@@ -70,6 +70,7 @@ def _single(one: Announcement) -> tuple[str, str]:
         ("Rule", one.rule),
         ("Time", one.time),
         ("Steps", "".join(f"\n{n}. {step}" for n, step in enumerate(one.fix_steps, 1))),
+        ("Can lose", one.fix_loses),
         ("By hand", "".join(f"\n{command}" for command in one.fix_by_hand)),
     ]
     return f"{_wording(one).title}: {_some(one.operators, 1) or one.lasts_under}", _lines(rows)

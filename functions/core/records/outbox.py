@@ -61,6 +61,7 @@ class FixSummary:
     command: str | None
     steps: Sequence[str]
     kubectl: Sequence[str]
+    loses: Sequence[str] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
