@@ -13,12 +13,12 @@ _ADVICE = {
     "pod-security": "Make the pod meet the Pod Security level {}, or relax the namespace's label.",
     "webhook-down": "Bring back the server of webhook {}.",
     "limit-range": "Fit the pod's resources to the namespace's LimitRange, or change that.",
-    "no-service-account": "Create the service account that is named.",
+    "no-service-account": "Create the service account that the error names.",
     "security-constraint": "Let its service account use a security constraint or policy that "
     "admits the pod.",
     "no-priority-class": "Create PriorityClass {}, or take it out of the pod.",
     "denied-by-policy": "Meet what {} asks for, or exempt this namespace from it.",
-    "refused": "Fix or allow what the refusal names.",
+    "refused": "Fix or allow what the error message names.",
 }
 
 # Where a change of the pod itself is one of the cures.

@@ -89,7 +89,7 @@ def cause_of(job: Job, view: TolerantView, now: datetime) -> UnpackCause | None:
 def advice_for(code: str, cure: Cure | None = None) -> str:
     cure = cure or CURES[code]
     if cure.setting == Setting.PULL_SECRET:
-        return f"{cure.advice} The Job takes the catalog's spec.secrets."
+        return f"{cure.advice} The Job takes its pull secrets from the catalog's spec.secrets."
     return _INSTEAD.get(code, cure.advice)
 
 

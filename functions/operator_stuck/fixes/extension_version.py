@@ -15,7 +15,9 @@ def ask_for_another_version(case: Case) -> Iterator[FixStep]:
         "version",
         f"Which version of {extension.package} should it ask for?",
         hint=f"Give {extension.version} to stay, or one that the catalog upgrades to from there.",
-        check=lambda answer: "that is the one that it cannot reach" if answer == old else "",
+        check=lambda answer: (
+            "that is the version that it cannot upgrade to" if answer == old else ""
+        ),
     )
     yield edit(
         extension,

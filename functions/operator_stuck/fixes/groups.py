@@ -146,7 +146,7 @@ class _Targets:
             "targets",
             f"Which namespaces should the operators in {self._namespace} watch?",
             choices=[_ALL] if modes == ["AllNamespaces"] else (),
-            hint=f"Give their names with commas between, or {_ALL}. OLM gives the operators their "
+            hint=f"Give their names, separated by commas, or {_ALL}. OLM gives the operators their "
             f"rights in each.{supported}",
             check=lambda answer: self._objection(_parsed(answer)),
         )
@@ -158,7 +158,9 @@ class _Targets:
         if _ALL in targets:
             return f"give either {_ALL} or names"
         if lacking := [e for e in modes_for(targets, self._namespace) if e not in self._modes]:
-            return f"that takes the install mode {lacking[0]}, which an operator here lacks"
+            return (
+                f"that needs the install mode {lacking[0]}, which an operator here does not support"
+            )
         return self._shared(targets)
 
     def _shared(self, targets: Sequence[str]) -> str:

@@ -52,7 +52,7 @@ def change_the_image(case: Case) -> Iterator[FixStep]:
 def _ask_for_another(old: str, container: str, case: Case) -> str:
     def objection(answer: str) -> str:
         if answer == old:
-            return "that is the one that cannot be pulled"
+            return "that is the image that cannot be pulled"
         return "" if _REFERENCE.fullmatch(answer) else "give it as REGISTRY/NAME:TAG, or by digest"
 
     question = f"Which image should container {container} run?"

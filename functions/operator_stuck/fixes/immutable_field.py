@@ -26,7 +26,7 @@ def replace_the_deployment(case: Case) -> Iterator[FixStep]:
         return
     yield delete(
         deployment,
-        f"Delete Deployment {name}, so that OLM creates it anew for {csv.name}.",
+        f"Delete Deployment {name}, so that OLM recreates it for {csv.name}.",
         loses="The operator and its webhooks are down until the new pod is Ready.",
     )
     yield wait_until_gone(deployment, "Wait until it is gone.")

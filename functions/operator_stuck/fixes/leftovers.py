@@ -35,7 +35,7 @@ def delete_what_calls_it(case: Case) -> Iterator[FixStep]:
         loses = (
             "Its API is no longer listed. No stored object is deleted."
             if isinstance(each, ApiService)
-            else "What it used to check or change is let through as it is."
+            else "Requests that it used to check or change are then accepted as they are."
         )
         yield delete(
             each, f"Delete {each.kind.name} {each.name}.", loses=loses, at_source=has_neighbours
@@ -81,6 +81,7 @@ def let_its_resources_go(case: Case) -> Iterator[FixStep]:
                 each,
                 f"Remove the finalizer {', '.join(own)} from {each.ref}.",
                 *own,
-                loses="It is then deleted, with all that it owns, which may include volumes. What "
-                "its operator would have cleaned up, such as cloud resources, stays.",
+                loses="It is then deleted, with all that it owns, which may include volumes. "
+                "Anything that its operator would have cleaned up, such as cloud resources, is "
+                "left behind.",
             )

@@ -91,7 +91,7 @@ def _reach(failing: FailingPod) -> str:
 
 def _objection_to_taint(key: str) -> str:
     if key.startswith(_OF_A_SICK_NODE):
-        return "that taint marks a node that is unwell or cordoned, so repair the node instead"
+        return "that taint marks a node that is unhealthy or cordoned, so repair the node instead"
     return "" if _TAINT.fullmatch(key) else "give only its key, with no value or effect"
 
 

@@ -39,7 +39,7 @@ class FailingPod:
         if not (sub := self.subscription):
             return
         words = " and ".join(f"the {name} {part[:-1]} to {new}" for name, new in amounts.items())
-        says = f"In Subscription {sub.name}, where it outlasts upgrades, set {words}."
+        says = f"In Subscription {sub.name}, where it survives upgrades, set {words}."
         path, old = ("spec", "config", "resources"), sub.resources.get(part, {})
         if not sub.resources:
             whole = {**program.resources, part: {**program.resources.get(part, {}), **amounts}}

@@ -12,7 +12,7 @@ def start_olm(case: Case) -> Iterator[FixStep]:
         deployment,
         f"Scale Deployment {deployment.name} to 1.",
         change("spec.replicas", 0, 1),
-        loses="OLM undoes edits to what it manages, and goes on with installs and upgrades. "
+        loses="OLM undoes edits to what it manages, and continues with installs and upgrades. "
         "Somebody may have stopped it to prevent that.",
     )
     yield wait_for(deployment.ref, "Wait until it runs.", expect("status.availableReplicas"))

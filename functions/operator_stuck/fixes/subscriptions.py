@@ -32,7 +32,9 @@ def change_the_package(case: Case) -> Iterator[FixStep]:
             f"Which package of catalog {sub.source} should it install?",
             choices=offer.choices if offer else (),
             hint="" if offer else "The catalog's packages could not be read.",
-            check=lambda answer: "the catalog lacks that one" if answer == sub.package else "",
+            check=lambda answer: (
+                "the catalog does not have that package" if answer == sub.package else ""
+            ),
         )
         yield edit(
             sub,
@@ -55,7 +57,9 @@ def change_the_starting_csv(case: Case) -> Iterator[FixStep]:
         f"Which CSV of {sub.package} should OLM install first?",
         choices=versions and (_NEWEST, *versions),
         hint=f"With {_NEWEST}, it installs the channel's newest.{last}",
-        check=lambda answer: "the channel lacks that one" if answer == sub.starting_csv else "",
+        check=lambda answer: (
+            "the channel does not have that CSV" if answer == sub.starting_csv else ""
+        ),
     )
     if version == _NEWEST:
         says = f"Remove the startingCSV of Subscription {sub.name}, to get the channel's newest."
