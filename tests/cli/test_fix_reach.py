@@ -10,6 +10,7 @@ import pytest
 from functions.core.cures import steps
 from functions.core.model.errors import OpmedicError
 from functions.core.model.findings import Finding
+from functions.core.model.fixes import Fix
 from functions.diagnosis.focus import Focus
 from functions.diagnosis.where import Where
 from functions.fixing import dependents, naming
@@ -32,6 +33,7 @@ from tests.cli.test_fix import (  # noqa: F401
 )
 from tests.cli.test_installed_settings import deployment, settings
 from tests.core.engine.test_silences import annotate
+from tests.fixes.test_catalogs import BLAMES, DOWN, dead
 from tests.support.logs import crd
 from tests.support.table import KINDS
 
@@ -50,6 +52,25 @@ def test_to_name_one_operator_is_not_to_name_the_catalog_that_it_shares():
 
     assert name_to_give() == name_to_give(db) == "catalogsource/mirror"
     assert name_to_give(catalog.ref) == name_to_give(db, mq) == ""
+    cured = replace(shared, fix=Fix((steps.delete(catalog, ""),)))
+    assert cured.fix_summary()["command"] == "opmedic fix catalogsource/mirror -n olm"
+
+
+def test_a_shared_catalog_is_deleted_only_by_its_printed_command(cluster, opmedic):
+    def in_use_by(name):
+        sub = objects.subscription(name, NS)
+        sub["spec"]["sourceNamespace"] = "olm"
+        return sub | {"status": BLAMES["status"] | {"lastUpdated": objects.LONG_AGO}}
+
+    old = objects.catalog_source("old", "olm", status=DOWN | {"reason": "SpecInvalidError"})
+    old["spec"] = dead()["spec"]
+    cluster.load(operator_group(), *serving_catalog("olm"), old, *map(in_use_by, ("db", "mq")))
+    result = opmedic("fix", "db", "--yes")
+    assert "only if you name" in result.words
+    assert not written(cluster)
+    (command,) = (e["fix"]["command"] for e in opmedic.json("diagnose")["findings"] if e["fix"])
+    opmedic(*command.split()[1:5], "--yes", "--wait=0s")
+    assert written(cluster) == ["delete catalogsources", "patch subscriptions"]
 
 
 def test_one_answer_is_not_given_to_findings_that_were_not_named(cluster, hungry, opmedic):

@@ -166,7 +166,9 @@ class Finding:
             return None
         # A file can name an object as no cluster could, such as by something that reads as a flag.
         is_run = not fix.only_printed and all(e.is_valid for e in (self.subject.ref, *self.affects))
-        command = shlex.join(["opmedic", "fix", self.fix_name, *cluster_flags])
+        named = self.named_after  # KIND/NAME alone would mean that name in every namespace
+        place = ["-n", named.namespace] if named.namespace and named not in self.affects else []
+        command = shlex.join(["opmedic", "fix", self.fix_name, *place, *cluster_flags])
         return {
             "command": command if is_run else None,
             "only_printed": fix.only_printed,
