@@ -1,6 +1,7 @@
 """A rule's file cannot be left out, misnamed or untested without a test failing."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -28,3 +29,11 @@ def test_rules_reach_objects_only_through_their_faces():
     packages = {file.parents[1] for file in RULE_FILES}
     sources = [file for package in packages for file in package.rglob("*.py")]
     assert [file for file in sources if re.search(r"\b(json_of|_json)\b", file.read_text())] == []
+
+
+def test_no_two_classes_share_a_name():
+    sources = (file.read_text() for file in ROOT.glob("functions/**/*.py"))
+    names = Counter(
+        name for text in sources for name in re.findall(r"^class ([A-Z]\w*)", text, re.M)
+    )
+    assert [name for name, count in names.items() if count > 1] == []

@@ -106,7 +106,8 @@ def _write(action: Action, cluster_flags: Sequence[str]) -> list[Word]:
             *_words("printf", "%s"),
             *_json(options, then=" |"),
             *_words("kubectl", "delete", *cluster_flags),
-            *(Word("-f -"), *_words("--raw", path_of(obj.ref))),
+            Word("-f -"),
+            *_words("--raw", path_of(obj.ref)),
         ]
     return [
         *_words("kubectl", "patch", *cluster_flags, obj.kind.resource, obj.name),

@@ -23,7 +23,14 @@ _EVERYTHING = ("all", "always")  # Apprise's own
 # Taken as namespaces, these would leave a pager silent with no sign of a mistake.
 _LIKE_A_TYPE = (
     *_TYPES,
-    *("opened", "closed", "recovered", "silenced", "failure", "warning", "critical", "url"),
+    "opened",
+    "closed",
+    "recovered",
+    "silenced",
+    "failure",
+    "warning",
+    "critical",
+    "url",
 )
 _NAMESPACE = re.compile(r"[a-z0-9*?]([-a-z0-9*?]{0,61}[a-z0-9*?])?")
 _CHOICES = f"a type ({', '.join(_TYPES)}) or a namespace"

@@ -7,7 +7,7 @@ from typing import Any
 from functions.core.kube.api import Api
 from functions.core.model.face import Json, Kept, json_of
 from functions.core.model.fix_commands import merge_patch
-from functions.core.model.fixes import Change, Expectation, Item, Path, Target
+from functions.core.model.fixes import Expectation, Item, Path, Target, ValueChange
 from functions.core.model.objects import Object
 from functions.core.resources.quotas import amount
 
@@ -45,7 +45,7 @@ def meets(obj: Object, expected: Expectation) -> bool:
     return any(has(obj, expected.path, each) for each in expected.values)
 
 
-def patch_for(obj: Object, changes: list[Change]) -> Json | None:
+def patch_for(obj: Object, changes: list[ValueChange]) -> Json | None:
     """A merge patch on condition of its resourceVersion. None if a list lacks a path's item."""
     changed = copy.deepcopy(dict(json_of(obj)))
     for change in changes:

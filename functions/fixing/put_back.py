@@ -10,11 +10,16 @@ from dataclasses import replace
 
 from functions.core.model.face import Json
 from functions.core.model.fix_commands import Command, commands_for
-from functions.core.model.fixes import Change, FixStep, Target, Verb
+from functions.core.model.fixes import FixStep, Target, ValueChange, Verb
 
 _SET_BY_THE_SERVER = (
-    *("uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"),
-    *("deletionTimestamp", "deletionGracePeriodSeconds"),
+    "uid",
+    "resourceVersion",
+    "generation",
+    "creationTimestamp",
+    "managedFields",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
 )
 _MADE_ANEW = ("Pod", "Job", "InstallPlan")  # by their controllers; an old copy would only confuse
 _HEAD = """#!/bin/sh
@@ -41,7 +46,7 @@ def _undoing(step: FixStep, saved: Sequence[Json], deleted: set[str]) -> Iterato
     elif step.verb == Verb.DELETE and target.kind not in _MADE_ANEW:
         yield Command(("create", "-f", "-"), json.dumps(_as_new(obj, deleted)))
     elif step.verb in (Verb.PATCH, Verb.PATCH_STATUS):
-        back = tuple(Change(each.path, each.new, each.old) for each in step.changes)
+        back = tuple(ValueChange(each.path, each.new, each.old) for each in step.changes)
         yield from commands_for([replace(step, changes=back)])
 
 

@@ -34,7 +34,7 @@ from functions.fixing.runner import Runner
 from functions.repairing.terms import Terms
 
 
-class Ending(enum.IntEnum):
+class ExitStatus(enum.IntEnum):
     """Each is its exit code. The worst is first."""
 
     FAILED = 2
@@ -52,24 +52,24 @@ class Session:
     consent: Consent
     dialogue: Dialogue
     seconds: float
-    endings: set[Ending] = field(default_factory=set)
+    endings: set[ExitStatus] = field(default_factory=set)
     # What a fix has not brought back. A later one still may.
     unrecovered: set[AnyRef] = field(default_factory=set)
     report: Report | None = None
     has_acted: bool = False
     resumed: set[tuple[str, ...]] = field(default_factory=set)  # findings, not to be planned anew
 
-    def run(self) -> Ending:
+    def run(self) -> ExitStatus:
         unfinished = Folder.unfinished(self.api.connection.server)
         folders = [e for e in unfinished if e.course.is_meant_by(self.named, self.where.namespace)]
         for folder in folders:
             self._attempt(self._resume, folder)
-        if self.endings <= {Ending.FINE} or not self.named:
+        if self.endings <= {ExitStatus.FINE} or not self.named:
             self._go_through_the_findings(bool(folders))
         if unused := sorted(self.consent.given.keys() - self.consent.used):
             self.dialogue.say(f"No fix asked for --set {', '.join(unused)}.", Tone.WARNING)
-        endings = self.endings | ({Ending.NOT_RECOVERED} if self.unrecovered else set())
-        return next((each for each in Ending if each in endings), Ending.FINE)
+        endings = self.endings | ({ExitStatus.NOT_RECOVERED} if self.unrecovered else set())
+        return next((each for each in ExitStatus if each in endings), ExitStatus.FINE)
 
     def _go_through_the_findings(self, has_resumed: bool) -> None:
         try:
@@ -94,7 +94,7 @@ class Session:
                 report = self.report = self._look(focus)
         self._show_the_rest(report, is_all=not (handled or has_resumed))
 
-    def _attempt(self, work: Callable[..., Ending], *arguments: object) -> None:
+    def _attempt(self, work: Callable[..., ExitStatus], *arguments: object) -> None:
         """One fix that fails stops no other, unless the cluster itself is out of reach."""
         try:
             self.endings.add(work(*arguments))
@@ -102,9 +102,9 @@ class Session:
             raise
         except OpmedicError as error:
             self.dialogue.show_error(str(error))
-            self.endings.add(Ending.FAILED)
+            self.endings.add(ExitStatus.FAILED)
 
-    def _cure(self, assessment: Assessment) -> Ending:
+    def _cure(self, assessment: Assessment) -> ExitStatus:
         finding = assessment.finding
         self.dialogue.show_cause(
             assessment, with_remedy=bool(finding.fix and finding.fix.only_printed)
@@ -128,7 +128,7 @@ class Session:
         if fix.only_printed:
             self.dialogue.say(fix.only_printed, Tone.WARNING)
             self.dialogue.show_by_hand(fix.steps)
-            return Ending.FINE
+            return ExitStatus.FINE
         return self._fix(finding, fix, chosen)
 
     def _require_own_choices(self, finding: Finding, keys: Iterable[str], spent: set[str]) -> None:
@@ -142,7 +142,7 @@ class Session:
                 f"you mean: opmedic fix {name}"
             )
 
-    def _fix(self, finding: Finding, fix: Fix, chosen: dict[str, str]) -> Ending:
+    def _fix(self, finding: Finding, fix: Fix, chosen: dict[str, str]) -> ExitStatus:
         course = replace(self._course(finding, fix.steps), chosen=chosen)
         if fix.sources:
             self.dialogue.show_at_source(fix.steps)
@@ -150,26 +150,26 @@ class Session:
             self.dialogue.say(
                 "Nothing was written. To write it in the cluster too, add --in-cluster."
             )
-            return Ending.FINE
+            return ExitStatus.FINE
         if not self._may_run(course):
-            return Ending.FINE
+            return ExitStatus.FINE
         question, name = f"Run {counted(len(fix.steps), 'step')}?", self._name_to_give(finding)
         if self.consent.yes and name and not chosen and finding.grace != Grace.NONE:
             self.dialogue.say(
                 "It may still pass by itself, so --yes covers it only if you name it: "
                 f"opmedic fix {name} --yes"
             )
-            return Ending.FINE
+            return ExitStatus.FINE
         if not self.consent.agrees_to(fix.steps, question, name):
             self.dialogue.say("Nothing was written.")
-            return Ending.DECLINED
+            return ExitStatus.DECLINED
         if self.dialogue.can_ask and not self._still_stands(finding, course):
             raise OpmedicError(
                 "nothing was written, since the cluster has changed while you read. "
                 "Run opmedic fix again"
             )
         if not self._may_run(course):  # a freeze may have begun while the person read
-            return Ending.FINE
+            return ExitStatus.FINE
         folder = Folder.make(course)
         with folder.held():
             return self._carry_out(folder)
@@ -183,7 +183,7 @@ class Session:
         )
         return any(each and staleness.write_the_same(each.steps, course.steps) for each in fixes)
 
-    def _resume(self, folder: Folder) -> Ending:
+    def _resume(self, folder: Folder) -> ExitStatus:
         course, say = folder.course, self.dialogue.say
         place = f"step {course.place}"
         self.dialogue.begin(f"The fix of {course.names[0]} from {course.begun} stopped at {place}.")
@@ -199,17 +199,17 @@ class Session:
                 return self._give_up(folder)
             self.consent.check_against(course.chosen)
             if not self._may_run(course):
-                return Ending.FINE
+                return ExitStatus.FINE
             name = "" if self.named else course.names[0]
             if self.consent.agrees_to(course.steps_left, f"Continue from {place}?", name):
                 if why := staleness.why_not_resumed(self.api, course):
                     raise OpmedicError(f"{why} while you read. Run opmedic fix again")
-                return self._carry_out(folder) if self._may_run(course) else Ending.FINE
+                return self._carry_out(folder) if self._may_run(course) else ExitStatus.FINE
             if self.dialogue.confirm("Give this fix up, and leave the objects as they are now?"):
                 return self._give_up(folder)
-            return Ending.DECLINED
+            return ExitStatus.DECLINED
 
-    def _give_up(self, folder: Folder) -> Ending:
+    def _give_up(self, folder: Folder) -> ExitStatus:
         self.resumed.discard(identity(folder.course.finding))
         if not self.consent.is_dry_run:
             folder.course.is_over = True
@@ -217,16 +217,16 @@ class Session:
             self._runner(folder).note(
                 f"it was given up after {counted(folder.course.done, 'step')}"
             )
-        return Ending.FINE
+        return ExitStatus.FINE
 
-    def _repair(self, finding: Finding) -> Ending:
+    def _repair(self, finding: Finding) -> ExitStatus:
         steps = repairs.steps_of(finding)
         self.dialogue.show_steps(steps)
         if self.consent.is_dry_run:
-            return Ending.FINE
+            return ExitStatus.FINE
         if not self.consent.agrees_to(steps, "Make this safe repair?", ""):
             self.dialogue.say("Nothing was written.")
-            return Ending.DECLINED
+            return ExitStatus.DECLINED
         self.terms = self.terms.read_again(self.api)
         course = replace(self._course(finding, steps), tried=len(steps), is_over=True)
         self._runner(Folder.make(course)).save_the_objects()
@@ -239,9 +239,9 @@ class Session:
             raise result.error
         if result.outcome in (Outcome.REPAIRED, Outcome.LOST_RACE):
             self._wait_for_health(course)
-            return Ending.FINE
+            return ExitStatus.FINE
         self.dialogue.say(f"It was not repaired: {result.reason}.", Tone.WARNING)
-        return Ending.NOT_RECOVERED if result.outcome == Outcome.WAITING else Ending.FINE
+        return ExitStatus.NOT_RECOVERED if result.outcome == Outcome.WAITING else ExitStatus.FINE
 
     def _may_run(self, course: Course) -> bool:
         self.terms = self.terms.read_again(self.api)
@@ -254,7 +254,9 @@ class Session:
         ]
         if held := brakes.why_held(self.api, self.terms, targets):
             self.dialogue.say(f"Held back: {held}", Tone.WARNING)
-            self.endings.add(Ending.FAILED if self.terms.installation.failure else Ending.FINE)
+            self.endings.add(
+                ExitStatus.FAILED if self.terms.installation.failure else ExitStatus.FINE
+            )
         if held or self.consent.is_dry_run:
             return False
         if missing := brakes.missing_rights(self.api, left):
@@ -263,17 +265,17 @@ class Session:
             raise OpmedicError(f"nothing was written, since {loss}")
         return True
 
-    def _carry_out(self, folder: Folder) -> Ending:
+    def _carry_out(self, folder: Folder) -> ExitStatus:
         runner = self._runner(folder)
         runner.save_the_objects()
         self.has_acted = True
         if not runner.take_the_steps():
-            return Ending.FAILED
+            return ExitStatus.FAILED
         after = self._wait_for_health(folder.course)
         runner.note(
             "", Progress.RECOVERED if after.is_well else Progress.NOT_RECOVERED, after.verdict
         )
-        return Ending.FINE
+        return ExitStatus.FINE
 
     def _wait_for_health(self, course: Course) -> Recovered:
         older = self.report.assessments if self.report else []
@@ -304,7 +306,7 @@ class Session:
         self.dialogue.begin("")
         self.dialogue.show_gaps(report.coverage)
         if report.coverage.has_errors:
-            self.endings.add(Ending.FAILED)
+            self.endings.add(ExitStatus.FAILED)
         if rest:
             self.dialogue.say(f"opmedic has no steps to run for {counted(len(rest), 'finding')}.")
         elif is_all:

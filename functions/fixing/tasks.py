@@ -12,7 +12,7 @@ from functions.core.cures.guard import refusal
 from functions.core.kube.api import Api
 from functions.core.model.actions import Delete
 from functions.core.model.errors import Conflict, NotFound, OpmedicError
-from functions.core.model.fixes import Change, FixStep, Target, Verb, path_words
+from functions.core.model.fixes import FixStep, Target, ValueChange, Verb, path_words
 from functions.core.model.objects import Object
 from functions.fixing import documents
 
@@ -101,11 +101,11 @@ def _create(api: Api, step: FixStep, target: Target, existing: Object | None) ->
     return False
 
 
-def _restart(workload: Object, begun: str) -> tuple[Change, ...]:
-    return (Change(_RESTARTED_AT, documents.value_at(workload, _RESTARTED_AT), begun),)
+def _restart(workload: Object, begun: str) -> tuple[ValueChange, ...]:
+    return (ValueChange(_RESTARTED_AT, documents.value_at(workload, _RESTARTED_AT), begun),)
 
 
-def _patch(api: Api, obj: Object, changes: list[Change], subresource: str) -> None:
+def _patch(api: Api, obj: Object, changes: list[ValueChange], subresource: str) -> None:
     if not (patch := documents.patch_for(obj, changes)):
         raise Outdated(f"{obj.ref} no longer has {path_words(changes[0].path)}")
     patched = api.patch(obj.ref, patch, subresource)

@@ -30,7 +30,11 @@ class Journals:
     def of(self, function: Function, rules: RuleSet) -> Journal:
         if function not in self._journals:
             self._journals[function] = Journal(
-                *(function.target, rules, self._settings, self._connection, self._home),
+                function.target,
+                rules,
+                self._settings,
+                self._connection,
+                self._home,
                 log=JsonLog(function.target) if self._as_lines else self._keep_warning,
             )
         return self._journals[function]

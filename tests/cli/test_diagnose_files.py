@@ -37,7 +37,7 @@ def test_the_json_has_the_documented_fields(offline, file_of):
     assert list(report["findings"][0]) == [
         *("rule", "code", "kind", "namespace", "name", "problem", "evidence", "remedy", "blocks"),
         *("chain", "affects", "fix"),
-        *("unconfirmed", "may_pass", "would_repair", "reason", "command", "caveat"),
+        *("unconfirmed", "silenced", "may_pass", "would_repair", "reason", "command", "caveat"),
         "held_by_installed",
     ]
     assert report["checked"]["Pod"] == 1

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 
-from functions.core.model.evidence import Run
+from functions.core.model.evidence import ContainerRun
 from functions.core.model.face import parse_time
 from functions.core.model.settings import Settings
 from functions.diagnosis.inspection import inspect_files
@@ -38,7 +38,7 @@ class Incident:
         objects = list(saved["items"])
         for file in sorted(self.folder.glob("logs/*/*/*.log")):
             container, _, previous = file.stem.partition(".")
-            run = Run(*file.parts[-3:-1], container, bool(previous))
+            run = ContainerRun(*file.parts[-3:-1], container, bool(previous))
             objects.append(saved_log(run, file.read_text()))
         return objects
 

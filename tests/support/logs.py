@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from functions.core.model.evidence import Run
+from functions.core.model.evidence import ContainerRun
 from functions.core.model.face import timestamp
 
 LOG = "ContainerLog"  # no kind of Kubernetes
@@ -23,7 +23,7 @@ def recurring(line):
 def log(pod, text, container="", previous=False):
     """Of that container of the pod, or else of its first."""
     name, metadata = container or pod["spec"]["containers"][0]["name"], pod["metadata"]
-    return saved_log(Run(metadata["namespace"], metadata["name"], name, previous), text)
+    return saved_log(ContainerRun(metadata["namespace"], metadata["name"], name, previous), text)
 
 
 def saved_log(run, text):

@@ -22,7 +22,7 @@ from functions.core.kube.cluster import Cluster
 from functions.core.kube.connection import Response
 from functions.core.kube.live import CachedView
 from functions.core.model.actions import Right
-from functions.core.model.evidence import Evidence, Run, Tail
+from functions.core.model.evidence import ContainerRun, Evidence, Tail
 from functions.core.model.fields import Fields
 from functions.core.model.settings import Settings
 from functions.core.model.view import MemoryView
@@ -83,7 +83,7 @@ class Served:
 
     def _log(self, namespace, pod, query):
         self._require(Evidence.LOGS)
-        run = Run(namespace, pod, query["container"], "previous" in query)
+        run = ContainerRun(namespace, pod, query["container"], "previous" in query)
         if run not in self._logs:
             return 400, {"message": "the row has no such log"}
         lines = self._logs[run].splitlines(keepends=True)[-int(query["tailLines"]) :]

@@ -7,7 +7,7 @@ import yaml
 
 from functions.cli import terminal
 from functions.core.model.fix_commands import as_merge_patch
-from functions.core.model.fixes import Change, FixStep, Item, Verb
+from functions.core.model.fixes import FixStep, Item, ValueChange, Verb
 
 
 def details(step: FixStep) -> list[str]:
@@ -64,7 +64,7 @@ def _usual_values(step: FixStep) -> dict[str, Any]:
         keys = [key for key in change.path[3:] if not isinstance(key, Item) and key != "containers"]
         if keys[:1] not in (["resources"], ["nodeSelector"], ["tolerations"], ["affinity"]):
             return {}
-        values.append(Change(tuple(keys), change.old, change.new))
+        values.append(ValueChange(tuple(keys), change.old, change.new))
     return as_merge_patch(values)
 
 

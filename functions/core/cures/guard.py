@@ -7,7 +7,7 @@ deleting a StatefulSet can take its volumes. OLM grants whatever a CSV or a plan
 
 from collections.abc import Sequence
 
-from functions.core.model.fixes import Change, FixStep, Need, Target, Verb
+from functions.core.model.fixes import FixStep, Need, Target, ValueChange, Verb
 from functions.core.resources.quotas import amount
 
 _OLM, _OLM_V1 = ".operators.coreos.com", ".olm.operatorframework.io"
@@ -40,8 +40,13 @@ _KEEP_THEIR_FINALIZERS = {
     "customresourcedefinitions.apiextensions.k8s.io",
 }
 _NEVER_CHANGED = {
-    *("permissions", "clusterPermissions", "serviceAccount", "serviceAccountName", "plan"),
-    *("ownerReferences", "persistentVolumeClaimRetentionPolicy"),
+    "permissions",
+    "clusterPermissions",
+    "serviceAccount",
+    "serviceAccountName",
+    "plan",
+    "ownerReferences",
+    "persistentVolumeClaimRetentionPolicy",
 }
 # To replace one of these whole is to replace some of the above.
 _NEVER_REPLACED = {"metadata", "spec", "install", "template", "deployments"}
@@ -70,7 +75,7 @@ def refusal(step: FixStep, open_needs: Sequence[Need] = ()) -> str:
     return next(filter(None, (_of_change(e, resource, placeholders) for e in step.changes)), "")
 
 
-def _is_of_finalizers(change: Change) -> bool:
+def _is_of_finalizers(change: ValueChange) -> bool:
     return change.path[:2] == ("metadata", "finalizers")
 
 
@@ -90,7 +95,7 @@ def _creates_only(step: FixStep, target: Target) -> bool:
     return named == [(target.api_version, target.kind, target.name)]
 
 
-def _of_change(change: Change, resource: str, placeholders: list[str]) -> str:
+def _of_change(change: ValueChange, resource: str, placeholders: list[str]) -> str:
     keys = [each for each in change.path if isinstance(each, str)]
     is_whole_plan = resource == _PLAN and keys == ["status"]
     if _NEVER_CHANGED.intersection(keys) or keys[-1] in _NEVER_REPLACED or is_whole_plan:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from functions.core.model.face import json_of
-from functions.core.model.fixes import Change, Expectation, FixStep, Path, Target, Verb
+from functions.core.model.fixes import Expectation, FixStep, Path, Target, ValueChange, Verb
 from functions.core.model.objects import AnyRef, Object
 from functions.core.resources.csvs import OWNER_LABEL
 from functions.core.resources.releases import Released
@@ -12,9 +12,9 @@ from functions.core.resources.releases import Released
 NUDGE_ANNOTATION = "opmedic/nudge"
 
 
-def change(path: str | Path, old: Any, new: Any) -> Change:
+def change(path: str | Path, old: Any, new: Any) -> ValueChange:
     """An empty old value is an unset field, as a face reads it. None as the new one unsets it."""
-    return Change(_path(path), None if old in ("", [], {}) else old, new)
+    return ValueChange(_path(path), None if old in ("", [], {}) else old, new)
 
 
 def expect(path: str | Path, *values: Any) -> Expectation:
@@ -24,7 +24,7 @@ def expect(path: str | Path, *values: Any) -> Expectation:
 def edit(
     obj: Object,
     says: str,
-    *changes: Change,
+    *changes: ValueChange,
     only_if: Sequence[Expectation] = (),
     loses: str = "",
     at_source: bool = True,

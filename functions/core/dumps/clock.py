@@ -9,12 +9,30 @@ from functions.core.model.face import parse_time
 # Named one by one, since other times lie ahead: deletionTimestamp, a certificate's certsRotateAt.
 _PAST_HAPPENINGS = frozenset(
     {
-        *("creationTimestamp", "time", "timeAdded", "acquireTime", "renewTime"),
-        *("lastTransitionTime", "lastUpdateTime", "lastHeartbeatTime", "lastProbeTime"),
-        *("startTime", "startedAt", "finishedAt", "completionTime"),
-        *("lastUpdated", "lastConnect", "latestImageRegistryPoll", "createdAt", "lastUnpacked"),
-        *("firstTimestamp", "lastTimestamp", "eventTime", "lastObservedTime"),
-        *("deprecatedFirstTimestamp", "deprecatedLastTimestamp"),
+        "creationTimestamp",
+        "time",
+        "timeAdded",
+        "acquireTime",
+        "renewTime",
+        "lastTransitionTime",
+        "lastUpdateTime",
+        "lastHeartbeatTime",
+        "lastProbeTime",
+        "startTime",
+        "startedAt",
+        "finishedAt",
+        "completionTime",
+        "lastUpdated",
+        "lastConnect",
+        "latestImageRegistryPoll",
+        "createdAt",
+        "lastUnpacked",
+        "firstTimestamp",
+        "lastTimestamp",
+        "eventTime",
+        "lastObservedTime",
+        "deprecatedFirstTimestamp",
+        "deprecatedLastTimestamp",
     }
 )
 # Their keys are their authors' own, so a `time` or a `createdAt` there can mean anything.

@@ -21,8 +21,10 @@ from functions.core.resources.workloads import DEPLOYMENT, JOB, WORKLOAD_KINDS
 _NEEDED = (POD, CONFIG_MAP, NODE, JOB, CATALOG_SOURCE, SUBSCRIPTION, INSTALL_PLAN, CSV)
 # These matter only beside what they would break, so that not every dump is said to lack them.
 _NEEDED_BY_OPERATORS = (
-    *("OperatorGroup", "Deployment"),
-    *("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration"),
+    "OperatorGroup",
+    "Deployment",
+    "ValidatingWebhookConfiguration",
+    "MutatingWebhookConfiguration",
 )
 _NEEDED_BY_OLM_V1 = ("ClusterExtension", "ClusterCatalog", "Deployment")
 _NEEDED_TO_FIND_OPERATORS = ("ClusterRole", "ClusterRoleBinding")

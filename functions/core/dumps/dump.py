@@ -12,7 +12,7 @@ from functions.core.dumps.notes import Omission
 from functions.core.dumps.redaction import Redaction
 from functions.core.dumps.saved_logs import SavedLogs
 from functions.core.dumps.saved_resources import SavedResources
-from functions.core.model.evidence import ONLY_THE_FIRST, SAMPLE_SIZE, Run, Sample, Tail
+from functions.core.model.evidence import ONLY_THE_FIRST, SAMPLE_SIZE, ContainerRun, Sample, Tail
 from functions.core.model.gaps import Cause, Gaps
 from functions.core.model.objects import AnyKind, Kind, Object, Other, Scope
 from functions.core.model.operators import OperatorState
@@ -59,7 +59,7 @@ class Dump(MemoryView):
         here = (each for each in self._packages if namespace in ("", each.namespace))
         return [each for each in here if each.has_label(label)]
 
-    def logs(self, runs: Sequence[Run]) -> Sequence[Tail | None]:
+    def logs(self, runs: Sequence[ContainerRun]) -> Sequence[Tail | None]:
         tails = [self.saved_logs.tail(run) for run in runs]
         for run in (run for run, tail in zip(runs, tails, strict=True) if not tail):
             what = f"the log of pod {run.namespace}/{run.pod}" if self.saved_logs else "logs"

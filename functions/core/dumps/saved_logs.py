@@ -8,7 +8,7 @@ from collections import defaultdict
 from functions.core.dumps.limits import MIB
 from functions.core.dumps.shelf import Shelf, Shelved
 from functions.core.dumps.sources import Source
-from functions.core.model.evidence import TAIL_BYTES, Run, Tail, last_lines
+from functions.core.model.evidence import TAIL_BYTES, ContainerRun, Tail, last_lines
 
 _NAMESPACE, _POD, _CONTAINER = "(?P<namespace>[^/.]+)", "(?P<pod>[^/]+)", "(?P<container>[^/._]+?)"
 _RUN = "(?:current|(?P<previous>previous))"
@@ -24,7 +24,7 @@ _PLACES = [
 _WINDOW = 2 * TAIL_BYTES + 4  # more than a tail, even in UTF-16, so that its cut line is dropped
 
 
-def log_path(run: Run) -> str:
+def log_path(run: ContainerRun) -> str:
     """Where `opmedic collect` puts it."""
     return f"logs/{run.namespace}/{run.pod}/{run.container}{'.previous' * run.is_previous}.log"
 
@@ -32,8 +32,8 @@ def log_path(run: Run) -> str:
 class SavedLogs:
     def __init__(self) -> None:
         self._shelf = Shelf()
-        self._files: dict[Run, list[Shelved]] = defaultdict(list)
-        self._tails: dict[Run, Tail | None] = {}
+        self._files: dict[ContainerRun, list[Shelved]] = defaultdict(list)
+        self._tails: dict[ContainerRun, Tail | None] = {}
 
     def __bool__(self) -> bool:
         return bool(self._files)
@@ -43,14 +43,16 @@ class SavedLogs:
         places = (each.search(source.path) for each in _PLACES if source.path.endswith(".log"))
         if not (found := next(filter(None, places), None)):
             return False
-        run = Run(found["namespace"], found["pod"], found["container"], bool(found["previous"]))
+        run = ContainerRun(
+            found["namespace"], found["pod"], found["container"], bool(found["previous"])
+        )
         self._files[run] += filter(None, [self._shelf.keep(source, _end_of)])
         return True
 
-    def tail(self, run: Run) -> Tail | None:
+    def tail(self, run: ContainerRun) -> Tail | None:
         return next(filter(None, map(self._tail, run.saved_as)), None)
 
-    def _tail(self, run: Run) -> Tail | None:
+    def _tail(self, run: ContainerRun) -> Tail | None:
         if run not in self._tails:
             saved = [read() for read in self._files.get(run, ())]
             data = max(saved, key=len, default=b"")

@@ -29,8 +29,12 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _DAMAGE = (
-    *(tarfile.TarError, zipfile.BadZipFile, EOFError),
-    *(zlib.error, lzma.LZMAError, gzip.BadGzipFile),
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    gzip.BadGzipFile,
 )
 
 

@@ -17,7 +17,7 @@ from functions.core.dumps.quotable import Quotable
 from functions.core.dumps.saved_logs import log_path
 from functions.core.dumps.shareable import shareable
 from functions.core.model.errors import OpmedicError
-from functions.core.model.evidence import Run, Tail
+from functions.core.model.evidence import ContainerRun, Tail
 from functions.core.model.objects import AnyKind, AnyRef, Object
 
 _ROOT = "opmedic-dump"
@@ -49,7 +49,7 @@ class Writer:
         path = list_path(obj.kind, obj.namespace).removesuffix(".json")
         self._add(f"{path}/{obj.name}.json", io.BytesIO(self._text_of(obj).encode()))
 
-    def add_log(self, run: Run, tail: Tail) -> None:
+    def add_log(self, run: ContainerRun, tail: Tail) -> None:
         self._add(log_path(run), io.BytesIO(tail.text.encode()))
 
     def note_operators(self, workloads: Iterable[AnyRef]) -> None:

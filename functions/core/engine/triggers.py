@@ -8,7 +8,7 @@ from functions.core.engine.rule_set import RuleSet
 from functions.core.kube.api import Query
 from functions.core.kube.live import CachedView, objects
 from functions.core.model.errors import NotInstalled, OpmedicError
-from functions.core.model.evidence import Run, Sample, Tail
+from functions.core.model.evidence import ContainerRun, Sample, Tail
 from functions.core.model.function import Change, Function, Trigger
 from functions.core.model.indexes import Indexes
 from functions.core.model.objects import AnyKind, AnyRef, Kind, Object, Other, Ref
@@ -119,7 +119,7 @@ class _BlindView(View):
     def list(self, kind: Kind[Other], namespace: str = "", label: str = "") -> Sequence[Other]:
         raise OpmedicError
 
-    def logs(self, runs: Sequence[Run]) -> Sequence[Tail | None]:
+    def logs(self, runs: Sequence[ContainerRun]) -> Sequence[Tail | None]:
         raise OpmedicError
 
     def samples(self, kinds: Sequence[Kind[Other]]) -> Sequence[Sample[Other] | None]:

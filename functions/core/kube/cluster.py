@@ -14,7 +14,7 @@ from functions.core.kube.api import Api, Query
 from functions.core.kube.live import CachedView, RecentView, listing, objects
 from functions.core.kube.recent import Recent
 from functions.core.model.errors import ApiError, Forbidden, NotFound
-from functions.core.model.evidence import Run, Sample, Tail
+from functions.core.model.evidence import ContainerRun, Sample, Tail
 from functions.core.model.face import Json, json_of
 from functions.core.model.indexes import Indexes
 from functions.core.model.objects import AnyKind, AnyRef, Kind, Listing, Object, Other, Ref
@@ -97,7 +97,7 @@ class Overview(View):
             return self._ask((f"list {label}", kind), read)
         return self._all(kind, label if is_on_demand else "").list(kind, namespace, label)
 
-    def logs(self, runs: Sequence[Run]) -> Sequence[Tail | None]:
+    def logs(self, runs: Sequence[ContainerRun]) -> Sequence[Tail | None]:
         return self._on_demand.logs(runs)
 
     def samples(self, kinds: Sequence[Kind[Other]]) -> Sequence[Sample[Other] | None]:

@@ -18,7 +18,7 @@ from functions.core.model.evidence import (
     SAMPLE_SIZE,
     TAIL_BYTES,
     TAIL_LINES,
-    Run,
+    ContainerRun,
     Sample,
     Tail,
 )
@@ -33,7 +33,7 @@ _REASON = 300
 _MAY_NOT = "this account may not read them"
 
 
-def tails(api: Api, runs: Sequence[Run]) -> list[Tail | None]:
+def tails(api: Api, runs: Sequence[ContainerRun]) -> list[Tail | None]:
     answers = api.gathered.answers(runs, partial(_tail, _aside(api)))
     for run, answer in zip(runs, answers, strict=True):
         if isinstance(answer, ApiError) and not isinstance(answer, NotFound):
@@ -71,7 +71,7 @@ def _aside(api: Api) -> Api:
     return aside
 
 
-def _tail(api: Api, run: Run) -> Tail:
+def _tail(api: Api, run: ContainerRun) -> Tail:
     # limitBytes cuts off the newest lines, which matter most. If it has, ask for fewer.
     lines = TAIL_LINES
     for _ in range(3):

@@ -11,7 +11,7 @@ from functions.core.kube.api import Api, Query
 from functions.core.kube.background import READERS
 from functions.core.kube.recent import Recent
 from functions.core.model.errors import Expired
-from functions.core.model.evidence import Run, Sample, Tail
+from functions.core.model.evidence import ContainerRun, Sample, Tail
 from functions.core.model.indexes import Indexes
 from functions.core.model.objects import AnyKind, AnyRef, Kind, Object, Other, Ref
 from functions.core.model.view import View
@@ -65,7 +65,7 @@ class LiveView(View):
     def list(self, kind: Kind[Other], namespace: str = "", label: str = "") -> Sequence[Other]:
         return tuple(objects(self.api, Query(kind, namespace, label)))
 
-    def logs(self, runs: Sequence[Run]) -> Sequence[Tail | None]:
+    def logs(self, runs: Sequence[ContainerRun]) -> Sequence[Tail | None]:
         return evidence.tails(self.api, runs)
 
     def samples(self, kinds: Sequence[Kind[Other]]) -> Sequence[Sample[Other] | None]:

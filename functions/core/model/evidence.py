@@ -45,7 +45,7 @@ class Reach:
 
 
 @dataclass(frozen=True)
-class Run:
+class ContainerRun:
     """One run of a container: its latest, or the one before that."""
 
     namespace: str
@@ -55,7 +55,7 @@ class Run:
     is_waiting: bool = field(default=False, compare=False)  # for the next run to start
 
     @property
-    def saved_as(self) -> list["Run"]:
+    def saved_as(self) -> list["ContainerRun"]:
         """While a container waits, the kubelet gives its last run under both names."""
         return [self, replace(self, is_previous=False)] if self.is_waiting else [self]
 

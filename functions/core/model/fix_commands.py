@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from functions.core.model.fixes import Change, Expectation, FixStep, Item, Path, Target, Verb
+from functions.core.model.fixes import Expectation, FixStep, Item, Path, Target, ValueChange, Verb
 
 _TIMEOUT = "--timeout=5m"
 
@@ -51,7 +51,7 @@ def _commands(step: FixStep, target: Target) -> Iterator[Command]:
         yield Command(("patch", *it, *part, f"--type={patch[0]}", "-p", _json(patch[1])))
 
 
-def _patch(changes: Sequence[Change], target: Target) -> tuple[str, Any] | None:
+def _patch(changes: Sequence[ValueChange], target: Target) -> tuple[str, Any] | None:
     """A merge patch reads best. But it would overwrite what another has just added to a list."""
     items = [key for each in changes for key in each.path if isinstance(key, Item)]
     has_lists = any(isinstance(each.old, list) for each in changes)
@@ -62,7 +62,7 @@ def _patch(changes: Sequence[Change], target: Target) -> tuple[str, Any] | None:
     return "json", [operation for each in changes for operation in _operations(each)]
 
 
-def as_merge_patch(changes: Sequence[Change]) -> dict[str, Any]:
+def as_merge_patch(changes: Sequence[ValueChange]) -> dict[str, Any]:
     """A list's entries are named by their keys, as in a strategic merge patch."""
     body: dict[str, Any] = {}
     for each in changes:
@@ -90,7 +90,7 @@ def merge_patch(old: Any, new: Any) -> Any:
     return {key: merge_patch(old.get(key), new.get(key)) for key in keys}
 
 
-def _operations(change: Change) -> Iterator[dict[str, Any]]:
+def _operations(change: ValueChange) -> Iterator[dict[str, Any]]:
     pointer = ""
     for key in change.path:
         if isinstance(key, Item):

@@ -74,7 +74,7 @@ def value_words(value: object) -> str:
 
 
 @dataclass(frozen=True)
-class Change:
+class ValueChange:
     """None is an unset field. It is written only while the field still has its old value."""
 
     path: Path
@@ -101,7 +101,7 @@ class FixStep:
     verb: Verb
     says: str  # a sentence
     target: Target | None = None  # None only for a step by hand
-    changes: tuple[Change, ...] = ()
+    changes: tuple[ValueChange, ...] = ()
     expects: tuple[Expectation, ...] = ()
     manifests: tuple[dict[str, Any], ...] = ()  # what is created, or printed
     loses: str = ""  # a sentence. A person must then type the target's name

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
 from functions.core.model.errors import Forbidden, NotInstalled
-from functions.core.model.evidence import SAMPLE_SIZE, Reach, Run, Sample, Tail
+from functions.core.model.evidence import SAMPLE_SIZE, ContainerRun, Reach, Sample, Tail
 from functions.core.model.indexes import Indexes
 from functions.core.model.objects import AnyKind, AnyRef, Kind, Object, Other, Ref
 
@@ -46,7 +46,7 @@ class View(Protocol):
         """Lets a rule skip the reads that would only lead to evidence which is switched off."""
         return Reach()
 
-    def logs(self, runs: Sequence[Run]) -> Sequence[Tail | None]:
+    def logs(self, runs: Sequence[ContainerRun]) -> Sequence[Tail | None]:
         """Rules ask through `operators/logs/reading.py`."""
 
     def samples(self, kinds: Sequence[Kind[Other]]) -> Sequence[Sample[Other] | None]:
@@ -57,7 +57,7 @@ class MemoryView(View):
     """A view of the given objects, taken to be all that there are."""
 
     def __init__(
-        self, objects: Iterable[Object] = (), logs: Mapping[Run, Tail] | None = None
+        self, objects: Iterable[Object] = (), logs: Mapping[ContainerRun, Tail] | None = None
     ) -> None:
         self._logs = logs or {}
         self._objects: dict[AnyKind, dict[str, dict[str, Any]]] = defaultdict(dict)
@@ -78,7 +78,7 @@ class MemoryView(View):
         objects = (obj for group in groups for obj in group.values())
         return [obj for obj in objects if obj.has_label(label) and obj.has_label(kind.selector)]
 
-    def logs(self, runs: Sequence[Run]) -> Sequence[Tail | None]:
+    def logs(self, runs: Sequence[ContainerRun]) -> Sequence[Tail | None]:
         return [next(filter(None, map(self._logs.get, run.saved_as)), None) for run in runs]
 
     def samples(self, kinds: Sequence[Kind[Other]]) -> Sequence[Sample[Other] | None]:
@@ -111,7 +111,7 @@ class NarrowedView(View):
     def reach(self) -> Reach:
         return self._reach
 
-    def logs(self, runs: Sequence[Run]) -> Sequence[Tail | None]:
+    def logs(self, runs: Sequence[ContainerRun]) -> Sequence[Tail | None]:
         return self._view.logs(runs) if self._reach.logs else [None] * len(runs)
 
     def samples(self, kinds: Sequence[Kind[Other]]) -> Sequence[Sample[Other] | None]:
@@ -153,7 +153,7 @@ class TolerantView(View):
     def reach(self) -> Reach:
         return self._view.reach()
 
-    def logs(self, runs: Sequence[Run]) -> Sequence[Tail | None]:
+    def logs(self, runs: Sequence[ContainerRun]) -> Sequence[Tail | None]:
         return self._view.logs(runs)
 
     def samples(self, kinds: Sequence[Kind[Other]]) -> Sequence[Sample[Other] | None]:

@@ -23,8 +23,10 @@ from functions.core.resources.workloads import Workload
 
 OPERATOR_LABEL = "opmedic/operator"
 OLM_ITSELF = (
-    *("olm-operator", "catalog-operator"),
-    *("operator-controller-controller-manager", "catalogd-controller-manager"),
+    "olm-operator",
+    "catalog-operator",
+    "operator-controller-controller-manager",
+    "catalogd-controller-manager",
 )
 _NAME, _PART_OF = "app.kubernetes.io/name", "app.kubernetes.io/part-of"
 # Many programs write the status of these, and none of them owns the group.

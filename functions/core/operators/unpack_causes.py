@@ -9,7 +9,7 @@ from functions.core.model.view import TolerantView
 from functions.core.operators import cluster_messages
 from functions.core.operators.operator import Setting
 from functions.core.operators.pods import closer_look
-from functions.core.operators.pods.causes import CURES, Cure, PodFault, Trouble
+from functions.core.operators.pods.causes import CURES, Advice, PodFault, Trouble
 from functions.core.operators.pods.faults import scheduling_code, worst_fault
 from functions.core.operators.pods.pulls import pull_code
 from functions.core.operators.recognised import with_recognised
@@ -25,14 +25,22 @@ LISTS: tuple[AnyKind, ...] = (*closer_look.LISTS, RESOURCE_QUOTA)
 READS = closer_look.READS
 # What OLM's unpack pod asks of a quota.
 QUOTA_NEEDS = (
-    *(("pods", "1"), ("count/pods", "1")),
-    *(("requests.cpu", "10m"), ("cpu", "10m"), ("requests.memory", "50Mi"), ("memory", "50Mi")),
+    ("pods", "1"),
+    ("count/pods", "1"),
+    ("requests.cpu", "10m"),
+    ("cpu", "10m"),
+    ("requests.memory", "50Mi"),
+    ("memory", "50Mi"),
 )
 _SCOPES = ("NotBestEffort", "NotTerminating")  # the deadline is the Job's, not the pod's
 # These are in the images, so the same Job would end in the same way.
 _WOULD_RECUR = (
-    *("wrong-architecture", "cpu-too-old", "broken-image"),
-    *("missing-file", "wrong-flags", "bundle-too-large"),
+    "wrong-architecture",
+    "cpu-too-old",
+    "broken-image",
+    "missing-file",
+    "wrong-flags",
+    "bundle-too-large",
 )
 _UNFIT = (
     "wrong-architecture",
@@ -86,7 +94,7 @@ def cause_of(job: Job, view: TolerantView, now: datetime) -> UnpackCause | None:
     return None
 
 
-def advice_for(code: str, cure: Cure | None = None) -> str:
+def advice_for(code: str, cure: Advice | None = None) -> str:
     cure = cure or CURES[code]
     if cure.setting == Setting.PULL_SECRET:
         return f"{cure.advice} The Job takes its pull secrets from the catalog's spec.secrets."

@@ -10,7 +10,7 @@ from functions.core.model.actions import Patch
 from functions.core.model.face import json_of
 from functions.core.model.fields import value_at
 from functions.core.model.findings import Finding
-from functions.core.model.fixes import Change, path_words
+from functions.core.model.fixes import ValueChange, path_words
 from functions.core.model.objects import AnyRef, Object
 from functions.core.model.recovery import Progress, Recovery, RecoveryState
 from functions.core.model.results import Outcome, Result, Step, StepOutcome
@@ -183,7 +183,7 @@ def _with_changes(step: Step) -> Write:
     return Write(**clipped(step.summary()), uid=action.object.uid, changes=stored)
 
 
-def as_stored(change: Change) -> FieldChange:
+def as_stored(change: ValueChange) -> FieldChange:
     name = path_words(change.path)
     if change.path == MANAGED_FIELDS:
         return {"field": name}
@@ -192,11 +192,11 @@ def as_stored(change: Change) -> FieldChange:
 
 def changes_of(
     obj: Object, patch: Mapping[str, Any], above: tuple[str, ...] = ()
-) -> Iterator[Change]:
+) -> Iterator[ValueChange]:
     """Only the fields that the patch names, so nothing else of the object is stored."""
     for key, new in patch.items():
         path = (*above, key)
         if isinstance(new, Mapping) and new:
             yield from changes_of(obj, new, path)
         else:
-            yield Change(path, value_at(json_of(obj), path), new)
+            yield ValueChange(path, value_at(json_of(obj), path), new)

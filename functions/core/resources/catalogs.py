@@ -14,7 +14,10 @@ CATALOG_PODS = Scan(POD, CATALOG_LABEL)
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 _MARKETPLACE_CATALOGS = (
-    *("certified-operators", "community-operators", "redhat-marketplace", "redhat-operators"),
+    "certified-operators",
+    "community-operators",
+    "redhat-marketplace",
+    "redhat-operators",
 )
 
 

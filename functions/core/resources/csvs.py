@@ -158,7 +158,10 @@ class Csv(Object):
 
 
 CSV = Kind(
-    *(OLM, "ClusterServiceVersion", "clusterserviceversions", Csv),
+    OLM,
+    "ClusterServiceVersion",
+    "clusterserviceversions",
+    Csv,
     short_names=("csv",),
     listing=Listing.METADATA,
     is_read_together=True,
@@ -184,7 +187,10 @@ class OperatorCondition(Object):
 
 
 OPERATOR_CONDITION = Kind(
-    *("operators.coreos.com/v2", "OperatorCondition", "operatorconditions", OperatorCondition),
+    "operators.coreos.com/v2",
+    "OperatorCondition",
+    "operatorconditions",
+    OperatorCondition,
     listing=Listing.ON_DEMAND,
 )
 

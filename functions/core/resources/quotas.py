@@ -46,7 +46,10 @@ class ResourceQuota(Object):
 
 
 RESOURCE_QUOTA = Kind(
-    *("v1", "ResourceQuota", "resourcequotas", ResourceQuota),
+    "v1",
+    "ResourceQuota",
+    "resourcequotas",
+    ResourceQuota,
     short_names=("quota",),
     listing=Listing.ON_DEMAND,
 )

@@ -12,7 +12,7 @@ from functions.core.operators.recognised import with_recognised
 from functions.core.resources.records import LEASE
 from functions.core.resources.workloads import Workload
 from functions.operator_stuck.causes.complaints import chain_to, logged, subject_of
-from functions.operator_stuck.causes.rights import Need, RightsFacts, missing_right, unbound
+from functions.operator_stuck.causes.rights import NeededRight, RightsFacts, missing_right, unbound
 
 _NO_LEADER = "No pod of the operator can become the leader, so it does no work."
 
@@ -57,7 +57,9 @@ def lease_denied(operator: Operator, workload: Workload, logs: Sequence[Log]) ->
 def lease_unbound(operator: Operator, workload: Workload) -> Finding | None:
     if not elects_a_leader(workload):
         return None
-    need = Need(("get", "create", "update"), LEASE.group, LEASE.plural, lease_namespace(workload))
+    need = NeededRight(
+        ("get", "create", "update"), LEASE.group, LEASE.plural, lease_namespace(workload)
+    )
     found = unbound(operator, workload, [need])
     # An old library needs no Lease, so a missing role counts only if it was made for elections.
     role = found.facts.role if found and isinstance(found.facts, RightsFacts) else None

@@ -32,7 +32,7 @@ _READING = ("get", "list", "watch")  # a cache needs all three, and names only t
 
 
 @dataclass(frozen=True)
-class Need:
+class NeededRight:
     verbs: tuple[str, ...]
     group: str
     resource: str  # perhaps with a subresource, as in `dbs/status`
@@ -58,7 +58,7 @@ class Need:
 class RightsFacts(Facts):
     workload: AnyRef
     account: tuple[str, str]  # its namespace and name
-    needs: tuple[Need, ...] = ()
+    needs: tuple[NeededRight, ...] = ()
     role: AnyRef | None = None  # at fault, or else the one to extend
     binding: AnyRef | None = None
 
@@ -97,7 +97,7 @@ def missing_right(
     return next(filter(None, found), None)
 
 
-def unbound(operator: Operator, workload: Workload, needs: Iterable[Need]) -> Finding | None:
+def unbound(operator: Operator, workload: Workload, needs: Iterable[NeededRight]) -> Finding | None:
     """From objects alone: it has none of these rights anywhere, and a binding shows why."""
     account, needs = operator.account_of(workload), tuple(needs)
     rules = [rule for grant in account.grants for rule in grant.rules]
@@ -117,7 +117,7 @@ def unbound_from_its_resources(operator: Operator, workload: Workload) -> Findin
     if workload.ref != operator.ref:  # OLM checks the rights that it grants
         return None
     names = (each.name.partition(".") for each in operator.crds)
-    needs = (Need(_READING, group, plural, workload.namespace) for plural, _, group in names)
+    needs = (NeededRight(_READING, group, plural, workload.namespace) for plural, _, group in names)
     return unbound(operator, workload, needs)
 
 
@@ -125,11 +125,11 @@ def _resource(error: Denied) -> str:
     return "/".join(filter(None, [error.resource, error.subresource]))
 
 
-def _need(error: Denied) -> Need:
+def _need(error: Denied) -> NeededRight:
     verbs = _READING if error.verb in _READING[1:] else (error.verb,)
     if error.resource == "leases" and error.verb in ("get", "create", "update"):
         verbs = "get", "create", "update"
-    return Need(verbs, error.group, _resource(error), error.namespace)
+    return NeededRight(verbs, error.group, _resource(error), error.namespace)
 
 
 def _still_holds(error: Denied, account: Account) -> bool:
@@ -139,7 +139,7 @@ def _still_holds(error: Denied, account: Account) -> bool:
 
 
 def _near_misses(
-    operator: Operator, account: Account, need: Need, verb: str = ""
+    operator: Operator, account: Account, need: NeededRight, verb: str = ""
 ) -> list[NearMiss]:
     """A second install of the operator has bindings of its own, and they are right."""
     asked = verb or need.verbs[-1]
@@ -176,7 +176,7 @@ def _is_proof(operator: Operator, account: Account, miss: NearMiss) -> bool:
     )
 
 
-def _blame(operator: Operator, account: Account, need: Need, error: Denied) -> _Blame:
+def _blame(operator: Operator, account: Account, need: NeededRight, error: Denied) -> _Blame:
     if error.denied_by:
         advice = f"No role can allow it. Set the operator up so that it does not need {need}"
         return _Blame("denied-by-platform", "RBAC is not the cause", f"{advice} {need.where}.")
@@ -202,14 +202,14 @@ def _blame(operator: Operator, account: Account, need: Need, error: Denied) -> _
     return _Blame("no-rule", says, f"Grant its account {need} {need.where}, with {how}.")
 
 
-def _main_grant(operator: Operator, account: Account, need: Need) -> Grant | None:
+def _main_grant(operator: Operator, account: Account, need: NeededRight) -> Grant | None:
     """Its main role is the longest of those that came with it."""
     grants = (each for each in account.own_grants if each.reaches(need.namespace))
     own = [each for each in grants if each.role and operator.owns(each.role)]
     return max(own, key=lambda each: len(each.rules), default=None)
 
 
-def _blame_of(miss: NearMiss, account: Account, need: Need) -> _Blame:
+def _blame_of(miss: NearMiss, account: Account, need: NeededRight) -> _Blame:
     binding = miss.binding.ref if miss.binding else None
     role = miss.role.ref if miss.role else miss.binding.role if miss.binding else None
     its = f"ServiceAccount {account.namespace}/{account.name}"
@@ -238,13 +238,13 @@ def _blame_of(miss: NearMiss, account: Account, need: Need) -> _Blame:
     return _Blame(code, says, advice, role, binding)
 
 
-def _meant_role(account: Account, need: Need) -> AnyRef | None:
+def _meant_role(account: Account, need: NeededRight) -> AnyRef | None:
     misses = account.nearly_giving(need.verbs[-1], need.group, need.resource, need.namespace)
     return next((e.role.ref for e in misses if e.role and e.flaw == Flaw.NOT_BOUND), None)
 
 
 def _finding(
-    operator: Operator, workload: Workload, needs: tuple[Need, ...], blame: _Blame, says: str
+    operator: Operator, workload: Workload, needs: tuple[NeededRight, ...], blame: _Blame, says: str
 ) -> Finding:
     is_rbac = blame.code != "denied-by-platform"
     culprit = blame.role if blame.code in ("no-rule", "no-verb") else blame.binding or blame.role
@@ -301,13 +301,17 @@ def _other_refusal(
     return replace(_finding(operator, workload, needs, blame, says), quote=complaint.quote)
 
 
-def _lacking(operator: Operator, account: Account, error: Known) -> Iterator[Need]:
+def _lacking(operator: Operator, account: Account, error: Known) -> Iterator[NeededRight]:
     needs = []
     if isinstance(error, Escalation) and error.user == account.user:
-        needs = [Need(e.verbs, g, r) for e in error.lacks for g in e.groups for r in e.resources]
+        needs = [
+            NeededRight(e.verbs, g, r) for e in error.lacks for g in e.groups for r in e.resources
+        ]
     elif isinstance(error, OwnerDenied):
         names = (each.name.partition(".") for each in operator.crds)
-        needs = [Need(("update",), group, f"{plural}/finalizers") for plural, _, group in names]
+        needs = [
+            NeededRight(("update",), group, f"{plural}/finalizers") for plural, _, group in names
+        ]
     for need in needs:
         if not all(account.may(verb, need.group, need.resource) for verb in need.verbs):
             yield need

@@ -9,7 +9,7 @@ from functions.core.cures.steps import by_hand
 from functions.core.model.fixes import FixStep
 from functions.core.model.objects import AnyKind, AnyRef
 from functions.core.resources.rbac import CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING
-from functions.operator_stuck.causes.rights import Need, RightsFacts
+from functions.operator_stuck.causes.rights import NeededRight, RightsFacts
 
 _UNBOUND = ("role-not-bound", "binding-names-other-namespace")  # the right role exists
 _CODES = ("no-rule", "no-verb", "other-scope", "cannot-grant", "owner-finalizers", *_UNBOUND)
@@ -59,7 +59,7 @@ def _name(facts: RightsFacts, *granted: str) -> str:
     return f"{facts.account[1][:200]}-extra-{digest[:6]}"
 
 
-def _rule(need: Need) -> dict[str, Any]:
+def _rule(need: NeededRight) -> dict[str, Any]:
     return {"apiGroups": [need.group], "resources": [need.resource], "verbs": list(need.verbs)}
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from functions.core.cures.cure import Case, cure
 from functions.core.cures.steps import edit, expect, nudge
-from functions.core.model.fixes import Change, FixStep
+from functions.core.model.fixes import FixStep, ValueChange
 from functions.core.resources.install_plans import InstallPlan
 from functions.core.resources.subscriptions import SUBSCRIPTION, Subscription
 from functions.operator_stuck.install_steps import dropping, pinning, planning_again
@@ -24,7 +24,7 @@ def _approve(case: Case) -> Iterator[FixStep]:
     yield edit(
         plan,
         f"Approve InstallPlan {plan.name}. It installs {_contents(plan)}.",
-        Change(("spec", "approved"), False, True),
+        ValueChange(("spec", "approved"), False, True),
         only_if=[
             expect("status.phase", "RequiresApproval"),
             expect("spec.clusterServiceVersionNames", plan.csv_names),

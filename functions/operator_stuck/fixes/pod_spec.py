@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from functions.core.cures.cure import Case
 from functions.core.cures.steps import change, delete, edit
-from functions.core.model.fixes import Change, FixStep
+from functions.core.model.fixes import FixStep, ValueChange
 from functions.core.operators.olm_v0 import OlmV0
 from functions.core.operators.operator import Operator
 from functions.core.operators.pods.causes import PodFault
@@ -50,7 +50,7 @@ class FailingPod:
         elif due := [name for name, new in amounts.items() if old.get(name) != new]:
             yield edit(sub, says, *(change((*path, part, e), old.get(e), amounts[e]) for e in due))
 
-    def in_its_workload(self, says: str, *changes: Change) -> Iterator[FixStep]:
+    def in_its_workload(self, says: str, *changes: ValueChange) -> Iterator[FixStep]:
         """Under OLM it repeats a change of the Subscription or the CSV, which OLM holds back."""
         workload, pod = self.workload, self.fault.pod
         is_held_back = isinstance(self.operator, OlmV0)

@@ -48,8 +48,16 @@ def reinstall_the_csv(case: Case) -> Iterator[FixStep]:
 
 @cure(
     "failed-install-plan",
-    *("no-operator-group", "several-operator-groups", "no-service-account", "conversion-webhook"),
-    *("invalid-object", "stored-version", "missing-api", "forbidden", "refused", "plan-failed"),
+    "no-operator-group",
+    "several-operator-groups",
+    "no-service-account",
+    "conversion-webhook",
+    "invalid-object",
+    "stored-version",
+    "missing-api",
+    "forbidden",
+    "refused",
+    "plan-failed",
     proved=True,
 )
 def run_the_install_again(case: Case) -> Iterator[FixStep]:

@@ -16,9 +16,17 @@ _BACK, _RETRY = "back", "retry"
 
 @cure(
     "failed-install-plan",
-    *("no-operator-group", "several-operator-groups", "no-service-account", "conversion-webhook"),
-    *("invalid-object", "stored-version", "missing-api", "unsupported-kind", "forbidden"),
-    *("refused", "plan-failed"),
+    "no-operator-group",
+    "several-operator-groups",
+    "no-service-account",
+    "conversion-webhook",
+    "invalid-object",
+    "stored-version",
+    "missing-api",
+    "unsupported-kind",
+    "forbidden",
+    "refused",
+    "plan-failed",
     proved=True,
 )
 def undo_the_failed_upgrade(case: Case) -> Iterator[FixStep]:
@@ -66,15 +74,31 @@ def _go_back(case: Case) -> Iterator[FixStep]:
 # Only for faults that come with a version. The old one would not mend a node or a registry.
 go_back_from_a_failing_pod = cure(
     "failing-operator-pod",
-    *("crashing", "panic", "broken-image", "wrong-flags", "missing-file", "missing-variable"),
-    *("wrong-architecture", "cpu-too-old", "image-wrong-platform", "image-not-found"),
-    *("image-name-invalid", "container-cannot-run", "probe-wrong-port"),
+    "crashing",
+    "panic",
+    "broken-image",
+    "wrong-flags",
+    "missing-file",
+    "missing-variable",
+    "wrong-architecture",
+    "cpu-too-old",
+    "image-wrong-platform",
+    "image-not-found",
+    "image-name-invalid",
+    "container-cannot-run",
+    "probe-wrong-port",
     proved=True,
 )(_go_back)
 go_back_from_a_requirement = cure(
     "unmet-requirement",
-    *("requirement-missing", "crd-version-not-served", "cluster-too-old", "invalid-bundle"),
-    *("api-removed", "api-not-served", "api-service-missing", "invalid-min-kube-version"),
+    "requirement-missing",
+    "crd-version-not-served",
+    "cluster-too-old",
+    "invalid-bundle",
+    "api-removed",
+    "api-not-served",
+    "api-service-missing",
+    "invalid-min-kube-version",
     proved=True,
 )(_go_back)
 

@@ -37,8 +37,14 @@ _EVICTED = "The operator's pods are evicted, one after another."
 _CRASHES = (Trouble.CRASHING, Trouble.OUT_OF_MEMORY)
 # The cause of these may be a right, an API or a Lease.
 _MAY_LIE_OUTSIDE = (
-    *("crashing", "not-ready", "killed-by-probe", "caches-not-synced"),
-    *("forbidden", "missing-api", "undecodable-resource", "leadership-lost"),
+    "crashing",
+    "not-ready",
+    "killed-by-probe",
+    "caches-not-synced",
+    "forbidden",
+    "missing-api",
+    "undecodable-resource",
+    "leadership-lost",
 )
 _BY_ITSELF = "The operator then recovers by itself."
 

@@ -20,9 +20,15 @@ from functions.operator_stuck.function import EXPLAIN_OPERATOR
 from functions.operator_stuck.webhooks import complaints
 from functions.operator_stuck.webhooks.ca_bundles import ca_fault
 from functions.operator_stuck.webhooks.calls import call_fault
-from functions.operator_stuck.webhooks.faults import Code, Fault
+from functions.operator_stuck.webhooks.faults import Code, WebhookFault
 from functions.operator_stuck.webhooks.remedies import before_a_restart, facts_of, remedy_for
-from functions.operator_stuck.webhooks.routes import Route, closed_port, dead_end, names, wrong_turn
+from functions.operator_stuck.webhooks.routes import (
+    CallPath,
+    closed_port,
+    dead_end,
+    names,
+    wrong_turn,
+)
 
 # An upgrade or a reinstall passes through these.
 _MAY_PASS = (Code.NO_SERVICE, Code.NO_PODS, Code.NO_CA)
@@ -51,10 +57,10 @@ def failing_webhook(operator: Operator, context: Context) -> Iterator[Said]:
     pods = [pod for each in logged for pod in each.pods(operator.view)]
     logs = running_logs(pods, operator.view, operator.now)
     for service in dict.fromkeys(each.service for each in hooks):
-        routes = [Route(each, operator.view) for each in hooks if each.service == service]
+        routes = [CallPath(each, operator.view) for each in hooks if each.service == service]
         routes.sort(key=lambda each: (not each.hook.fails_closed, each.hook.declared_in.name))
         judged = [(each, _judge(each, operator, logs)) for each in routes]
-        if faults := [(route, said) for route, said in judged if isinstance(said, Fault)]:
+        if faults := [(route, said) for route, said in judged if isinstance(said, WebhookFault)]:
             route, fault = faults[0]
             alike = [each.hook for each, other in faults if other.code == fault.code]
             if not _has_another_cause(fault, alike, logs, context):
@@ -63,7 +69,9 @@ def failing_webhook(operator: Operator, context: Context) -> Iterator[Said]:
             yield from [said for _, said in judged if isinstance(said, Unproved)][:1]
 
 
-def _judge(route: Route, operator: Operator, logs: Sequence[Log]) -> Fault | Unproved | None:
+def _judge(
+    route: CallPath, operator: Operator, logs: Sequence[Log]
+) -> WebhookFault | Unproved | None:
     hook, now = route.hook, operator.now
     if not hook.fails_closed:
         # Many are left unserved on purpose. Only its server can prove that this one is in use.
@@ -78,7 +86,7 @@ def _judge(route: Route, operator: Operator, logs: Sequence[Log]) -> Fault | Unp
     is_alias = bool(route.service and route.service.is_an_alias)  # a public CA may sign for it
     fault, port = dead_end(route) or wrong_turn(route, operator.workloads), closed_port(route)
     if not (fault or is_unsettled):
-        fault = _no_server(route) or (port if isinstance(port, Fault) else None)
+        fault = _no_server(route) or (port if isinstance(port, WebhookFault) else None)
     if fault := fault or (None if is_alias else ca_fault(hook, now)):
         is_due = fault.code == Code.CA_EXPIRED or operator.has_lasted(
             START, *_last_changes(route, operator, fault)
@@ -102,26 +110,28 @@ def _guards_only_its_own(hook: Hook, operator: Operator) -> bool:
     return all(group in own for rule in hook.webhook.rules for group in rule.groups)
 
 
-def _no_server(route: Route) -> Fault | None:
+def _no_server(route: CallPath) -> WebhookFault | None:
     if any(each.available for each in route.servers):
         return None
     if any(pod.is_ready for pod in route.pods) or not (route.servers or route.pods):
         return None
     if route.servers and all(each.is_scaled_to_zero for each in route.servers):
         says = f"{names(route.servers)}, which is behind its {route}, is scaled to 0 replicas"
-        return Fault(Code.SCALED_TO_ZERO, says)
+        return WebhookFault(Code.SCALED_TO_ZERO, says)
     states = "".join(f"; {names([each])}: {each.describe()}" for each in route.servers[:1])
-    return Fault(Code.NOT_READY, f"its {route} has no endpoints, as no pod is Ready{states}")
+    return WebhookFault(Code.NOT_READY, f"its {route} has no endpoints, as no pod is Ready{states}")
 
 
-def _refusal(route: Route, logs: Sequence[Log]) -> Fault | None:
+def _refusal(route: CallPath, logs: Sequence[Log]) -> WebhookFault | None:
     if not (refusal := complaints.of_the_server(route, logs)):
         return None
     says = f"callers keep refusing the TLS certificate of its server, says {refusal.by}"
-    return Fault(Code.REFUSED_CERTIFICATE, says, refusal.quote)
+    return WebhookFault(Code.REFUSED_CERTIFICATE, says, refusal.quote)
 
 
-def _last_changes(route: Route, operator: Operator, fault: Fault) -> Iterator[datetime | None]:
+def _last_changes(
+    route: CallPath, operator: Operator, fault: WebhookFault
+) -> Iterator[datetime | None]:
     for each in filter(None, [route.hook.declared_in, route.service, *route.selected]):
         yield each.last_write or each.created
     for workload in (*operator.workloads, *route.selected):
@@ -131,7 +141,7 @@ def _last_changes(route: Route, operator: Operator, fault: Fault) -> Iterator[da
 
 
 def _has_another_cause(
-    fault: Fault, hooks: Sequence[Hook], logs: Sequence[Log], context: Context
+    fault: WebhookFault, hooks: Sequence[Hook], logs: Sequence[Log], context: Context
 ) -> bool:
     """A pod that fails for a reason of its own comes first. So does whatever keeps the operator
     from writing its caBundle: it cannot lead, or lacks the right."""
@@ -144,7 +154,9 @@ def _has_another_cause(
     return any(not any(complaints.is_named_in(f.quote, each) for each in hooks) for f in found)
 
 
-def _finding(operator: Operator, route: Route, fault: Fault, alike: Sequence[Hook]) -> Finding:
+def _finding(
+    operator: Operator, route: CallPath, fault: WebhookFault, alike: Sequence[Hook]
+) -> Finding:
     hook, facts = route.hook, facts_of(alike, route, fault.found_in)
     others = [each.name for each in facts.declared_in[1:]]
     same = f"; the same is true of {some(others)}" if others else ""

@@ -33,9 +33,9 @@ from functions.core.resources.services import (
 from functions.core.resources.workloads import DEPLOYMENT
 from functions.operator_stuck.causes.uninstalls import with_held_finalizers
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
-from functions.operator_stuck.webhooks.faults import REFUSED_BECAUSE, Code, Fault
+from functions.operator_stuck.webhooks.faults import REFUSED_BECAUSE, Code, WebhookFault
 from functions.operator_stuck.webhooks.remedies import facts_of, remedy_for
-from functions.operator_stuck.webhooks.routes import Route, dead_end
+from functions.operator_stuck.webhooks.routes import CallPath, dead_end
 
 _OUTLIVED, _UNSERVED = "was left behind by its operator", "has no server behind it"
 _GONE = "operator-gone"
@@ -76,23 +76,23 @@ def orphaned_webhook(obj: Object, view: View, context: Context) -> Iterator[Find
         )
 
 
-def _orphan(obj: Object, view: TolerantView, now: datetime) -> Iterator[tuple[Route, Finding]]:
+def _orphan(obj: Object, view: TolerantView, now: datetime) -> Iterator[tuple[CallPath, Finding]]:
     if obj.is_being_deleted or not has_lasted(START, now, obj.created):
         return
     if isinstance(obj, ApiService) and obj.service.name:
-        route = Route(Hook(obj, obj.client), view)
+        route = CallPath(Hook(obj, obj.client), view)
         yield from ((route, each) for each in _api_service(obj, route, now))
     if not isinstance(obj, WebhookConfiguration):
         return
     for webhook in obj.webhooks:
         if webhook.fails_closed and webhook.is_ever_called and webhook.service.name:
-            route = Route(Hook(obj, webhook.client, webhook), view)
+            route = CallPath(Hook(obj, webhook.client, webhook), view)
             if fault := dead_end(route):
                 yield from ((route, each) for each in _configuration(route, fault, now))
                 return
 
 
-def _api_service(api: ApiService, route: Route, now: datetime) -> Iterator[Finding]:
+def _api_service(api: ApiService, route: CallPath, now: datetime) -> Iterator[Finding]:
     available, service = api.condition("Available"), api.service.ref
     if available.status != "False" or not has_lasted(START, now, available.since):
         return
@@ -100,7 +100,7 @@ def _api_service(api: ApiService, route: Route, now: datetime) -> Iterator[Findi
     if not (is_said or fault) or _has_its_csv(api, route.view):
         return
     link = Link(service, reason_of(available), shortened(available.message))
-    code, cure = _cure(route, fault or Fault(Code.NO_SERVICE, ""), now)
+    code, cure = _cure(route, fault or WebhookFault(Code.NO_SERVICE, ""), now)
     is_alone = code == _GONE
     yield Finding(
         api,
@@ -117,7 +117,7 @@ def _api_service(api: ApiService, route: Route, now: datetime) -> Iterator[Findi
     )
 
 
-def _configuration(route: Route, fault: Fault, now: datetime) -> Iterator[Finding]:
+def _configuration(route: CallPath, fault: WebhookFault, now: datetime) -> Iterator[Finding]:
     configuration, service = route.hook.declared_in, route.hook.service
     code, cure = _cure(route, fault, now)
     finding = Finding(
@@ -138,7 +138,7 @@ def _configuration(route: Route, fault: Fault, now: datetime) -> Iterator[Findin
         yield finding
 
 
-def _cure(route: Route, fault: Fault, now: datetime) -> tuple[str, str]:
+def _cure(route: CallPath, fault: WebhookFault, now: datetime) -> tuple[str, str]:
     """The finding's code, and the first step."""
     operator = operator_behind(route.hook, route.view, now, fault.found_in)
     if fault.found_in or operator:

@@ -28,10 +28,10 @@ from functions.operator_stuck.commands import nudging
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 from functions.operator_stuck.webhooks.ca_bundles import ca_fault
 from functions.operator_stuck.webhooks.calls import call_fault
-from functions.operator_stuck.webhooks.complaints import Complaint
+from functions.operator_stuck.webhooks.complaints import FailedCall
 from functions.operator_stuck.webhooks.faults import REFUSED_BECAUSE
 from functions.operator_stuck.webhooks.remedies import facts_of, remedy_for, where_to_change
-from functions.operator_stuck.webhooks.routes import Route, names, wrong_turn
+from functions.operator_stuck.webhooks.routes import CallPath, names, wrong_turn
 
 
 @rule(
@@ -48,7 +48,7 @@ def webhook_deadlock(
     """The API server's own refusal is the proof, so no selector has to be worked out."""
     view = TolerantView(source)
     for webhook in configuration.webhooks:
-        route = Route(Hook(configuration, webhook.client, webhook), view)
+        route = CallPath(Hook(configuration, webhook.client, webhook), view)
         if not (webhook.fails_closed and webhook.is_ever_called and webhook.service.name):
             continue
         for workload in workloads_in(view, webhook.service.namespace):
@@ -73,7 +73,9 @@ def _refusal_of(workload: Workload, view: TolerantView, context: Context) -> Exp
     return failure if failure.status == "True" and not is_new else None
 
 
-def _finding(route: Route, workload: Workload, said: Explained, context: Context) -> Finding | None:
+def _finding(
+    route: CallPath, workload: Workload, said: Explained, context: Context
+) -> Finding | None:
     hook, quote, now = route.hook, shortened(said.message), context.now
     operator = operator_behind(hook, route.view, now)
     fault = wrong_turn(route, operator.workloads if operator else ()) or ca_fault(hook, now)
@@ -81,7 +83,7 @@ def _finding(route: Route, workload: Workload, said: Explained, context: Context
     if not route.pods:  # they may not be in the input
         ready = [each.condition("Available").since for each in route.servers if each.available]
     if ready:
-        complaint = Complaint(why_in(said.message), "the refusal", quote, None, None)
+        complaint = FailedCall(why_in(said.message), "the refusal", quote, None, None)
         fault = fault or (call_fault(route, complaint) if has_lasted(START, now, *ready) else None)
         if not fault:
             return None  # a pod serves again, and the next try gets through

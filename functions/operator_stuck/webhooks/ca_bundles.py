@@ -8,26 +8,28 @@ from datetime import datetime
 from functions.core.model.face import timestamp
 from functions.core.operators.allowances import START
 from functions.core.operators.hooks import Hook
-from functions.operator_stuck.webhooks.faults import Code, Fault
+from functions.operator_stuck.webhooks.faults import Code, WebhookFault
 
 # Kubebuilder's placeholder is a line break, in base64.
 _EMPTY = ("", "Cg==")
 
 
-def ca_fault(hook: Hook, now: datetime) -> Fault | None:
+def ca_fault(hook: Hook, now: datetime) -> WebhookFault | None:
     if not hook.needs_a_ca:
         return None
     if hook.client.ca_bundle in _EMPTY:
-        return Fault(Code.NO_CA, "its caBundle is empty, so the API server trusts no certificate")
+        return WebhookFault(
+            Code.NO_CA, "its caBundle is empty, so the API server trusts no certificate"
+        )
     periods = _periods(hook.client.ca_bundle)
     # Clocks differ a little, and a bundle holds the old CA beside the new one during a rotation.
     if not periods or any(start - START <= now <= end for start, end in periods):
         return None
     if starts := [start for start, _ in periods if start > now]:
         says = f"the CA certificate in its caBundle is not valid before {timestamp(min(starts))}"
-        return Fault(Code.CA_NOT_YET_VALID, says)
+        return WebhookFault(Code.CA_NOT_YET_VALID, says)
     last = timestamp(max(end for _, end in periods))
-    return Fault(Code.CA_EXPIRED, f"the CA certificate in its caBundle expired at {last}")
+    return WebhookFault(Code.CA_EXPIRED, f"the CA certificate in its caBundle expired at {last}")
 
 
 def last_renewal(hook: Hook, now: datetime) -> datetime | None:

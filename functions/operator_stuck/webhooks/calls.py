@@ -2,9 +2,9 @@
 
 from functions.core.operators.logs.errors import Why
 from functions.core.resources.services import NETWORK_POLICY
-from functions.operator_stuck.webhooks.complaints import Complaint
-from functions.operator_stuck.webhooks.faults import Code, Fault
-from functions.operator_stuck.webhooks.routes import Route
+from functions.operator_stuck.webhooks.complaints import FailedCall
+from functions.operator_stuck.webhooks.faults import Code, WebhookFault
+from functions.operator_stuck.webhooks.routes import CallPath
 
 _CODES = {
     Why.EXPIRED: Code.EXPIRED,
@@ -21,7 +21,7 @@ _CODES = {
 }
 
 
-def call_fault(route: Route, complaint: Complaint) -> Fault | None:
+def call_fault(route: CallPath, complaint: FailedCall) -> WebhookFault | None:
     code = _CODES.get(complaint.why, Code.CALLS_FAIL)
     is_outdated = {
         Code.NO_SERVICE: bool(route.service),
@@ -35,10 +35,10 @@ def call_fault(route: Route, complaint: Complaint) -> Fault | None:
         says += _ports(route)
     elif code == Code.UNREACHABLE:
         says += _policies(route)
-    return Fault(code, says, complaint.quote)
+    return WebhookFault(code, says, complaint.quote)
 
 
-def _ports(route: Route) -> str:
+def _ports(route: CallPath) -> str:
     programs = (program for each in route.selected for program in each.programs)
     declared = sorted({str(port.number) for program in programs for port in program.ports})
     if not (declared and route.target) or any(map(route.is_declared_by, route.selected)):
@@ -46,7 +46,7 @@ def _ports(route: Route) -> str:
     return f"; its targetPort is {route.target}, but its pods declare {', '.join(declared)}"
 
 
-def _policies(route: Route) -> str:
+def _policies(route: CallPath) -> str:
     """Policies add up, so one that admits the call is enough."""
     near = route.view.list(NETWORK_POLICY, route.hook.service.namespace)
     guards = [each for each in near if any(map(each.isolates, route.pods))]

@@ -32,7 +32,7 @@ from functions.core.resources.records import EVENT, Event
 from functions.core.resources.services import ApiService
 from functions.core.resources.workloads import DEPLOYMENT, REPLICA_SET, STATEFUL_SET
 from functions.operator_stuck.webhooks.ca_bundles import last_renewal
-from functions.operator_stuck.webhooks.routes import Route
+from functions.operator_stuck.webhooks.routes import CallPath
 
 _LONGEST_PAUSE = timedelta(minutes=20)  # a controller tries again within 17
 _REPEATED = 3
@@ -44,7 +44,7 @@ Failure = WebhookFailed | ConversionFailed
 
 
 @dataclass(frozen=True)
-class Complaint:
+class FailedCall:
     why: Why
     by: str  # such as "an Event of ReplicaSet shop/web-1"
     quote: str
@@ -53,7 +53,7 @@ class Complaint:
     service: tuple[str, str] = ("", "")  # the namespace and name that were called, if it says
 
 
-def of_callers(route: Route, logs: Sequence[Log], now: datetime) -> Complaint | None:
+def of_callers(route: CallPath, logs: Sequence[Log], now: datetime) -> FailedCall | None:
     hook, declared_in = route.hook, route.hook.declared_in
     if isinstance(declared_in, ApiService):
         return _of_the_aggregator(declared_in, now)
@@ -74,13 +74,13 @@ def of_callers(route: Route, logs: Sequence[Log], now: datetime) -> Complaint | 
     return newest if until - min(starts) >= MOMENT else None
 
 
-def has_just_failed(route: Route, logs: Sequence[Log], now: datetime) -> bool:
+def has_just_failed(route: CallPath, logs: Sequence[Log], now: datetime) -> bool:
     """By the operator's log, and since the last change, though too briefly for a complaint."""
     times = [each.last for each in _logged(route.hook, logs) if _is_current(each, now)]
     return any(each and has_lasted(timedelta(), each, *_changes(route, now)) for each in times)
 
 
-def _is_current(complaint: Complaint, now: datetime) -> bool:
+def _is_current(complaint: FailedCall, now: datetime) -> bool:
     """A condition has no `first`. It tells when the trouble began, and goes when that ends."""
     return not (complaint.first and has_lasted(_LONGEST_PAUSE, now, complaint.last))
 
@@ -89,7 +89,7 @@ def _follows(time: datetime, changes: Sequence[datetime | None]) -> bool:
     return not any(changes) or has_lasted(MOMENT, time, *changes)
 
 
-def _changes(route: Route, now: datetime) -> list[datetime | None]:
+def _changes(route: CallPath, now: datetime) -> list[datetime | None]:
     """Any of these may have been the cure."""
     edited = filter(None, [route.hook.declared_in, route.service])
     ready = (pod.condition("Ready").since or pod.created for pod in route.pods)
@@ -100,7 +100,7 @@ def _changes(route: Route, now: datetime) -> list[datetime | None]:
     ]
 
 
-def of_the_server(route: Route, logs: Sequence[Log]) -> Complaint | None:
+def of_the_server(route: CallPath, logs: Sequence[Log]) -> FailedCall | None:
     """A scraper of metrics that distrusts the certificate leaves the same line in the log."""
     for log in logs:
         if not (route.service and route.service.selects(log.pod.labels)):
@@ -110,11 +110,11 @@ def of_the_server(route: Route, logs: Sequence[Log]) -> Complaint | None:
                 logged.quote, route.view
             ):
                 by = f"the log of pod {log.pod.name}"
-                return Complaint(Why.UNKNOWN, by, logged.quote, logged.first, logged.last)
+                return FailedCall(Why.UNKNOWN, by, logged.quote, logged.first, logged.last)
     return None
 
 
-def _goes_on(logged: Logged[Known], route: Route, now: datetime) -> bool:
+def _goes_on(logged: Logged[Known], route: CallPath, now: datetime) -> bool:
     """A webhook is called only when someone writes, so its refusals can be hours apart."""
     if not (logged.first and logged.last) or has_lasted(_LONGEST_PAUSE, now, logged.last):
         return False
@@ -134,18 +134,18 @@ def _is_from_another_pod(line: str, view: TolerantView) -> bool:
     )
 
 
-def _of_the_aggregator(api: ApiService, now: datetime) -> Complaint | None:
+def _of_the_aggregator(api: ApiService, now: datetime) -> FailedCall | None:
     available = api.condition("Available")
     if available.status != "False" or not has_lasted(START, now, available.since):
         return None
     why = Why.NO_ENDPOINTS if "Endpoints" in available.reason else why_in(available.message)
-    return Complaint(why, "its condition Available", shortened(available.message), None, now)
+    return FailedCall(why, "its condition Available", shortened(available.message), None, now)
 
 
-def _of_a_list(crd: Crd, view: View, now: datetime) -> Complaint | None:
+def _of_a_list(crd: Crd, view: View, now: datetime) -> FailedCall | None:
     for each in resources_of([crd], view):
         if failure := each.conversion_failure:
-            return Complaint(
+            return FailedCall(
                 failure.why, "a list of its resources", shortened(each.quote), now, now
             )
     return None
@@ -156,7 +156,7 @@ def is_named_in(message: str, hook: Hook) -> bool:
     return any(_key(each) == _key_of(hook) for each in _failures_in(message))
 
 
-def _logged(hook: Hook, logs: Sequence[Log]) -> Iterator[Complaint]:
+def _logged(hook: Hook, logs: Sequence[Log]) -> Iterator[FailedCall]:
     for log in logs:
         for each in log.errors(Known):
             if isinstance(each.error, Failure) and _key(each.error) == _key_of(hook):
@@ -164,7 +164,7 @@ def _logged(hook: Hook, logs: Sequence[Log]) -> Iterator[Complaint]:
                 yield _complaint(each.error, by, each.quote, each.first, each.last)
 
 
-def _in_the_cluster(source: View, _namespace: str) -> dict[str, list[Complaint]]:
+def _in_the_cluster(source: View, _namespace: str) -> dict[str, list[FailedCall]]:
     """An index, by the name of the webhook or of the kind that is converted."""
     view, heard = TolerantView(source), defaultdict(list)
     events = view.matching(EVENT, "type=Warning")
@@ -207,9 +207,9 @@ def _failures_in(message: str) -> list[Failure]:
 
 def _complaint(
     failure: Failure, by: str, quote: str, first: datetime | None, last: datetime | None
-) -> Complaint:
+) -> FailedCall:
     service = failure.namespace, failure.service
-    return Complaint(failure.why, by, shortened(quote), first, last, service)
+    return FailedCall(failure.why, by, shortened(quote), first, last, service)
 
 
 def _key(failure: Failure) -> str:

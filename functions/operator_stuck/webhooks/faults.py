@@ -41,7 +41,7 @@ class Code(enum.StrEnum):
 
 
 @dataclass(frozen=True)
-class Fault:
+class WebhookFault:
     code: Code
     says: str
     quote: str = ""

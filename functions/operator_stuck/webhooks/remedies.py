@@ -8,8 +8,8 @@ from functions.core.operators.olm_v0 import OlmV0
 from functions.core.operators.operator import Operator, Setting
 from functions.core.operators.workload import WorkloadOperator
 from functions.core.resources.cluster import Crd
-from functions.operator_stuck.webhooks.faults import Code, Fault, WebhookFacts
-from functions.operator_stuck.webhooks.routes import Route, names
+from functions.operator_stuck.webhooks.faults import Code, WebhookFacts, WebhookFault
+from functions.operator_stuck.webhooks.routes import CallPath, names
 
 _OF_A_CERTIFICATE = re.compile(r"cert|tls")
 # These need a change in what was installed.
@@ -39,7 +39,7 @@ _STEPS = {
 _RENEWED = (Code.CA_EXPIRED, Code.CA_NOT_YET_VALID, Code.EXPIRED)
 
 
-def facts_of(hooks: Sequence[Hook], route: Route, found_in: str = "") -> WebhookFacts:
+def facts_of(hooks: Sequence[Hook], route: CallPath, found_in: str = "") -> WebhookFacts:
     return WebhookFacts(
         tuple(dict.fromkeys(each.declared_in.ref for each in hooks)),
         tuple(dict.fromkeys(each.webhook.name for each in hooks if each.webhook)),
@@ -50,7 +50,7 @@ def facts_of(hooks: Sequence[Hook], route: Route, found_in: str = "") -> Webhook
     )
 
 
-def remedy_for(fault: Fault, route: Route, operator: Operator | None) -> str:
+def remedy_for(fault: WebhookFault, route: CallPath, operator: Operator | None) -> str:
     servers = names(route.servers) or "the webhook's server"
     port = f"port {route.target}" if route.target else "the port"
     if fault.code in _STEPS:
@@ -74,7 +74,7 @@ def _own_service(operator: Operator | None) -> str:
     return f"the operator's {found[0]}" if len(found) == 1 else "the one that the operator has"
 
 
-def before_a_restart(fault: Fault, hooks: Sequence[Hook]) -> str:
+def before_a_restart(fault: WebhookFault, hooks: Sequence[Hook]) -> str:
     """Restarting the server of a webhook on pods can turn a fault into a deadlock."""
     closed = (each.webhook for each in hooks if each.webhook and each.fails_closed)
     on_pods = any(rule.covers_pods for each in closed for rule in each.rules)
@@ -92,7 +92,7 @@ def where_to_change(operator: Operator | None) -> str:
     return "OLM may undo an edit, so a lasting fix may need another version." if operator else ""
 
 
-def _under_olm(code: Code, route: Route, servers: str) -> str:
+def _under_olm(code: Code, route: CallPath, servers: str) -> str:
     name = route.hook.service.name
     if code in _RENEWED or code == Code.NO_CA:
         return (
@@ -108,7 +108,7 @@ def _under_olm(code: Code, route: Route, servers: str) -> str:
     return f"Restart {servers}, so that it loads OLM's certificate. If calls still fail, it {own}"
 
 
-def _for_a_certificate(code: Code, route: Route, servers: str, operator: Operator | None) -> str:
+def _for_a_certificate(code: Code, route: CallPath, servers: str, operator: Operator | None) -> str:
     injector, secrets = _injector(route.hook), _secrets(route)
     secret = f"the Secret {secrets[0]}" if len(secrets) == 1 else "the certificate's Secret"
     if code == Code.WRONG_NAME:
@@ -160,6 +160,6 @@ def _injector(hook: Hook) -> str:
     return f"Check the injector that reads the annotation {asked[0]}, and what that names."
 
 
-def _secrets(route: Route) -> tuple[str, ...]:
+def _secrets(route: CallPath) -> tuple[str, ...]:
     mounted = (volume.secret for each in route.servers for volume in each.volumes)
     return tuple(dict.fromkeys(filter(_OF_A_CERTIFICATE.search, mounted)))

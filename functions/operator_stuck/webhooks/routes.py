@@ -12,11 +12,11 @@ from functions.core.resources.cluster import NAMESPACE, Crd
 from functions.core.resources.pods import POD, Pod
 from functions.core.resources.services import SERVICE, Service
 from functions.core.resources.workloads import DEPLOYMENT, Workload
-from functions.operator_stuck.webhooks.faults import Code, Fault
+from functions.operator_stuck.webhooks.faults import Code, WebhookFault
 
 
 @dataclass
-class Route:
+class CallPath:
     hook: Hook
     view: TolerantView
 
@@ -57,7 +57,7 @@ class Route:
         return ",".join(f"{key}={value}" for key, value in sorted(labels.items()))
 
 
-def dead_end(route: Route) -> Fault | None:
+def dead_end(route: CallPath) -> WebhookFault | None:
     """The Service is missing, or nothing at all is behind it."""
     service, namespace = route.service, route.hook.service.namespace
     if not service:
@@ -67,17 +67,19 @@ def dead_end(route: Route) -> Fault | None:
     if any(route.view.was_refused(kind, namespace) for kind in (DEPLOYMENT, POD)):
         return None
     says = f"no Deployment or pod is behind its {route}, whose selector is {route.selector}"
-    return Fault(Code.NO_PODS, says, assumes_missing=((DEPLOYMENT, namespace), (POD, namespace)))
+    return WebhookFault(
+        Code.NO_PODS, says, assumes_missing=((DEPLOYMENT, namespace), (POD, namespace))
+    )
 
 
-def _no_service(route: Route) -> Fault | None:
+def _no_service(route: CallPath) -> WebhookFault | None:
     """An input without that namespace's Services shows nothing, unless the namespace is gone."""
     view, namespace = route.view, route.hook.service.namespace
     if view.covers(SERVICE, namespace):
         says = f"its {route} does not exist"
-        fault = Fault(Code.NO_SERVICE, says, assumes_missing=((SERVICE, namespace),))
+        fault = WebhookFault(Code.NO_SERVICE, says, assumes_missing=((SERVICE, namespace),))
     elif not view.was_refused(SERVICE, namespace) and view.is_gone(NAMESPACE.ref("", namespace)):
-        fault = Fault(Code.NO_SERVICE, f"the namespace of its {route} does not exist")
+        fault = WebhookFault(Code.NO_SERVICE, f"the namespace of its {route} does not exist")
     else:
         return None
     name = route.hook.service.name
@@ -89,7 +91,7 @@ def _no_service(route: Route) -> Fault | None:
     return replace(fault, code=Code.OTHER_NAMESPACE, says=says, found_in=meant[0])
 
 
-def _may_be_meant(namesake: Service, route: Route) -> bool:
+def _may_be_meant(namesake: Service, route: CallPath) -> bool:
     """Many are called `webhook-service`, and a later install may have webhooks of its own."""
     hook, declared_in = route.hook, route.hook.declared_in
     release = "" if isinstance(declared_in, Crd) else declared_in.release
@@ -102,14 +104,16 @@ def _may_be_meant(namesake: Service, route: Route) -> bool:
     return any(namesake.selects(each.pod_labels) for each in workloads)
 
 
-def wrong_turn(route: Route, own: Sequence[Workload]) -> Fault | None:
+def wrong_turn(route: CallPath, own: Sequence[Workload]) -> WebhookFault | None:
     """The Service lacks the port, or sends calls to pods that do not serve it."""
     service, target = route.service, route.target
     if not service or service.is_an_alias or not service.ports:
         return None
     if not target:
         ports = ", ".join(str(each.port) for each in service.ports)
-        return Fault(Code.NO_PORT, f"it calls port {route.hook.port}, but {route} has only {ports}")
+        return WebhookFault(
+            Code.NO_PORT, f"it calls port {route.hook.port}, but {route} has only {ports}"
+        )
     running = [each for each in route.selected if not each.is_scaled_to_zero]
     declaring = [each for each in running if route.is_declared_by(each)]
     # A pod that lacks a named port is no endpoint, but a number reaches every pod.
@@ -119,17 +123,19 @@ def wrong_turn(route: Route, own: Sequence[Workload]) -> Fault | None:
     own_refs = {each.ref for each in own}
     if running and meant and not declaring and own_refs.isdisjoint(e.ref for e in running):
         says = f"{selects} {names(running)}, and not {names(meant)}, which serves port {target}"
-        return Fault(Code.OTHER_PODS, says)
+        return WebhookFault(Code.OTHER_PODS, says)
     if running and not reached:
-        return Fault(Code.NO_PORT, f"{route} targets the port {target}, which its pods do not name")
+        return WebhookFault(
+            Code.NO_PORT, f"{route} targets the port {target}, which its pods do not name"
+        )
     servers = [each for each in declaring if each.ref in own_refs] or declaring
     if strangers := [each for each in reached if _is_a_stranger(each, servers, route, own)]:
         says = f"{selects} {names(strangers)} too, but only {names(servers)} serves this webhook"
-        return Fault(Code.OTHER_PODS, f"{says} on port {target}, so some of the calls fail")
+        return WebhookFault(Code.OTHER_PODS, f"{says} on port {target}, so some of the calls fail")
     return None
 
 
-def closed_port(route: Route) -> Fault | Unproved | None:
+def closed_port(route: CallPath) -> WebhookFault | Unproved | None:
     """A pod may listen on a port that it does not declare, so only a flag is proof."""
     running = [each for each in route.selected if not each.is_scaled_to_zero]
     if not route.target.isdecimal() or any(map(route.is_declared_by, running)):
@@ -142,12 +148,14 @@ def closed_port(route: Route) -> Fault | Unproved | None:
     says = f"{route} targets port {route.target}, but its pods"
     ports = ", ".join(sorted(meant))
     if all(each.webhook_port for each in programs):  # a sidecar may pass calls on
-        return Fault(Code.NOT_LISTENING, f"{says} are told to serve webhooks on port {ports}")
+        return WebhookFault(
+            Code.NOT_LISTENING, f"{says} are told to serve webhooks on port {ports}"
+        )
     return Unproved(State.UNKNOWN, f"{says} have port {ports} for webhooks")
 
 
 def _is_a_stranger(
-    workload: Workload, servers: Sequence[Workload], route: Route, own: Sequence[Workload]
+    workload: Workload, servers: Sequence[Workload], route: CallPath, own: Sequence[Workload]
 ) -> bool:
     if not servers or any(workload.ref == each.ref for each in servers):
         return False

@@ -14,7 +14,13 @@ from functions.core.kube.api import Api
 from functions.core.kube.cluster import Cluster
 from functions.core.kube.live import LiveView
 from functions.core.model.errors import SettingsError
-from functions.core.model.evidence import SAMPLE_SIZE, TAIL_BYTES, TAIL_LINES, Evidence, Run
+from functions.core.model.evidence import (
+    SAMPLE_SIZE,
+    TAIL_BYTES,
+    TAIL_LINES,
+    ContainerRun,
+    Evidence,
+)
 from functions.core.model.findings import Finding
 from functions.core.model.gaps import Cause
 from functions.core.model.rule import rule
@@ -31,7 +37,7 @@ from tests.support.logs import crd, log, recurring, stamped
 from tests.support.table import ALL_RULES, NOW
 from tests.support.views import Served, from_a_dump, in_a_sweep, in_memory, live, save
 
-RUN = Run("ops", "p", "manager")
+RUN = ContainerRun("ops", "p", "manager")
 WIDGETS = CRD.parse(crd())
 LOST = "E1231 23:59:00.000467 1 main.go:1] leader election lost"
 NO_CONVERSION = 'conversion webhook for example.com/v0, Kind=Widget failed: service "c" not found'

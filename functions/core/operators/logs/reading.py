@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeVar, cast
 
-from functions.core.model.evidence import Run, Tail
+from functions.core.model.evidence import ContainerRun, Tail
 from functions.core.model.view import View
 from functions.core.operators.logs.errors import Known
 from functions.core.operators.logs.judging import Logged, last_words, logged_in
@@ -20,7 +20,7 @@ class Log:
     """Of one run of one container."""
 
     pod: Pod
-    run: Run
+    run: ContainerRun
     end: Termination  # empty while it runs
     tail: Tail | None  # None if it was not read; "Not checked" then says why
     now: datetime
@@ -48,7 +48,10 @@ def running_logs(pods: Iterable[Pod], view: View, now: datetime) -> list[Log]:
     """Of each container that runs now, read side by side."""
     running = [(pod, each) for pod in pods for each in pod.containers if each.is_running]
     return _read(
-        [(pod, Run(pod.namespace, pod.name, each.name), Termination({})) for pod, each in running],
+        [
+            (pod, ContainerRun(pod.namespace, pod.name, each.name), Termination({}))
+            for pod, each in running
+        ],
         view,
         now,
     )
@@ -65,9 +68,11 @@ def ended_logs(pods: Iterable[Pod], view: View, now: datetime) -> list[Log]:
     return _read(ends, view, now)
 
 
-def _last_ended(pod: Pod, container: ContainerStatus) -> Run:
+def _last_ended(pod: Pod, container: ContainerStatus) -> ContainerRun:
     is_previous = not container.terminated
-    return Run(pod.namespace, pod.name, container.name, is_previous, not container.is_running)
+    return ContainerRun(
+        pod.namespace, pod.name, container.name, is_previous, not container.is_running
+    )
 
 
 def _has_ended_badly(container: ContainerStatus) -> bool:
@@ -76,7 +81,9 @@ def _has_ended_badly(container: ContainerStatus) -> bool:
     )
 
 
-def _read(asked: list[tuple[Pod, Run, Termination]], view: View, now: datetime) -> list[Log]:
+def _read(
+    asked: list[tuple[Pod, ContainerRun, Termination]], view: View, now: datetime
+) -> list[Log]:
     tails = view.logs([run for _, run, _ in asked]) if asked else []
     return [
         Log(pod, run, end, tail, now) for (pod, run, end), tail in zip(asked, tails, strict=True)

@@ -7,7 +7,7 @@ from functions.core.model.evidence import Evidence
 from functions.core.model.findings import Link
 from functions.core.model.objects import AnyKind
 from functions.core.model.view import TolerantView
-from functions.core.operators.pods.causes import Cure, PodFault
+from functions.core.operators.pods.causes import Advice, PodFault
 from functions.core.operators.pods.own_words import with_own_words
 from functions.core.operators.pods.pulls import with_mirrors
 from functions.core.resources.catalogs import catalog_of
@@ -47,7 +47,7 @@ def _with_a_hint(fault: PodFault, view: TolerantView) -> PodFault:
         hint = f"If they say `exec format error`, its image is not built for {architecture}."
     else:
         return fault
-    return replace(fault, particular_cure=Cure(f"{fault.advice} {hint}"))
+    return replace(fault, particular_cure=Advice(f"{fault.advice} {hint}"))
 
 
 def _with_architecture(fault: PodFault, view: TolerantView) -> PodFault:

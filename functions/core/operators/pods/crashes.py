@@ -9,7 +9,7 @@ from functions.core.model.view import View
 from functions.core.operators.allowances import DEADLINE, MOMENT, has_lasted
 from functions.core.operators.operator import Setting
 from functions.core.operators.pods import probes
-from functions.core.operators.pods.causes import Cure, PodFault, Trouble
+from functions.core.operators.pods.causes import Advice, PodFault, Trouble
 from functions.core.operators.recognised import reason_of, with_recognised
 from functions.core.resources.pods import ContainerStatus, Pod
 
@@ -20,7 +20,7 @@ _CRASHES_OF_A_READY_POD = 5  # fewer are common while it waits for a certificate
 _NEVER_RAN = ("StartError", "ContainerCannotRun")
 _LOST_BY_THE_NODE = ("Unknown", "ContainerStatusUnknown")  # as at a reboot
 _SIGKILL = 137
-_POD_LIMIT = Cure("Raise the memory limit in the pod's own spec.resources.", Setting.OTHER)
+_POD_LIMIT = Advice("Raise the memory limit in the pod's own spec.resources.", Setting.OTHER)
 _NO_COMMAND = re.compile(
     r"executable file .{0,200}not found|exec: .{0,400}(?:no such file|permission denied)"
     "|no command specified"
@@ -39,7 +39,7 @@ def start_fault(pod: Pod, container: ContainerStatus, why: Explained, is_lasting
     elif _NO_COMMAND.search(message):
         code = "container-cannot-run"
         advice = "Correct the container's command, or use an image that has it."
-        cure = Cure(advice, Setting.IMAGE)
+        cure = Advice(advice, Setting.IMAGE)
     elif "runAsNonRoot" in message or "breaks non-root policy" in message:
         code = "runs-as-root"
     elif why.reason in (*_NEVER_RAN, "RunContainerError"):
@@ -47,7 +47,7 @@ def start_fault(pod: Pod, container: ContainerStatus, why: Explained, is_lasting
     else:
         code = "container-not-started"
         if re.search(r'(?i)(?:secret|configmap)s? "[^"]+" not found|couldn\'t find key', message):
-            cure = Cure(f"Create what is missing in namespace {pod.namespace}.")
+            cure = Advice(f"Create what is missing in namespace {pod.namespace}.")
     return PodFault(
         pod,
         Trouble.NOT_STARTED,
@@ -150,7 +150,7 @@ def _out_of_memory(fault: PodFault, tally: str) -> PodFault:
     else:
         where = "when its node ran out of memory"
         advice = "Request the memory that it uses, so that it gets a node with enough."
-        cure = Cure(advice, Setting.RESOURCES)
+        cure = Advice(advice, Setting.RESOURCES)
     return replace(
         fault,
         trouble=Trouble.OUT_OF_MEMORY,

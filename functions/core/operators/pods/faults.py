@@ -9,7 +9,7 @@ from functions.core.model.view import View
 from functions.core.operators import cluster_messages
 from functions.core.operators.allowances import MOMENT, START, has_lasted
 from functions.core.operators.pods import crashes, ends, probes, pulls
-from functions.core.operators.pods.causes import Cure, PodFault, Trouble
+from functions.core.operators.pods.causes import Advice, PodFault, Trouble
 from functions.core.operators.recognised import reason_of
 from functions.core.resources.pods import ContainerStatus, Pod
 from functions.core.resources.records import warnings_about
@@ -82,7 +82,7 @@ def _unscheduled(pod: Pod, view: View, is_late: bool) -> PodFault:
         quote=shortened(why.message),
         particular_cure=None
         if why
-        else Cure("Check that the scheduler in the pod's spec.schedulerName is running."),
+        else Advice("Check that the scheduler in the pod's spec.schedulerName is running."),
     )
 
 
@@ -113,14 +113,14 @@ def _silent_fault(pod: Pod, view: View, is_late: bool) -> PodFault:
     )
 
 
-def _for_a_missing_volume(message: str) -> Cure | None:
+def _for_a_missing_volume(message: str) -> Advice | None:
     if re.search(r'secrets? "[^"]*(?:cert|tls)[^"]*" not found', message):
-        return Cure(
+        return Advice(
             "Create that Secret, or repair what should issue it: most often cert-manager, a Job of "
             "the chart, or OpenShift's service CA."
         )
     is_missing = re.search(r'"[^"]+" not found|non-existent (?:secret|config) key', message)
-    return Cure("Create what is missing in the pod's namespace.") if is_missing else None
+    return Advice("Create what is missing in the pod's namespace.") if is_missing else None
 
 
 def _last_warning(pod: Pod, view: View, *reasons: str) -> Explained:

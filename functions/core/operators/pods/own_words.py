@@ -14,7 +14,7 @@ from functions.core.operators.logs.errors import Known, Why
 from functions.core.operators.logs.judging import Logged
 from functions.core.operators.logs.reading import Log, ended_logs, running_logs
 from functions.core.operators.pods import probes
-from functions.core.operators.pods.causes import Cure, PodFault, Trouble
+from functions.core.operators.pods.causes import Advice, PodFault, Trouble
 
 _CODES: dict[type[Known], str] = {
     errors.WrongArchitecture: "wrong-architecture",
@@ -106,7 +106,7 @@ def with_own_words(fault: PodFault, view: View, now: datetime) -> PodFault:
     quote = "; ".join(
         filter(None, [fault.quote if fault.probe else "", shortened(last_words, 450)])
     )
-    unknown = Cure("The cause is not known. Start from the last lines of its logs.")
+    unknown = Advice("The cause is not known. Start from the last lines of its logs.")
     is_unknown = fault.code in ("crashing", "not-ready") and not fault.particular_cure
     return replace(
         fault, quote=quote, particular_cure=unknown if is_unknown else fault.particular_cure
@@ -164,12 +164,12 @@ def with_error(fault: PodFault, logged: Logged[Known]) -> PodFault:
     elif isinstance(error, errors.Panic) and 0 < len(logged.about) <= _A_FEW:
         named = ", ".join(map(str, logged.about))
         says += f" while it handles {named}"
-        cure = Cure(
+        cure = Advice(
             f"Correct {named}, or undo its last change. The panic is a bug in the operator, so "
             "also look for a version that fixes it."
         )
     elif isinstance(error, errors.MissingFile) and error.path.endswith(("tls.crt", "tls.key")):
-        cure = Cure(
+        cure = Advice(
             "Check that the Secret with its certificate is issued, as by cert-manager, and is "
             "mounted at that path."
         )

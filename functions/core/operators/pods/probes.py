@@ -7,7 +7,7 @@ from functions.core.model.objects import shortened
 from functions.core.model.view import View
 from functions.core.operators.allowances import DEADLINE, has_lasted
 from functions.core.operators.operator import Setting
-from functions.core.operators.pods.causes import Cure, PodFault
+from functions.core.operators.pods.causes import Advice, PodFault
 from functions.core.operators.recognised import with_recognised
 from functions.core.resources.pods import ContainerStatus, Pod
 from functions.core.resources.records import Event, warnings_about
@@ -64,10 +64,10 @@ def with_probe(fault: PodFault, container: ContainerStatus, view: View, kind: st
     fault = replace(fault, probe=kind, says=with_recognised(fault.says, message), quote=quote)
     if _WRONG_REQUEST.search(message):
         advice = f"Correct the path, port or scheme of its {kind} probe."
-        return replace(fault, particular_cure=Cure(advice, Setting.OTHER))
+        return replace(fault, particular_cure=Advice(advice, Setting.OTHER))
     if "statuscode: 5" in message:
         advice = "It reports itself as not healthy. Read its logs to see which check fails."
-        return replace(fault, particular_cure=Cure(advice))
+        return replace(fault, particular_cure=Advice(advice))
     if not port or not _CLOSED.search(message):
         return fault
     if not port.isdecimal():
@@ -84,7 +84,7 @@ def with_probe(fault: PodFault, container: ContainerStatus, view: View, kind: st
         fault,
         says=f"{fault.says}; nothing listens on port {port}{'' if port in declared else others}",
         closed_port=port,
-        particular_cure=Cure(advice, Setting.OTHER),
+        particular_cure=Advice(advice, Setting.OTHER),
     )
     return with_health_port(fault, str(spec.health_port or ""))
 
@@ -99,7 +99,7 @@ def with_health_port(fault: PodFault, port: str) -> PodFault:
         code="probe-wrong-port",
         says=f"{fault.says}; it serves its health checks on port {port}",
         health_port=port,
-        particular_cure=Cure(advice, Setting.OTHER),
+        particular_cure=Advice(advice, Setting.OTHER),
     )
 
 

@@ -13,8 +13,13 @@ from functions.core.resources.pods import ContainerStatus, Pod
 from functions.core.resources.records import warnings_about
 
 REASONS = (
-    *("ErrImagePull", "ImagePullBackOff", "RegistryUnavailable", "ImageInspectError"),
-    *("InvalidImageName", "ErrImageNeverPull", "SignatureValidationFailed"),
+    "ErrImagePull",
+    "ImagePullBackOff",
+    "RegistryUnavailable",
+    "ImageInspectError",
+    "InvalidImageName",
+    "ErrImageNeverPull",
+    "SignatureValidationFailed",
 )
 # Go reports a proxy's answer by its bare status text, after the quoted URL.
 _PROXY_REFUSES = r'": (?:Forbidden|Proxy Authentication)'
@@ -46,8 +51,11 @@ _MAY_PASS = (
     "image-not-pulled",
 )
 _AS_IF_DISCONNECTED = (
-    *("registry-unreachable", "registry-untrusted"),
-    *("image-unauthorized", "image-rejected", "image-not-pulled"),
+    "registry-unreachable",
+    "registry-untrusted",
+    "image-unauthorized",
+    "image-rejected",
+    "image-not-pulled",
 )
 # An image's name may hold any word, and so may the signed URL of a layer.
 _NAMES = re.compile(r'(?<=")[^"\s]+(?=")|[^\s"\[(]*[a-z0-9]\.[a-z][^\s"/]*/[^\s"]*')
