@@ -342,7 +342,10 @@ _OLM = [
             "at once only if no restore": ("not restored and nothing", "nothing"),
             "at once only outside an upgrade": ("subscription.installed_csv == csv", "True"),
             "a removed CSV needs consent": ('REINSTALLING_RULE if was_removed else ""', '""'),
-            "a removed CSV waits to be reported": ("Grace.BEFORE_REPORT", "Grace.BEFORE_REPAIR"),
+            "a removed CSV waits to be reported": (
+                "Grace.BEFORE_REPORT  # an uninstall",
+                "Grace.BEFORE_REPAIR  # an uninstall",
+            ),
             "at once only with no idle plan": ("and not idle_plans", ""),
         },
     ),

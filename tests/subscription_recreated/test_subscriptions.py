@@ -294,6 +294,16 @@ def test_a_deleted_csv_comes_back_only_under_missing_csv(objects):
     assert findings(objects)[0].grace == Grace.BEFORE_REPORT
 
 
+@pytest.mark.parametrize(
+    ("shown", "is_announced"),
+    [("InstallPlanFailed", False), ("InstallPlanPending", False), ("InstallPlanMissing", True)],
+)
+def test_no_repair_is_announced_before_olm_has_missed_a_deleted_plan(shown, is_announced):
+    (finding,) = findings([db(installedCSV=None, conditions=[condition(shown)])])
+    assert (finding.rule, bool(finding.repair)) == ("wedged-subscription", True)
+    assert finding.announces_its_repair == is_announced
+
+
 def test_missing_csv_does_not_overrule_the_findings_own_rule():
     rules = "missing-csv=repair,wedged-subscription=report"
     assert "wedged-subscription=repair" in why_only_reported([db(metadata=OWN)], rules)

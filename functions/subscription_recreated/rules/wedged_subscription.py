@@ -55,6 +55,8 @@ def wedged_subscription(
         grace = Grace.BEFORE_REPORT  # an uninstall deletes the Subscription a moment later
     elif not restored and nothing_is_installing:
         grace = Grace.NONE
+    elif subscription.shows("InstallPlanFailed") or subscription.shows("InstallPlanPending"):
+        grace = Grace.BEFORE_REPORT  # OLM has yet to miss the plan, and may then make a new one
     else:
         grace = Grace.BEFORE_REPAIR
     reset = reset_of(subscription, lost_csv, view)
