@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from functions.core.model.announcements import Announced, Ending
+from functions.core.model.sentences import some
 from functions.finding_changed.announcement import Announcement
 
 MAX_SUMMARY = 3500  # characters, where the service would take more
 _MAX_STORIES = 4
-_MAX_NAMES = 3
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def _wording(one: Announcement) -> Wording:
 
 def _single(one: Announcement) -> tuple[str, str]:
     rows = [
-        ("Operator", _some(one.operators)),
+        ("Operator", some(one.operators)),
         *_story(one, "Cause"),
         ("Evidence", one.evidence),
         ("Chain", "".join(f"\n• {link}" for link in one.chain) if len(one.chain) > 1 else ""),
@@ -73,7 +73,7 @@ def _single(one: Announcement) -> tuple[str, str]:
         ("Can lose", one.fix_loses),
         ("By hand", "".join(f"\n{command}" for command in one.fix_by_hand)),
     ]
-    return f"{_wording(one).title}: {_some(one.operators, 1) or one.lasts_under}", _lines(rows)
+    return f"{_wording(one).title}: {some(one.operators, 1) or one.lasts_under}", _lines(rows)
 
 
 def _story(one: Announcement, cause: str) -> list[tuple[str, str]]:
@@ -118,15 +118,15 @@ def _body(groups: Sequence[Sequence[Announcement]], stories: int, names: int) ->
             parts.append(f"{_heading(alike)}\n{_lines(rows)}")
         else:
             rest.append(_heading(alike))
-    parts += [f"Also: {_some(rest)}"] if rest else []
+    parts += [f"Also: {some(rest)}"] if rest else []
     parts.append("Run opmedic diagnose for all open findings, and opmedic history for each repair.")
     return "\n" + "\n\n".join(parts)
 
 
 def _name(one: Announcement) -> str:
     if len(one.operators) > 1:
-        return f"{one.lasts_under} ({_some(one.operators)})"
-    return _some(one.operators) or one.lasts_under
+        return f"{one.lasts_under} ({some(one.operators)})"
+    return some(one.operators) or one.lasts_under
 
 
 def _heading(alike: Sequence[Announcement]) -> str:
@@ -135,9 +135,3 @@ def _heading(alike: Sequence[Announcement]) -> str:
 
 def _lines(rows: Iterable[tuple[str, str]]) -> str:
     return "\n".join(f"{label}: {text}".replace(" \n", "\n") for label, text in rows if text)
-
-
-def _some(names: Iterable[str], limit: int = _MAX_NAMES) -> str:
-    distinct = list(dict.fromkeys(filter(None, names)))
-    more = f" and {len(distinct) - limit} more" if len(distinct) > limit else ""
-    return ", ".join(distinct[:limit]) + more

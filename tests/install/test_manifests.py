@@ -238,7 +238,8 @@ def test_all_components_combine(editable):
 
     assert list(pod_specs(objects)) == ["repair"]
     assert environment(objects, "repair")["OPMEDIC_DRY_RUN"] == "true"
-    held = [granted(render(KNATIVE), each) for each in ("release-leader-lock", "explain-operator")]
+    accounts = ("release-leader-lock", "explain-operator", "notify")
+    held = [granted(render(KNATIVE), each) for each in accounts]
     assert granted(objects, "repair") == MARK.union(*held)
     (container,) = pod_specs(objects)["repair"]["containers"]
     assert set(container["args"]) == {"--resume", *(f"--function={n}" for n in NEED_NO_OLM)}

@@ -116,9 +116,3 @@ def restart_commands(operator: Operator, workload: Workload) -> tuple[tuple[str,
         return (("rollout", "restart", kind, "-n", workload.namespace, workload.name),)
     pods = live_pods(operator, workload)
     return tuple(("delete", "pod", "-n", pod.namespace, pod.name) for pod in pods)
-
-
-def some(names: Iterable[object], most: int = 3) -> str:
-    """Such as `a, b, c and 4 more`."""
-    words = list(dict.fromkeys(map(str, names)))
-    return ", ".join(words[:most]) + (f" and {len(words) - most} more" if words[most:] else "")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from functions.core.model.findings import Facts, Finding, Link
 from functions.core.model.objects import AnyRef
+from functions.core.model.sentences import some
 from functions.core.operators.accounts import Account, Flaw, Grant, NearMiss
 from functions.core.operators.allowances import MOMENT
 from functions.core.operators.logs.errors import (
@@ -23,7 +24,6 @@ from functions.operator_stuck.causes.complaints import (
     chain_to,
     restart_advice,
     restart_commands,
-    some,
     subject_of,
 )
 

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from functions.core.model.findings import Facts, Finding, Link
 from functions.core.model.objects import AnyRef, Object
+from functions.core.model.sentences import some
 from functions.core.model.view import TolerantView, View
 from functions.core.operators import cluster_messages
 from functions.core.operators.accounts import Rbac
@@ -19,7 +20,6 @@ from functions.core.resources.csvs import CSV
 from functions.core.resources.custom import CustomResource
 from functions.core.resources.services import WEBHOOK_KINDS, WebhookConfiguration
 from functions.operator_stuck.causes.backlog import custom_finalizers, last_answer
-from functions.operator_stuck.causes.complaints import some
 
 REMOVE_FINALIZERS = (
     "remove the finalizer from those objects. Anything that it would have cleaned up, such as "

@@ -6,11 +6,11 @@ from functions.core.cures.cure import Case, cure
 from functions.core.cures.steps import delete, remove_finalizers
 from functions.core.model.fixes import FixStep
 from functions.core.model.objects import Object
+from functions.core.model.sentences import some
 from functions.core.operators.custom_resources import resources_of
 from functions.core.resources.cluster import CRD, NAMESPACE
 from functions.core.resources.services import ApiService, WebhookConfiguration
 from functions.operator_stuck.causes.backlog import custom_finalizers
-from functions.operator_stuck.causes.complaints import some
 from functions.operator_stuck.causes.uninstalls import UninstallFacts
 from functions.operator_stuck.webhooks.faults import WebhookFacts
 

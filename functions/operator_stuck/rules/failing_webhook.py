@@ -5,6 +5,7 @@ from functions.core.model.evidence import Evidence
 from functions.core.model.findings import Finding, Grace, Link
 from functions.core.model.operators import Stage, Unproved, progressing, unchecked
 from functions.core.model.rule import Context, Said
+from functions.core.model.sentences import some
 from functions.core.operators.allowances import START
 from functions.core.operators.hooks import HOOK_GETS, HOOK_LISTS, Hook
 from functions.core.operators.logs.errors import Denied
@@ -15,7 +16,6 @@ from functions.core.resources.cluster import CRD
 from functions.core.resources.pods import POD
 from functions.core.resources.records import EVENT
 from functions.core.resources.services import API_SERVICE, NETWORK_POLICY, SERVICE, WEBHOOK_KINDS
-from functions.operator_stuck.causes.complaints import some
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 from functions.operator_stuck.webhooks import complaints
 from functions.operator_stuck.webhooks.ca_bundles import ca_fault

@@ -6,6 +6,7 @@ from functions.core.model.face import timestamp
 from functions.core.model.findings import Finding, Link
 from functions.core.model.operators import Stage
 from functions.core.model.rule import Context
+from functions.core.model.sentences import some
 from functions.core.operators.allowances import DEADLINE, MOMENT, START, has_lasted
 from functions.core.operators.leases import leases_of, pod_named_by
 from functions.core.operators.logs.reading import ended_logs
@@ -21,7 +22,6 @@ from functions.operator_stuck.causes.complaints import (
     chain_to,
     current_logs,
     live_pods,
-    some,
     subject_of,
 )
 from functions.operator_stuck.causes.elections import (

@@ -3,6 +3,7 @@ from collections.abc import Iterator, Sequence
 from functions.core.model.findings import Finding
 from functions.core.model.operators import Stage
 from functions.core.model.rule import Context
+from functions.core.model.sentences import some
 from functions.core.operators.allowances import MOMENT, START, has_lasted
 from functions.core.operators.custom_resources import Resources
 from functions.core.operators.logs.errors import MissingApi
@@ -22,7 +23,6 @@ from functions.operator_stuck.causes.complaints import (
     in_conditions,
     logged,
     resources,
-    some,
 )
 from functions.operator_stuck.causes.dependencies import (
     DEPENDENCIES,

@@ -7,6 +7,7 @@ from functions.core.model.findings import Facts, Finding
 from functions.core.model.objects import AnyRef, shortened
 from functions.core.model.operators import Stage
 from functions.core.model.rule import Context
+from functions.core.model.sentences import some
 from functions.core.operators.allowances import DEADLINE, START
 from functions.core.operators.custom_resources import Resources
 from functions.core.operators.logs.entries import entries
@@ -30,7 +31,6 @@ from functions.operator_stuck.causes.complaints import (
     resources,
     restart_advice,
     restart_commands,
-    some,
     subject_of,
 )
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
