@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import textwrap
 from collections import defaultdict
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from manifests.declarations import declarations
 ROOT = Path(__file__).parents[1]
 CHART = ROOT / "charts" / "opmedic"
 KNATIVE = ROOT / "knative"
+_LONGEST_CELL = 180
 HEADER = "# Written by `make manifests`. Do not edit.\n"
 
 
@@ -58,8 +60,11 @@ def permissions_page() -> dict[Path, str]:
         for rule in function["rights"]:
             only = "".join(f" (only {name})" for name in rule.get("resourceNames", []))
             resources[", ".join(rule["verbs"])].append(rule["resources"][0] + only)
-        rights = "<br>".join(f"**{verbs}** {', '.join(its)}" for verbs, its in resources.items())
-        rows += f"| `{function['name']}` | {rights} |\n"
+        account = f"`{function['name']}`"
+        for verbs, its in resources.items():
+            for line in textwrap.wrap(", ".join(its), _LONGEST_CELL):
+                rows += f"| {account} | {verbs} | {line.rstrip(',')} |\n"
+                account = ""
     page = ROOT / "docs" / "reference.md"
     return {page: re.sub(r"(cluster-wide \|\n.*\n)(\|.*\n)*", rf"\1{rows}", page.read_text())}
 
