@@ -9,7 +9,7 @@ from functools import partial
 
 import click
 
-from functions.cli import terminal
+from functions.cli import completion, terminal
 from functions.cli.formats import table
 from functions.cli.options import duration, installed_settings_option, shared_options, where_of
 from functions.core.kube.connection import context_names
@@ -54,6 +54,7 @@ def _time(_context: click.Context, _option: click.Parameter, value: str | None) 
     "paths",
     multiple=True,
     metavar="PATH",
+    shell_complete=completion.files,
     help="Read this file, folder or archive, or - for standard input, instead of a cluster. "
     "Repeatable.",
 )
@@ -109,7 +110,7 @@ def diagnose(
     if contexts and all_contexts:
         raise click.UsageError("give --context or --all-contexts, not both")
     with terminal.exit_on_error():
-        contexts = _matching(contexts, kubeconfig)
+        patterns, contexts = contexts, _matching(contexts, kubeconfig)
     if wait is not None:
         if paths or all_contexts or contexts[1:]:
             raise click.UsageError(
@@ -133,7 +134,9 @@ def diagnose(
         if paths:
             result = inspect_files(paths, at, where, names, settings, show)
         else:
-            result = Fleet.inspect(chosen, inspect) if len(chosen) > 1 else inspect(*chosen)
+            # A script that gives a pattern gets the same JSON, however many contexts match.
+            is_fleet = len(chosen) > 1 or not set(patterns) <= set(chosen)
+            result = Fleet.inspect(chosen, inspect) if is_fleet else inspect(*chosen)
     _print(result, output)
     sys.exit(result.exit_code)
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import click
 
-from functions.cli import terminal
+from functions.cli import completion, terminal
 from functions.core.model.objects import NAMESPACE_NAME
 from functions.core.records.history import FOLLOWED_SECONDS
 from functions.diagnosis.where import Where
@@ -63,7 +63,11 @@ def cluster_options(command: Command, fleet: bool = False) -> Command:
     """Which cluster, and as whom. For a `fleet`, --context is repeatable and gives `contexts`."""
     options = [
         click.option(
-            "--kubeconfig", metavar="FILE", callback=not_empty, help="The kubeconfig to use."
+            "--kubeconfig",
+            metavar="FILE",
+            callback=not_empty,
+            shell_complete=completion.files,
+            help="The kubeconfig to use.",
         ),
         click.option(
             "--context",
@@ -71,6 +75,7 @@ def cluster_options(command: Command, fleet: bool = False) -> Command:
             multiple=fleet,
             metavar="NAME",
             callback=_none_empty if fleet else not_empty,
+            shell_complete=completion.contexts,
             help=f"The kubeconfig's context.{' Repeatable; * is a wildcard.' if fleet else ''}",
         ),
         click.option(

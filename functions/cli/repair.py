@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import click
 
-from functions.cli import terminal
+from functions.cli import completion, terminal
 from functions.cli.formats.repair_json import as_json, as_lines
 from functions.cli.formats.repair_table import as_table
 from functions.cli.options import (
@@ -20,7 +20,7 @@ from functions.core.model.gaps import Gaps
 from functions.core.model.recovery import Progress
 from functions.core.records.home import Home
 from functions.diagnosis.coverage import Coverage
-from functions.registry import FUNCTIONS, load_settings
+from functions.registry import FUNCTIONS, RULES, load_settings
 from functions.repairing.journals import Journals
 from functions.repairing.run import RESUME_SECONDS, Run, keeps_findings, waits_for_repair
 from functions.repairing.selection import Selection
@@ -43,7 +43,14 @@ Examples:
 @click.argument("objects", nargs=-1, metavar="[NAME]...")
 @click.option("-y", "--yes", is_flag=True, help="Repair without asking.")
 @click.option("--dry-run", is_flag=True, help="Show the plan, and write nothing at all.")
-@click.option("--rule", "rules", multiple=True, metavar="RULE", help="Only this rule. Repeatable.")
+@click.option(
+    "--rule",
+    "rules",
+    multiple=True,
+    metavar="RULE",
+    shell_complete=completion.among(RULES),
+    help="Only this rule. Repeatable.",
+)
 @click.option(
     "--function",
     "targets",

@@ -32,6 +32,8 @@ _LIKE_A_TYPE = (
     "critical",
     "url",
 )
+# So would these, which name the receiver, as tags often do in Apprise.
+_RECEIVERS = ("slack", "teams", "pagerduty", "pager", "oncall", "on-call", "email", "webhook")
 _NAMESPACE = re.compile(r"[a-z0-9*?]([-a-z0-9*?]{0,61}[a-z0-9*?])?")
 _CHOICES = f"a type ({', '.join(_TYPES)}) or a namespace"
 
@@ -51,7 +53,7 @@ class Route:
             word, name = tag.lower().replace("_", "-"), tag.removeprefix("ns:")
             if word in _TYPES:
                 types.add(word)
-            elif name == tag and difflib.get_close_matches(word, _LIKE_A_TYPE, cutoff=0.85):
+            elif name == tag and _is_hardly_a_namespace(word):
                 raise _mistake(number, "; for a namespace of that name, write ns:NAME")
             elif word == "not":
                 raise _mistake(number, "; write not-recovered with its dash")
@@ -97,6 +99,10 @@ class Route:
         touched = {each.namespace for each in (record.summary, *record.summary.affects)}
         touched.update(record.namespaces if isinstance(record, OpenFinding) else ())
         return any(fnmatchcase(each, glob) for each in touched - {""} for glob in self.namespaces)
+
+
+def _is_hardly_a_namespace(word: str) -> bool:
+    return word in _RECEIVERS or bool(difflib.get_close_matches(word, _LIKE_A_TYPE, cutoff=0.85))
 
 
 def _mistake(number: int, advice: str) -> SettingsError:

@@ -142,11 +142,12 @@ def test_several_inputs_make_one_state_and_a_namespace_narrows_it(offline, tmp_p
     source, pod = dead_catalog()
     save(tmp_path / "dump/pods.yaml", typed_list("Pod", [pod, dead_catalog("b", "other")[1]]))
     save(tmp_path / "dump/notes.md", "# Notes")
+    save(tmp_path / "dump/logs/operators/catalog-1/server.log", "serving")
     inputs = ["diagnose", "-f", tmp_path / "dump", "-f", "-"]
     piped = as_yaml(as_list([source, pod]))
     report = offline.json(*inputs, stdin=piped)
     assert [each["name"] for each in report["findings"]] == ["catalog-1", "b-1"]
-    assert report["files"] == {"read": 2, "skipped": 1}
+    assert report["files"] == {"read": 3, "skipped": 1}
     narrowed = offline.json(*inputs, "-n", "other", stdin=piped)
     assert [each["name"] for each in narrowed["findings"]] == ["b-1"]
     assert offline(*inputs, "-n", "misspelt", stdin=piped).exit_code == 2

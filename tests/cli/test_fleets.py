@@ -72,6 +72,7 @@ def test_one_cluster_keeps_the_shape_of_the_json(cluster, offline, kubeconfig, f
         (["prod-*"], ["prod-b", "prod-a"]),
         (["lab", "*-a", "prod-?"], ["lab", "prod-a", "prod-b"]),
         (["*/eu", "x[1]"], ["arn:cluster/eu", "x[1]"]),
+        (["pre*"], ["preprod-c"]),
         (["lab", "Prod-*"], None),
     ],
 )
@@ -86,7 +87,8 @@ def test_a_pattern_chooses_contexts(offline, tmp_path, monkeypatch, patterns, ch
     command = ["diagnose", f"--kubeconfig={tmp_path}/config", *(f"--context={p}" for p in patterns)]
     if chosen:
         assert [each["context"] for each in offline.json(*command)["clusters"]] == chosen
-        assert "--wait follows one cluster" in offline(*command, "--wait=1s").words
+        if chosen[1:]:
+            assert "--wait follows one cluster" in offline(*command, "--wait=1s").words
     else:
         result = offline(*command)
         assert (result.exit_code, "no context matches 'Prod-*'" in result.words) == (2, True)

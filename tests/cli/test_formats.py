@@ -4,6 +4,7 @@ import re
 import shlex
 from dataclasses import replace
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
@@ -223,3 +224,9 @@ def test_the_page_loads_nothing(render):
     page = render(html, "plain")
     assert not re.search(r"""src=|href="[^#]|url\(|@import""", page)
     assert "default-src 'none'" in page
+
+
+def test_markdown_keeps_a_changed_value_in_one_piece(offline):
+    dump = Path(__file__).parents[1] / "fixtures/outages/olm-crashloop-oomkilled.json"
+    printed = offline("diagnose", "-f", dump, "-o", "markdown").stdout
+    assert '- `spec.config.resources: (unset) -> {"limits": {"memory": "<memory>"}}`' in printed

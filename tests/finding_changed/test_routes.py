@@ -75,7 +75,9 @@ def test_tags_as_people_type_them(tmp_path, text):
     assert (line.url, line.mistake, line.routes) == (A, "", (Route(("stuck",), ("team-a",)),))
 
 
-@pytest.mark.parametrize("tags", ["stuk", "not recovered", "critical", "Team-A", "URL", "a_b"])
+@pytest.mark.parametrize(
+    "tags", ["stuk", "not recovered", "critical", "Team-A", "URL", "a_b", "pagerduty", "slack"]
+)
 def test_a_tag_that_would_match_nothing_is_a_mistake(tmp_path, tags):
     assert read(tmp_path, f"{tags}={A}")[0].mistake.startswith("has a wrong tag: tag 1")
 

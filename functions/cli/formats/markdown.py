@@ -74,7 +74,8 @@ def _fix(fix: Fix, command: str) -> Iterator[str]:
     yield f"**Fix:** {_text(fix.only_printed)}".rstrip()
     yield _fenced("sh", [command] if command else [])
     for number, step in enumerate(fix.steps, 1):
-        below = (f"\n   - {_text(each)}" for each in fix_layout.details(step))
+        changes, details = list(map(str, step.changes)), fix_layout.details(step)
+        below = (f"\n   - {_code(each) if each in changes else _text(each)}" for each in details)
         yield f"{number}. {_text(step.says)}{''.join(below)}"
         yield _fenced("yaml", fix_layout.listing(step))
 
@@ -122,9 +123,13 @@ def _word(word: str) -> str:
     before, core, after = match.groups()
     if not core or _PLAIN.fullmatch(core):
         return word
-    ticks = _backticks_around(core)
-    pad = " " if "`" in core else ""
-    return f"{before}{ticks}{pad}{core}{pad}{ticks}{after}"
+    return f"{before}{_code(core)}{after}"
+
+
+def _code(text: str) -> str:
+    line = " ".join(terminal.printable(text).split())
+    ticks, pad = _backticks_around(line), " " if "`" in line else ""
+    return f"{ticks}{pad}{line}{pad}{ticks}"
 
 
 def _backticks_around(text: str, at_least: int = 1) -> str:

@@ -83,12 +83,13 @@ class _Reading:
         self._newest: datetime | None = None
         self._roots: set[str] = set()
         self._files: list[_File] = []  # those with objects or a problem
-        self._count = 0
+        self._count = 0  # of the files that are not logs
+        self._log_files = 0
 
     def add(self, source: Source) -> None:
         if self._logs.take(source):
             self._progress(source.name)
-            self._count += 1
+            self._log_files += 1
         elif not source.named and layout.is_packed(source.path):
             self._add_packed(source)
         else:
@@ -112,7 +113,7 @@ class _Reading:
             self._objects.values(),
             complete_scopes([file.contents for file in files], self._notes),
             sought=self._kinds,
-            files_read=read,
+            files_read=read + self._log_files,
             files_skipped=self._count - read - len(broken),
             unreadable=tuple(file.problem for file in broken),
             damaged={each for file in broken for each in file.may_hold(self._kinds)},

@@ -16,11 +16,14 @@ _TIDYING = (
     (r"^ ?(UNTIL )?((MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]* )?| $", ""),
     (r"(?<=\d)(ST|ND|RD|TH)\b| (?=[AP]M\b)", ""),
     (r"(?<=\d)T(?=\d)| AT ", " "),
+    (r"(?<= )(\d\d?)\.(\d\d)(?![\d.])", r"\1:\2"),  # or 18.30 would be 18:00:00.3
     (r"^(\w+ \d+) (\S+) UTC (\d{4})$", r"\1 \3 \2"),  # as `date -u` prints it
     (r" ?(UTC|GMT)$", ""),
     (r"(?: ?UTC| ?GMT| )([+-])(\d\d?)(?::?(\d\d))?$", lambda m: f"{m[1]}{m[2]:0>2}{m[3] or '00'}"),
 )
 _LONGEST = 60
+_WESTMOST, _EASTMOST = timedelta(hours=-12), timedelta(hours=14)
+_LAST = datetime.max.replace(microsecond=0, tzinfo=UTC)
 
 
 @functools.lru_cache(256)
@@ -35,8 +38,9 @@ def end_of(typed: str) -> datetime | None:
         with contextlib.suppress(ValueError, OverflowError):
             return _in_utc(datetime.fromisoformat(text))
     for day in _DAYS:
-        with contextlib.suppress(ValueError, OverflowError):
-            return datetime.strptime(text, day).replace(tzinfo=UTC) + timedelta(days=1)
+        with contextlib.suppress(ValueError):
+            start = datetime.strptime(text, day).replace(tzinfo=UTC)
+            return start + min(timedelta(days=1), _LAST - start)  # 9999-12-31 has no next day
     for day, clock, zone in itertools.product(_DAYS, _CLOCKS, ("", "%z")):
         with contextlib.suppress(ValueError, OverflowError):
             return _in_utc(datetime.strptime(text, f"{day} {clock}{zone}"))  # noqa: DTZ007
@@ -44,4 +48,6 @@ def end_of(typed: str) -> datetime | None:
 
 
 def _in_utc(moment: datetime) -> datetime:
+    if not _WESTMOST <= (moment.utcoffset() or timedelta()) <= _EASTMOST:
+        raise ValueError("no zone has this offset, so it is a range, as in 09:00-17:00")
     return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)

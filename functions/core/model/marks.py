@@ -4,7 +4,7 @@ import difflib
 import functools
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from functions.core.model.expiry import end_of
@@ -27,14 +27,14 @@ _HOW_TO_WRITE = (
 @dataclass(frozen=True)
 class Mark:
     reason: str
-    # False if its value cannot be read. It holds a repair, but a slip must not hide a fault.
+    # False for a slip, such as a value that cannot be read. It holds a repair, but hides no fault.
     is_clear: bool = True
 
 
 def mark_on(objects: Iterable[Object | None], key: str, now: datetime) -> Mark | None:
     """The first that is in force, and a clear one if there is one."""
     unclear = None
-    for mark in (mark for obj in objects if obj for mark in _marks(obj, key, now)):
+    for mark in (mark for obj in objects if obj for mark in _holds(obj, key, now)):
         if mark.is_clear:
             return mark
         unclear = unclear or mark
@@ -48,6 +48,13 @@ def shareable_value(key: str, value: str) -> str:
     if _word(value) in _TRUE or not any(_is_meant_as(each, key) for each in _WORDS_FOR):
         return ""
     return timestamp(end) if (end := end_of(value)) else "..."
+
+
+def _holds(obj: Object, wanted: str, now: datetime) -> Iterator[Mark]:
+    yield from _marks(obj, wanted, now)
+    if wanted == IGNORE:
+        # Whoever freezes a team's namespace or one operator expects no repair there.
+        yield from (replace(each, is_clear=False) for each in _marks(obj, FREEZE, now))
 
 
 def _marks(obj: Object, wanted: str, now: datetime) -> Iterator[Mark]:

@@ -39,6 +39,27 @@ def test_a_time_as_people_type_it(place, end, typed):
     assert shareable_value(IGNORE, typed) == end
 
 
+def test_a_freeze_on_any_object_holds_its_repair_and_hides_nothing(place):
+    found = mark(place, {"opmedic/freeze": "2027-01-05"})
+    assert (found.is_clear, "opmedic/freeze until 2027-01-06" in found.reason) == (False, True)
+    assert not mark(place, {"opmedic/freeze": "2026-01-05"})
+    assert mark(place, {"opmedic/freeze": "true", IGNORE: "true"}).is_clear
+
+
+@pytest.mark.parametrize(
+    ("typed", "end"),
+    [
+        ("2027-01-05T18.30", "2027-01-05T18:30:00Z"),  # a label cannot hold a colon
+        ("5 Jan 2027 6.30pm", "2027-01-05T18:30:00Z"),
+        ("2027.01.05", "2027-01-06T00:00:00Z"),
+        ("9999-12-31", "9999-12-31T23:59:59Z"),
+    ],
+)
+def test_a_dot_in_the_clock_and_the_last_day(place, typed, end):
+    for value in (typed, shareable_value(IGNORE, typed)):
+        assert reason(place, {IGNORE: value}).endswith(f"until {end}")
+
+
 @pytest.mark.parametrize(
     "typed",
     [
@@ -50,6 +71,7 @@ def test_a_time_as_people_type_it(place, end, typed):
             "no",
             "9999-12-31T23:00-05:00",
             "5 Jan",
+            "2026-01-05 09:00-17:00",
         ),
     ],
 )
