@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from functions.core.model.face import mapping, moment, part, text, texts
-from functions.core.model.objects import Kind, Object
+from functions.core.model.objects import Kind
+from functions.core.resources.releases import Released
 from functions.core.resources.selectors import Selector
 
 UNPACK_TIMEOUT = "operatorframework.io/bundle-unpack-timeout"
@@ -11,7 +12,7 @@ UNPACK_RETRY_INTERVAL = "operatorframework.io/bundle-unpack-min-retry-interval"
 EXCLUDES_GLOBAL_CATALOGS = "olm.operatorframework.io/exclude-global-namespace-resolution"
 
 
-class OperatorGroup(Object):
+class OperatorGroup(Released):
     provided = text("metadata.annotations", "olm.providedAPIs")
     unpack_timeout = text("metadata.annotations", UNPACK_TIMEOUT)
     unpack_retry_interval = text("metadata.annotations", UNPACK_RETRY_INTERVAL)

@@ -3,7 +3,8 @@
 from decimal import Decimal
 
 from functions.core.model.face import mapping, parts, text, texts
-from functions.core.model.objects import Kind, Listing, Object
+from functions.core.model.objects import Kind, Listing
+from functions.core.resources.releases import Released
 from functions.core.resources.selectors import SelectorTerm
 
 
@@ -23,7 +24,7 @@ class QuotaScope(SelectorTerm):
     key = text("scopeName")
 
 
-class ResourceQuota(Object):
+class ResourceQuota(Released):
     scopes = texts("spec.scopes")
     scope_terms = parts("spec.scopeSelector.matchExpressions", QuotaScope)
     limits = mapping("spec.hard")  # in force once the status has them too

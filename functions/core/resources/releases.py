@@ -2,17 +2,22 @@
 
 import re
 
-from functions.core.model.face import text
+from functions.core.model.face import Face, parts, text
 from functions.core.model.objects import Object
 
 _ANNOTATIONS = "metadata.annotations"
 _CHART = re.compile(r"(.+?)-v?(\d+\.\d+.*)")
 
 
+class _Writer(Face):
+    manager = text("manager")
+
+
 class Released(Object):
     helm_release = text(_ANNOTATIONS, "meta.helm.sh/release-name")
     helm_namespace = text(_ANNOTATIONS, "meta.helm.sh/release-namespace")
     argo_tracking_id = text(_ANNOTATIONS, "argocd.argoproj.io/tracking-id")
+    _writers = parts("metadata.managedFields", _Writer)
 
     def label(self, *keys: str) -> str:
         """The value of the first of these that it has."""
@@ -39,7 +44,11 @@ class Released(Object):
 
     @property
     def argo_application(self) -> str:
-        return self.argo_tracking_id.partition(":")[0] or self.label("argocd.argoproj.io/instance")
+        labels = ["argocd.argoproj.io/instance"]
+        # Before 3.0 it tracks by a label that many others set too.
+        if any(each.manager.startswith("argocd") for each in self._writers):
+            labels.append("app.kubernetes.io/instance")
+        return self.argo_tracking_id.partition(":")[0] or self.label(*labels)
 
     @property
     def flux_source(self) -> str:

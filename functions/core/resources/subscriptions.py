@@ -8,6 +8,7 @@ from functions.core.model.view import View
 from functions.core.resources.catalogs import CATALOG_SOURCE, OLM, CatalogSource
 from functions.core.resources.csvs import CSV, Csv
 from functions.core.resources.install_plans import INSTALL_PLAN, InstallPlan
+from functions.core.resources.releases import Released
 
 RETRY_ANNOTATION = "opmedic/unpack-retry"
 GENERATED_BY = "olm.generated-by"  # the plan that made the Subscription of a dependency
@@ -19,7 +20,7 @@ class CatalogHealth(Face):
     updated = moment("lastUpdated")
 
 
-class Subscription(Object):
+class Subscription(Released):
     unpack_retry = text("metadata.annotations", RETRY_ANNOTATION)
     generated_by = text("metadata.annotations", GENERATED_BY)
     package = text("spec.name")
