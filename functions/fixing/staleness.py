@@ -27,7 +27,18 @@ def why_not_resumed(api: Api, course: Course) -> str:
         )
         if _is_undone(api, step) and not is_touched_again:
             return f"Step {place + 1} has been undone"
+    for step in course.steps_left[:1]:
+        if _has_lost_its_object(api, step):
+            return f"{step.target} is gone, or was recreated"
     return ""
+
+
+def _has_lost_its_object(api: Api, step: FixStep) -> bool:
+    """The step's own effect can do that, as when the upgrade that it allowed has finished."""
+    lets_it_go = any(each.path == ("metadata", "finalizers") for each in step.changes)
+    if step.verb != Verb.PATCH or lets_it_go or not step.target:
+        return False
+    return not documents.read(api, step.target)
 
 
 def _is_undone(api: Api, step: FixStep) -> bool:

@@ -147,6 +147,16 @@ def test_what_was_put_back_is_planned_anew(cluster, hungry, opmedic, shell, stat
     assert limits(cluster)[0] is None
 
 
+def test_a_fix_whose_object_has_gone_meanwhile_does_not_fail(cluster, hungry, opmedic):
+    hungry()
+    run_and_die(cluster, "db", *ENOUGH)
+    cluster.kubectl("delete", "subscriptions.operators.coreos.com/db", "-n", NS)
+    result = opmedic("fix", "db", "--yes")
+    assert "is gone, or was recreated, so opmedic does not continue it" in result.words
+    assert result.exit_code == 0
+    assert not list(Folder.unfinished(connect(cluster).connection.server))
+
+
 def test_the_put_back_script_spares_what_another_wrote(cluster, hungry, opmedic, shell):
     hungry()
     printed = run_and_die(cluster, "db", *ENOUGH)
