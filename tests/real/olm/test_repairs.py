@@ -43,8 +43,9 @@ def node_lost(olm, opmedic, nodes):
 def unpack_failed(olm, opmedic, nodes):
     trial = Trial(olm, opmedic, "unpack-failed").stage(subscription_faults.unpack_failed)
     trial.check()
-    rules = {e["metadata"]["labels"]["opmedic/rule"] for e in opmedic.events("unpack-failed")}
-    assert rules == {"failed-bundle-unpack"}
+    # Those that say Ignored are from the staging, before the Subscription's release.
+    events = [event for event in opmedic.events("unpack-failed") if event["reason"] != "Ignored"]
+    assert {e["metadata"]["labels"]["opmedic/rule"] for e in events} == {"failed-bundle-unpack"}
     if not supplied.is_old():  # it retries by itself, five minutes after the failure
         trial.faults[trial.control].wait_until_repaired(trial.control)
         assert changes(opmedic, trial.control) == []
