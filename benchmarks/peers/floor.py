@@ -1,6 +1,6 @@
 """The calls of opmedic's repair, in its order, and nothing else: no rule, no thread, no parsing.
 
-As a function it makes all ten. As a program it watches the pods itself.
+As a function it makes all twelve. As a program it watches the pods itself.
 """
 
 import base64
@@ -28,7 +28,7 @@ _tls = ssl.create_default_context(
     cadata=base64.b64decode(_cluster["certificate-authority-data"]).decode()
 )
 _watch, *_connections = (
-    HTTPSConnection(_cluster["server"].removeprefix("https://"), context=_tls) for _ in range(4)
+    HTTPSConnection(_cluster["server"].removeprefix("https://"), context=_tls) for _ in range(5)
 )
 _ceiling = {"metadata": {"name": "floor-ceiling"}}
 
@@ -50,7 +50,9 @@ def repair(pod: dict[str, Any]) -> None:
     namespace, uid = f"namespaces/{metadata['namespace']}", metadata["uid"]
     path = f"/api/v1/{namespace}/pods/{metadata['name']}"
     catalog = f"{_OLM}/{namespace}/catalogsources/{metadata['ownerReferences'][0]['name']}"
-    side_by_side(("GET", path, None), ("GET", catalog, None), ("GET", f"/api/v1/{namespace}", None))
+    opt_outs = [catalog, f"/api/v1/{namespace}", "/api/v1/namespaces/opmedic"]
+    side_by_side(*(("GET", each, None) for each in [path, *opt_outs]))
+    side_by_side(("GET", f"{_OLM}/subscriptions?limit=200", None))
 
     is_new = "resourceVersion" not in _ceiling["metadata"]
     counted = _ceiling | {"spec": {"holderIdentity": uid}}
@@ -64,7 +66,7 @@ def repair(pod: dict[str, Any]) -> None:
     preconditions = {"uid": uid, "resourceVersion": metadata["resourceVersion"]}
     side_by_side(("DELETE", path, {"preconditions": preconditions}))
 
-    side_by_side(("GET", f"{_OLM}/subscriptions?limit=200", None))
+    side_by_side(("GET", f"/api/v1/{namespace}/events?limit=200", None))
     event = {
         "metadata": {"name": f"floor.{uid}"},
         "involvedObject": {"namespace": metadata["namespace"]},

@@ -22,7 +22,7 @@ rules:
     verbs: [list, create, patch]
   - apiGroups: [""]
     resources: [namespaces]
-    verbs: [get]
+    verbs: [get, list]
   - apiGroups: [""]
     resources: [nodes]
     verbs: [get, list]

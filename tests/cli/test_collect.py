@@ -67,6 +67,8 @@ def test_its_dump_explains_a_stuck_operator_as_the_cluster_does(cluster, opmedic
     opmedic("collect", file)
     live, saved = opmedic.json("diagnose"), offline.json("diagnose", "-f", file)
     assert "operator-group" in [each["rule"] for each in live["findings"]]
+    for finding in live["findings"]:  # its command also names the cluster
+        finding["fix"]["command"] = finding["fix"]["command"].partition(" --kubeconfig")[0]
     assert (saved["findings"], saved["operators"]) == (live["findings"], live["operators"])
 
 

@@ -29,7 +29,7 @@ def post(subscriber, content):
 
 def test_replays_the_recording_through_the_sandbox():
     source = objects.catalog_source()
-    dead, holder = objects.catalog_pod(source, "ignored", "Failed"), objects.pod(phase="Failed")
+    dead, holder = objects.catalog_pod(source, "ignored", "Failed"), objects.replica(phase="Failed")
     dead["metadata"]["annotations"] = {"opmedic/ignore": "true"}
     more = [object_event(objects.lock(holder)), object_event(holder, structured=True)]
     more += [object_event(source), object_event(dead), object_event(objects.namespace("a")), ping()]

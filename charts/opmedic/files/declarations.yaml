@@ -270,7 +270,7 @@ functions:
     verbs: [list, create, patch]
   - apiGroups: ['']
     resources: [namespaces]
-    verbs: [get]
+    verbs: [get, list]
   - apiGroups: ['']
     resources: [nodes]
     verbs: [get, list]

@@ -13,6 +13,7 @@ from functions.core.dumps.redaction import Redaction
 from functions.core.dumps.saved_logs import SavedLogs
 from functions.core.dumps.saved_resources import SavedResources
 from functions.core.model.evidence import ONLY_THE_FIRST, SAMPLE_SIZE, ContainerRun, Sample, Tail
+from functions.core.model.face import json_of
 from functions.core.model.gaps import Cause, Gaps
 from functions.core.model.objects import AnyKind, Kind, Object, Other, Scope
 from functions.core.model.operators import OperatorState
@@ -73,6 +74,9 @@ class Dump(MemoryView):
         if error := self.failed_lists.get(kind.resource):
             self.gaps.add(kind.resource, Cause.NOT_IN_INPUT, error)
             return Sample(error=error)
+        # OLM's kinds are custom resources too, and are held with the other objects.
+        if own := next((each for each in self.kinds if each.resource == kind.resource), None):
+            return Sample([kind.parse(json_of(each)) for each in self.list(own)], self.covers(own))
         if not (sample := self.saved_resources.sample(kind)):
             self.gaps.add(kind.resource, Cause.NOT_IN_INPUT, "not in the input")
         elif len(sample.objects) == SAMPLE_SIZE:

@@ -11,7 +11,7 @@ from functions.core.model.view import TolerantView, View
 from functions.core.operators import affected
 from functions.core.operators.namespaces import is_in_a_deleted_namespace
 from functions.core.operators.pods.ends import with_told_end
-from functions.core.resources.cluster import NODE
+from functions.core.resources.cluster import NAMESPACE, NODE
 from functions.core.resources.config_maps import CONFIG_MAP, ConfigMap
 from functions.core.resources.pods import POD, Pod
 from functions.core.resources.records import EVENT
@@ -33,11 +33,8 @@ def _completed(finding: Finding, view: TolerantView) -> Finding:
     CONFIG_MAP,
     stage=Stage.LEADERSHIP,
     default=Mode.REPAIR,
-    gets=(
-        *affected.WORKLOAD_GETS,
-        POD,
-    ),
-    lists=(POD, NODE, EVENT, *affected.WORKLOAD_LISTS),
+    gets=(*affected.WORKLOAD_GETS, POD),
+    lists=(POD, NODE, NAMESPACE, EVENT, *affected.WORKLOAD_LISTS),
     writes=(Right("delete", CONFIG_MAP), Right("delete", POD)),
     recovery=ANOTHER_POD_LEADS,
     explains=("failing-operator-pod",),

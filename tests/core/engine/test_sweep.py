@@ -75,12 +75,12 @@ def test_a_forbidden_namespace_does_not_stop_the_rest(cluster, function, control
 
 
 def test_a_bug_outside_a_rule_costs_only_its_object(cluster, monkeypatch):
-    def crash_on_one(finding, settings, view):
+    def crash_on_one(finding, settings):
         return {}["bug"] if finding.subject.namespace == "a" else ""
 
     for namespace in "abcdef":
         faults.dead_catalog_pod(cluster, namespace=namespace)
-    monkeypatch.setattr(gates, "opt_out", crash_on_one)
+    monkeypatch.setattr(gates, "exclusion", crash_on_one)
     settings = registry.load_settings({"OPMEDIC_NAMESPACE": "opmedic"})
     rules = registry.load_rules(settings).of(REPLACE_CATALOG_POD)
     service = FunctionService(

@@ -133,7 +133,7 @@ def test_forbidden_names_the_verb_and_the_resource(cluster, function, control_pl
     process = function("replace_catalog_pod", control_plane.kubeconfig_for("opmedic", "nobody"))
     answer = process.post(object_event(faults.dead_catalog_pod(cluster)))
     assert answer.status == 403
-    assert b"cannot get pods in namespace operators" in answer.data
+    assert b"cannot get namespaces" in answer.data
     assert len(answer.data) < 500
 
 
