@@ -10,6 +10,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+import zlib
 from pathlib import Path
 
 import platformdirs
@@ -34,7 +35,7 @@ PACKAGES = (
 @functools.cache
 def debian():
     """A folder laid out like /, with the packages and the libraries that this machine lacks."""
-    folder = CACHE / "node-packages"
+    folder = CACHE / f"node-packages-{zlib.crc32(' '.join(PACKAGES).encode()):08x}"
     CACHE.mkdir(parents=True, exist_ok=True)
     with folder.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
