@@ -1,5 +1,5 @@
 # Where catalog pods run; docs/placement.md describes each key. With every key commented out,
-# opmedic removes what it set, and follows only a CatalogSource's opmedic/architectures annotation.
+# opmedic withdraws what it placed, and heeds only a CatalogSource's opmedic/architectures annotation.
 
 # inheritFrom: olm/catalog-operator
 # nodeSelector:
