@@ -142,7 +142,7 @@ def test_it_saves_every_message_that_a_rule_quotes():
         ]
         before, after = (
             sorted(str(each.quoted().summary()) for each in walked(dump, ALL_RULES, now))
-            for dump in (whole, Dump(kept, whole.complete))
+            for dump in (whole, Dump(kept, whole.complete, saved_resources=whole.saved_resources))
         )
         assert after == before, name
 
