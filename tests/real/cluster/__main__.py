@@ -19,6 +19,7 @@ from tests.real.cluster import Cluster, machine, programs
 def main(nodes, check):
     if check:
         sys.exit(machine.obstacle())
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
     try:
         with (
             exit_on_termination(),
