@@ -29,6 +29,10 @@ class _Moved(Outdated):
     """A field has neither its old value nor its new one, or a precondition has ended."""
 
 
+class _Gone(Outdated):
+    pass
+
+
 class StillWaiting(OpmedicError):
     pass
 
@@ -57,6 +61,11 @@ def take(
             if was_tried and step.verb == Verb.PATCH_STATUS:
                 return False
             raise
+        except _Gone:
+            # The earlier try's own effect can remove it. It was there when this run began.
+            if was_tried and step.verb == Verb.PATCH:
+                return False
+            raise
     raise lost
 
 
@@ -71,7 +80,7 @@ def _write(
     if not obj:
         if all(each.path == ("metadata", "finalizers") for each in step.changes) and step.changes:
             return False
-        raise Outdated(f"{target} is gone, or was recreated")
+        raise _Gone(f"{target} is gone, or was recreated")
     changes = _restart(obj, begun) if step.verb == Verb.RESTART else step.changes
     due = [each for each in changes if not documents.has(obj, each.path, each.new)]
     if not due and step.verb != Verb.DELETE:
