@@ -46,8 +46,8 @@ def reinstall_the_csv(case: Case) -> Iterator[FixStep]:
     yield from _planning_once_it_is_missed(sub)
 
 
-@cure(
-    "failed-install-plan",
+# Why a plan can fail, where the same version may install once the cause is removed.
+REMOVABLE_CAUSES = (
     "no-operator-group",
     "several-operator-groups",
     "no-service-account",
@@ -58,8 +58,10 @@ def reinstall_the_csv(case: Case) -> Iterator[FixStep]:
     "forbidden",
     "refused",
     "plan-failed",
-    proved=True,
 )
+
+
+@cure("failed-install-plan", *REMOVABLE_CAUSES, proved=True)
 def run_the_install_again(case: Case) -> Iterator[FixStep]:
     """For a first install. upgrades.py has the plan that was to replace a version."""
     sub, view = case.finding.subject, case.view

@@ -9,26 +9,13 @@ from functions.core.model.view import View
 from functions.core.operators.olm_v0 import OlmV0
 from functions.core.resources.csvs import OPERATOR_CONDITION, Csv
 from functions.core.resources.subscriptions import Subscription
+from functions.operator_stuck.fixes.reinstall import REMOVABLE_CAUSES
 from functions.operator_stuck.install_steps import adopting, dropping, removing, waking
 
 _BACK, _RETRY = "back", "retry"
 
 
-@cure(
-    "failed-install-plan",
-    "no-operator-group",
-    "several-operator-groups",
-    "no-service-account",
-    "conversion-webhook",
-    "invalid-object",
-    "stored-version",
-    "missing-api",
-    "unsupported-kind",
-    "forbidden",
-    "refused",
-    "plan-failed",
-    proved=True,
-)
+@cure("failed-install-plan", *REMOVABLE_CAUSES, "unsupported-kind", proved=True)
 def undo_the_failed_upgrade(case: Case) -> Iterator[FixStep]:
     sub = case.finding.subject
     if not isinstance(sub, Subscription) or not (versions := _old_and_new(sub, case.view)):
