@@ -14,7 +14,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import dump, events, large_objects, reboot, scale, watchers
+from benchmarks import dump, events, far_diagnose, large_objects, reboot, scale, watchers
 from benchmarks.figures import NotDone, Row, markdown
 from benchmarks.lab import Lab, installed
 from functions.sandbox.binaries import binaries_folder
@@ -29,6 +29,7 @@ SELF_CONTAINED: dict[str, Callable[[bool], Iterator[Row]]] = {
     "failed-to-gone": watchers.failed_to_gone,
     "large-objects": large_objects.large_objects,
     "reboot": reboot.reboot,
+    "far-diagnose": far_diagnose.far_diagnose,
     "must-gather": dump.diagnose_dump,
 }
 NAMES = [*BESIDE_THE_BARE_FUNCTION, *SELF_CONTAINED, *scale.NAMES]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import urllib3
 
+from benchmarks.kubelet import Kubelet, serving_logs
 from benchmarks.workload import add_node
 from functions.registry import FUNCTIONS
 from functions.sandbox import objects
@@ -29,6 +30,7 @@ class Lab:
     routing: Routing
     env: dict[str, str]
     peer_kubeconfig: Path
+    kubelet: Kubelet
 
     def function(self, target: str) -> FunctionProcess:
         """Not yet started. It runs under its own account, as installed."""
@@ -78,11 +80,11 @@ class Lab:
 def installed(audit: bool) -> Iterator[Lab]:
     routing = Routing.read()
     settings = (MANIFESTS / "config" / "settings.env").read_text()
-    with ControlPlane(audit=audit) as plane:
+    with ControlPlane(audit=audit) as plane, serving_logs(plane) as kubelet:
         apply_served(plane.client, routing.manifests)
         add_node(plane.client)
         env = dict(re.findall(r"^(\w+)=(.*)$", settings, re.M)) | write_policy(plane)
-        yield Lab(plane, routing, env, _peer_account(plane))
+        yield Lab(plane, routing, env, _peer_account(plane), kubelet)
 
 
 def _peer_account(plane: ControlPlane) -> Path:

@@ -1,13 +1,17 @@
 """A healthy operator whose objects are as large as real ones."""
 
+import functools
 import json
+import random
+import string
 from dataclasses import dataclass
 
 from functions.sandbox.client import AdminClient, Object
 from functions.sandbox.loader import load
 from functions.sandbox.operator import installed_operator, operator_group
 
-_LINE = "A line of a description, or of an application's settings.\n"
+_RANDOM = random.Random(0)
+_PROSE_BYTES = 10**6
 
 
 @dataclass(frozen=True)
@@ -19,7 +23,15 @@ class Operator:
 
 
 def text(kilobytes: int) -> str:
-    return _LINE * (kilobytes * 1000 // (len(_LINE) + 1))
+    """Made-up words, which gzip shrinks about as much as it does real objects."""
+    start = _RANDOM.randrange(_PROSE_BYTES - kilobytes * 1000)
+    return _prose()[start : start + kilobytes * 1000]
+
+
+@functools.cache
+def _prose() -> str:
+    words = ["".join(_RANDOM.choices(string.ascii_lowercase, k=7)) for _ in range(200)]
+    return " ".join(_RANDOM.choices(words, k=_PROSE_BYTES // 8))
 
 
 def add_operator_group(client: AdminClient, namespace: str) -> None:
@@ -29,33 +41,33 @@ def add_operator_group(client: AdminClient, namespace: str) -> None:
 def add_operator(
     client: AdminClient, name: str, namespace: str, csv_kilobytes: int, plan_kilobytes: int
 ) -> Operator:
-    plan = {"status": {"plan": _steps(f"{name}.v1.0.0", plan_kilobytes)}}
-    built = installed_operator(name, namespace, plan=plan, csv=_bulk(name, csv_kilobytes))
-    return Operator(*load(client, built[:4]))
+    api = {"name": f"things.{name}.example.invalid", "kind": "Thing", "version": "v1"}
+    plan, csv = large_plan(name, plan_kilobytes), large_csv([api], csv_kilobytes)
+    return Operator(*load(client, installed_operator(name, namespace, plan=plan, csv=csv)[:4]))
 
 
-def _bulk(name: str, kilobytes: int) -> Object:
+def large_csv(apis: list[Object], kilobytes: int) -> Object:
     """A tenth is examples in an annotation, half is text, and the rest is many small objects."""
     descriptors = [
         {
             "path": f"settings.field{n}",
             "displayName": f"Field {n}",
-            "description": _LINE,
+            "description": text(1)[:60],
             "x-descriptors": ["urn:alm:descriptor:com.tectonic.ui:text"],
         }
         for n in range(kilobytes * 2)
     ]
-    api = {"name": f"things.{name}.example.invalid", "kind": "Thing", "version": "v1"}
+    owned = [apis[0] | {"specDescriptors": descriptors}, *apis[1:]]
     return {
         "metadata": {"annotations": {"alm-examples": json.dumps([text(kilobytes // 10)])}},
         "spec": {
             "description": text(kilobytes // 2),
-            "customresourcedefinitions": {"owned": [{**api, "specDescriptors": descriptors}]},
+            "customresourcedefinitions": {"owned": owned},
         },
     }
 
 
-def _steps(csv_name: str, kilobytes: int) -> list[Object]:
+def large_plan(package: str, kilobytes: int) -> Object:
     resource = {
         "group": "",
         "version": "v1",
@@ -64,7 +76,6 @@ def _steps(csv_name: str, kilobytes: int) -> list[Object]:
         "sourceName": "catalog",
         "sourceNamespace": "catalogs",
     }
-    return [
-        {"resolving": csv_name, "status": "Created", "resource": {**resource, "name": f"part-{n}"}}
-        for n in range(10)
-    ]
+    step = {"resolving": f"{package}.v1.0.0", "status": "Created"}
+    steps = [step | {"resource": resource | {"name": f"part-{n}"}} for n in range(10)]
+    return {"status": {"plan": steps}}

@@ -26,7 +26,7 @@ def reboot(quick: bool) -> Iterator[Row]:
     size = 4 if quick else 200
     with installed(audit=True) as lab, lab.all_functions() as functions:
         client = lab.plane.client
-        spared, *struck = tenants.add_tenants(client, range(size + 1))
+        spared, *struck = tenants.add_tenants(lab, range(size + 1))
         faults = [tenants.kill_catalog_pod(client, each) for each in struck]
         faults += [tenants.kill_leader(client, each) for each in struck]
         faults += [tenants.wedge_subscription(client, each) for each in struck[::2]]

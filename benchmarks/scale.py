@@ -1,5 +1,6 @@
 """One cluster that grows and one that stays small, for all that is measured against size."""
 
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,12 +15,12 @@ SIZES, QUICK_SIZES = (2000, 10000, 20000), (20, 200)  # in pods
 def measure(names: list[str], quick: bool, plot_file: Path | None) -> Iterator[Row]:
     small_size, *sizes = QUICK_SIZES if quick else SIZES
     with installed(audit=True) as small, installed(audit=True) as large:
-        tenants.add_tenants(small.plane.client, range(small_size // tenants.PODS))
+        tenants.add_tenants(small, range(small_size // tenants.PODS), half_from_helm=True)
         pairs: list[sweep.Pair] = []
         grown: list[tenants.Tenant] = []
-        for size in sizes:
-            numbers = range(len(grown), size // tenants.PODS)
-            grown += tenants.add_tenants(large.plane.client, numbers)
+        for before, size in itertools.pairwise([0, *sizes]):
+            numbers = range(before // tenants.PODS, size // tenants.PODS)
+            grown += tenants.add_tenants(large, numbers, half_from_helm=True)
             if plot_file and size != sizes[-1]:
                 pairs.append(sweep.measure(large, size, small, small_size, rounds=1))
         if "live-diagnose" in names:

@@ -2,19 +2,21 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 
-from benchmarks.operators import add_operator, add_operator_group, text
+from benchmarks import products
+from benchmarks.lab import Lab
+from benchmarks.operators import add_operator_group, large_csv, large_plan, text
 from benchmarks.workload import PLACED, SHUT_DOWN, add_catalog, add_node, fleshed_out
 from functions.sandbox import objects
 from functions.sandbox.client import AdminClient, Object, address
+from functions.sandbox.loader import load
+from functions.sandbox.operator import installed_operator
 
 PODS = 20
 _TENANTS_ON_A_NODE = 5
 _CONFIG_MAPS = 4
 _COPIED_CSVS = 2
-_TEXT = text(2)
-_CSV_KILOBYTES = (500, *[60] * 9)  # in turn
+_CSV_KILOBYTES = (500, *[60] * 10)  # in turn
 _PLAN_KILOBYTES = 10
 
 
@@ -26,7 +28,10 @@ class Tenant:
     leader: Object
     lock: Object
     subscription: Object
-    installation: list[Object]
+    plan: Object
+    csv: Object
+    deployment: Object
+    pod: Object
 
 
 @dataclass(frozen=True)
@@ -40,9 +45,25 @@ class Fault:
         return now is not None and not now["status"].keys() & {"state", "currentCSV"}
 
 
-def add_tenants(client: AdminClient, numbers: range) -> list[Tenant]:
+def add_tenants(lab: Lab, numbers: range, half_from_helm: bool = False) -> list[Tenant]:
+    """Those of OLM."""
+    client = lab.plane.client
+    for number in numbers:
+        if number < products.PRODUCTS:
+            products.add_product(client, products.product_of(number))
+        if number % _TENANTS_ON_A_NODE == 0:
+            node = add_node(client, _node_of(number))
+            client.patch_status(node, lab.kubelet.node_status)
+
+    def add(number: int) -> Tenant | None:
+        namespace = f"tenant-{number:04}"
+        client.create(objects.namespace(namespace))
+        if half_from_helm and number % 2 == 0:
+            return _add_from_helm(client, number, namespace)
+        return _add_from_olm(client, number, namespace)
+
     with ThreadPoolExecutor(4) as threads:
-        return list(threads.map(partial(_add_tenant, client), numbers))
+        return list(filter(None, threads.map(add, numbers)))
 
 
 def kill_catalog_pod(client: AdminClient, tenant: Tenant) -> Fault:
@@ -55,33 +76,84 @@ def kill_leader(client: AdminClient, tenant: Tenant) -> Fault:
 
 
 def wedge_subscription(client: AdminClient, tenant: Tenant) -> Fault:
-    for obj in tenant.installation:
+    for obj in (tenant.plan, tenant.csv, tenant.deployment):
         client.delete(obj)
     return Fault(tenant.subscription)
 
 
-def _add_tenant(client: AdminClient, number: int) -> Tenant:
-    namespace, node = f"tenant-{number:04}", f"node-{number // _TENANTS_ON_A_NODE}"
-    if number % _TENANTS_ON_A_NODE == 0:
-        add_node(client, node)
-    client.create(objects.namespace(namespace))
+def unresolved(subscription: Object) -> Object:
+    """A status in which OLM blames that Subscription's channel."""
+    name = subscription["metadata"]["name"]
+    message = (
+        f"constraints not satisfiable: no operators found in channel stable of package {name} in "
+        f"the catalog referenced by subscription {name}, subscription {name} exists"
+    )
+    cause = {"reason": "ConstraintsNotSatisfiable", "message": message}
+    return {"conditions": [objects.condition("ResolutionFailed", **cause)]}
 
+
+def _add_from_olm(client: AdminClient, number: int, namespace: str) -> Tenant:
     source = add_catalog(client, "catalog", namespace)
-    pods = [objects.catalog_pod(source, spec=PLACED)]
-    pods += [objects.replica(f"app-5d8f7c9b64-{n:05}", namespace) for n in range(PODS - 1)]
-    catalog_pod, leader, *_ = [
-        client.create(objects.merge(fleshed_out(pod), {"spec": {"nodeName": node}})) for pod in pods
-    ]
-    for n in range(_CONFIG_MAPS):
-        client.create(objects.build("v1", "ConfigMap", f"app-{n}", namespace, data={"a": _TEXT}))
-    lock = client.create(objects.lock(leader))
-
+    catalog_pod = client.create(_scheduled(objects.catalog_pod(source, spec=PLACED), number))
+    leader, lock = _add_application(client, number, namespace, PODS - 2)
     add_operator_group(client, namespace)
-    csv_kilobytes = _CSV_KILOBYTES[number % len(_CSV_KILOBYTES)]
-    operator = add_operator(client, "db", namespace, csv_kilobytes, _PLAN_KILOBYTES)
+    built = _operator(number, namespace)
+    subscription, plan, csv, deployment, _, pod, *_ = _add_at_work(client, number, built)
     copied = {"labels": {"olm.copiedFrom": "global-operators"}}
     for n in range(_COPIED_CSVS):
         copy = objects.csv(f"global-{n}.v1.0.0", namespace, metadata=copied, status=None)
-        client.create(objects.merge(copy, {"spec": {"description": _TEXT}}))
-    installation = [operator.plan, operator.csv, operator.deployment]
-    return Tenant(catalog_pod, leader, lock, operator.subscription, installation)
+        client.create(objects.merge(copy, {"spec": {"description": text(2)}}))
+    return Tenant(catalog_pod, leader, lock, subscription, plan, csv, deployment, pod)
+
+
+def _add_from_helm(client: AdminClient, number: int, namespace: str) -> None:
+    _add_application(client, number, namespace, PODS - 1)
+    *_, deployment, replica_set, pod = _operator(number, namespace)
+    product = products.product_of(number)
+    deployment["metadata"] |= {
+        "ownerReferences": [],
+        "labels": {"app.kubernetes.io/managed-by": "Helm", "helm.sh/chart": f"{product}-1.0.0"},
+        "annotations": {
+            "meta.helm.sh/release-name": product,
+            "meta.helm.sh/release-namespace": namespace,
+        },
+    }
+    _add_at_work(client, number, [deployment, replica_set, pod])
+
+
+def _operator(number: int, namespace: str) -> list[Object]:
+    """Its pod comes last."""
+    product = products.product_of(number)
+    name, kilobytes = f"{product}-operator", _CSV_KILOBYTES[number % len(_CSV_KILOBYTES)]
+    *rest, pod = installed_operator(
+        product,
+        namespace,
+        workload=name,
+        plan=large_plan(product, _PLAN_KILOBYTES),
+        csv=large_csv(products.apis_of(product), kilobytes),
+        deployment={"spec": {"template": {"spec": {"serviceAccountName": name}}}},
+    )
+    return [*rest, _scheduled(pod, number)]
+
+
+def _add_at_work(client: AdminClient, number: int, operator: list[Object]) -> list[Object]:
+    return load(client, [*operator, *products.at_work(products.product_of(number), operator[-1])])
+
+
+def _add_application(
+    client: AdminClient, number: int, namespace: str, pods: int
+) -> tuple[Object, Object]:
+    """Returns its leader, and that one's lock."""
+    replicas = (objects.replica(f"app-5d8f7c9b64-{n:05}", namespace) for n in range(pods))
+    leader, *_ = [client.create(_scheduled(pod, number)) for pod in replicas]
+    for n in range(_CONFIG_MAPS):
+        client.create(objects.build("v1", "ConfigMap", f"app-{n}", namespace, data={"a": text(2)}))
+    return leader, client.create(objects.lock(leader))
+
+
+def _scheduled(pod: Object, number: int) -> Object:
+    return objects.merge(fleshed_out(pod), {"spec": {"nodeName": _node_of(number)}})
+
+
+def _node_of(number: int) -> str:
+    return f"node-{number // _TENANTS_ON_A_NODE}"

@@ -22,13 +22,13 @@ def fleshed_out(pod: Object) -> Object:
         "volumeMounts": [{"name": name, "mountPath": f"/etc/{name}"} for name in ("tls", "keys")],
     }
     volumes = [{"name": name, "secret": {"secretName": name}} for name in ("tls", "keys")]
-    metadata = {"labels": {"app": "app", "pod-template-hash": "5d8f7c9b64"}}
+    metadata = {"labels": {"pod-template-hash": "5d8f7c9b64"}}
     spec = {"containers": [container], "volumes": volumes}
     return objects.merge(pod, {"metadata": metadata, "spec": spec})
 
 
-def add_node(client: AdminClient, name: str = objects.NODE) -> None:
-    client.create(objects.node(name, metadata={"labels": INFRA}))
+def add_node(client: AdminClient, name: str = objects.NODE) -> Object:
+    return client.create(objects.node(name, metadata={"labels": INFRA}))
 
 
 def add_catalog(client: AdminClient, name: str, namespace: str) -> Object:

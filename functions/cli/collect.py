@@ -15,13 +15,13 @@ from functions.core.dumps.notes import Omission, manifest
 from functions.core.dumps.quotable import in_order
 from functions.core.dumps.writer import Writer, writing
 from functions.core.kube import evidence
-from functions.core.kube.api import Api, Query
+from functions.core.kube.api import Api
 from functions.core.kube.cluster import Cluster
 from functions.core.kube.live import LiveView, objects
 from functions.core.model.errors import ApiError, Forbidden, NotInstalled, OpmedicError
 from functions.core.model.evidence import Reach
 from functions.core.model.gaps import Gaps
-from functions.core.model.objects import NAMESPACE_NAME, AnyKind, Object
+from functions.core.model.objects import NAMESPACE_NAME, AnyKind, Object, Query
 from functions.core.model.settings import Settings
 from functions.core.operators.logs.reading import ended_logs, running_logs
 from functions.core.operators.products import products_in, workloads_in

@@ -127,7 +127,7 @@ def diagnose(
             def show_here(text: str) -> None:
                 show(f"{context}: {text}" if context else text)
 
-            here = replace(where, context=context)
+            here = replace(where, context=context, share=len(chosen) or 1)
             return inspect_cluster(here, names, settings, use_installed, show_here)
 
         result: Report | Fleet

@@ -63,6 +63,7 @@ class WithItsCatalogs:
 
     def __init__(self, source: ViewSource, namespace: str) -> None:
         self.overview, self.gaps = source.overview, source.gaps
+        self.fresh, self.map = source.fresh, source.map
         self._source = source
         self._namespace = namespace
 
@@ -73,9 +74,6 @@ class WithItsCatalogs:
             homes = {each.catalog.namespace for each in view.list(SUBSCRIPTION, self._namespace)}
             for home in sorted(filter(NAMESPACE_NAME.fullmatch, homes - {self._namespace})):
                 yield from (("", obj) for obj in view.list(scan.kind, home, scan.label))
-
-    def fresh(self) -> View:
-        return self._source.fresh()
 
 
 def _named(kind: AnyKind, name: str, namespace: str, view: View, source: str) -> list[AnyRef]:

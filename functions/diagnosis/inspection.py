@@ -1,6 +1,6 @@
 """One read-only walk through a cluster or a dump, which gives its findings and its operators."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -8,26 +8,26 @@ from functions.core.dumps.doubts import Doubts
 from functions.core.dumps.reader import read_dump
 from functions.core.engine.gates import Gates
 from functions.core.engine.rule_set import RuleSet
-from functions.core.engine.walk import ViewSource, walk
+from functions.core.engine.survey import survey
+from functions.core.engine.walk import ViewSource
 from functions.core.kube.api import Api
-from functions.core.kube.cluster import Cluster
-from functions.core.kube.live import CachedView
-from functions.core.model.errors import ApiError, Bug, OpmedicError, Unavailable
+from functions.core.kube.cluster import FarCluster
+from functions.core.model.errors import ApiError, Bug, OpmedicError
 from functions.core.model.findings import Finding
 from functions.core.model.gaps import Cause, Gaps
 from functions.core.model.objects import AnyRef, Object
 from functions.core.model.operators import OperatorState, State
 from functions.core.model.rule import Scan
 from functions.core.model.settings import Settings
+from functions.core.model.view import View
 from functions.core.operators.finders import OPERATOR_KINDS
-from functions.core.records.home import Home
-from functions.core.records.ledger import Ledger
 from functions.core.resources.subscriptions import Subscription
 from functions.diagnosis import assessment
 from functions.diagnosis.assessment import Assessment
+from functions.diagnosis.assessor import Assessor
 from functions.diagnosis.coverage import Coverage, ShowProgress
 from functions.diagnosis.focus import Focus, WithItsCatalogs
-from functions.diagnosis.installed import Installation, installed_settings
+from functions.diagnosis.installed import installed_settings
 from functions.diagnosis.names import resolve
 from functions.diagnosis.provenance import Provenance
 from functions.diagnosis.report import Report
@@ -41,7 +41,8 @@ _LONGEST_QUOTE = 400
 def inspect_cluster(
     where: Where, named: Sequence[str], settings: Settings, use_installed: bool, show: ShowProgress
 ) -> Report:
-    return inspect_live(where.connect(), where, named, settings, use_installed, show)
+    api = where.connect() if use_installed else where.open()
+    return inspect_live(api, where, named, settings, use_installed, show, is_probed=use_installed)
 
 
 def inspect_live(
@@ -52,16 +53,19 @@ def inspect_live(
     use_installed: bool,
     show: ShowProgress,
     is_restrained: bool = False,
+    is_probed: bool = True,
 ) -> Report:
     """An earlier report's Focus may name what is gone since. Settings that are `is_restrained`
     hold the installed brakes already, or override them."""
     installed, note = installed_settings(api, settings) if use_installed else (None, "")
     settings = replace(installed, reach=settings.reach) if installed else settings
     provenance = Provenance.of_cluster(api.connection, settings)
-    gates, home = Gates(load_rules(settings), settings, preview=True), Home(settings)
-    cluster = Cluster(
-        api.noting_in(Gaps()), {*gates.rules.listed_kinds, *OPERATOR_KINDS}, where.namespace
-    )
+    gates = Gates(load_rules(settings), settings, preview=True)
+    kinds = {*gates.rules.listed_kinds, *OPERATOR_KINDS}
+    cluster = FarCluster(api.noting_in(Gaps()), kinds, where.namespace, scans=gates.rules.scans)
+    cluster.start_reading()
+    if not is_probed:
+        where.probe(api)
     if isinstance(named, Focus):
         names, focus = tuple(named.objects), named
     else:
@@ -69,25 +73,12 @@ def inspect_live(
         focus = Focus.find(where.namespace, names, cluster.overview, "the cluster")
     coverage = Coverage(settings, cluster.gaps)
     inspection = _Inspection(cluster, gates, focus, provenance.time, coverage)
-    view, assessments = CachedView(api), []
-    for finding in inspection.findings(show):
-        ledger = Ledger(api, home, gates.rules.rules[finding.rule].function.target)
-        each = assessment.of_live(finding, replace(gates, ledger=ledger), view, where.cluster_flags)
-        assessments.append(each.heeding_silences(gates, view, provenance.time))
-    if not (installed or is_restrained) and any(each.is_repairable for each in assessments):
-        installation = _installation(api, settings)
-        assessments = [each.under(installation, settings) for each in assessments]
+    assessor = Assessor(api, gates, where, provenance.time, not (installed or is_restrained))
+    assessments = list(cluster.map(assessor.assess, inspection.findings(show, assessor.prepare)))
     operators = inspection.operators(assessments)
     cluster.gaps.require_login()
     report = Report(provenance, where, names, operators, assessments, coverage, focus=focus)
     return replace(report, notes=[note] if note else [], uses_installed=bool(installed))
-
-
-def _installation(api: Api, own: Settings) -> Installation:
-    try:
-        return Installation.find(api, own)
-    except Unavailable as error:  # the findings still stand
-        return Installation(failure=error)
 
 
 def inspect_files(
@@ -140,15 +131,21 @@ class _Inspection:
         self._repairing: RuleSet = load_rules(gates.settings, REPAIRING_FUNCTIONS)
         self._focus = focus
         self._now = now
+        self._states: dict[AnyRef, OperatorState] = {}
 
-    def findings(self, show: ShowProgress) -> list[Finding]:
+    def findings(
+        self, show: ShowProgress, on_sighting: Callable[[Finding, View], None] = lambda *_: None
+    ) -> list[Finding]:
         count = self._coverage.counter(self._repairing, show)
 
         def on_object(obj: Object) -> None:
             if self._focus.namespace in ("", obj.namespace):
                 count(obj)
 
-        found = walk(self._source, self._rules, self._now, on_object).findings
+        def on_state(state: OperatorState) -> None:
+            self._states[state.ref] = state
+
+        found, _ = survey(self._source, self._rules, self._now, on_object, on_state, on_sighting)
         return sorted(filter(self._focus.wants, found), key=order)
 
     def operators(
@@ -180,6 +177,8 @@ class _Inspection:
                 self._source.gaps.note_failure(Scan(kind, is_optional=True), error)
 
     def _operator(self, obj: Object) -> OperatorState | None:
+        if obj.ref in self._states:
+            return self._states[obj.ref]
         try:
             return self._rules.state_of(obj, self._source.overview, self._now)
         except OpmedicError as error:

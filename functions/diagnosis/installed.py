@@ -19,7 +19,7 @@ from pathlib import Path, PurePosixPath
 
 from functions.core.engine.gates import Gates
 from functions.core.engine.opt_outs import exclusion, freeze
-from functions.core.kube.api import Api, Query
+from functions.core.kube.api import Api
 from functions.core.kube.live import CachedView, objects
 from functions.core.model.errors import (
     LoginFailed,
@@ -30,7 +30,7 @@ from functions.core.model.errors import (
 )
 from functions.core.model.face import Face, mapping, part, parts, text
 from functions.core.model.findings import Finding
-from functions.core.model.objects import Kind, Object
+from functions.core.model.objects import Kind, Object, Query
 from functions.core.model.settings import Mode, Settings
 from functions.core.records.home import Home
 from functions.core.resources.cluster import NAMESPACE

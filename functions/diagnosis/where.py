@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from functions.core.engine.sweep import REQUESTS_PER_SECOND
 from functions.core.kube.api import Api, Pacer
+from functions.core.kube.background import CREW, Crew
 from functions.core.kube.connection import Connection
 from functions.core.kube.identity import LendTerminal
 from functions.core.model.errors import Forbidden, OpmedicError
@@ -22,6 +23,7 @@ class Where:
     as_user: str = ""
     as_groups: tuple[str, ...] = ()
     lend_terminal: LendTerminal = contextlib.nullcontext  # to a login that asks something
+    share: int = 1  # how many clusters are read at once
 
     @property
     def cluster_flags(self) -> list[str]:
@@ -31,13 +33,21 @@ class Where:
         return [f"{flag}={value}" for flag, value in flags if value]
 
     def connect(self) -> Api:
+        api = self.open()
+        self.probe(api)
+        return api
+
+    def open(self) -> Api:
+        """It sends nothing yet."""
         connection = Connection(
             self.kubeconfig, self.context, self.as_user, self.as_groups, self.lend_terminal
         )
-        api = Api(connection, pacer=Pacer(REQUESTS_PER_SECOND))
-        # A server that is down fails here, once. A misspelt namespace would look healthy.
+        pacer = Pacer(REQUESTS_PER_SECOND, burst=REQUESTS_PER_SECOND)
+        return Api(connection, pacer=pacer, crew=Crew(self.share) if self.share > 1 else CREW)
+
+    def probe(self, api: Api) -> None:
+        """A server that is down fails here, once. A misspelt namespace would look healthy."""
         with contextlib.suppress(Forbidden):
             probe = api.within(_FIRST_ANSWER_SECONDS)
             if not probe.get(Ref(NAMESPACE, "", self.namespace or "default")) and self.namespace:
                 raise OpmedicError(f"the cluster has no namespace {self.namespace}")
-        return api

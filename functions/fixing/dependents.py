@@ -5,10 +5,10 @@ An operator may make itself the owner of a custom resource or a claim, and a bun
 
 from collections.abc import Iterator
 
-from functions.core.kube.api import Api, Query
+from functions.core.kube.api import Api
 from functions.core.kube.live import objects
 from functions.core.model.fixes import FixStep, Verb
-from functions.core.model.objects import AnyKind, Kind, Object
+from functions.core.model.objects import AnyKind, Kind, Object, Query
 from functions.core.resources.cluster import CRD
 from functions.core.resources.csvs import CSV, Csv
 from functions.core.resources.workloads import DEPLOYMENT

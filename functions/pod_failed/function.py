@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from functions.core.model.function import Change, Function, Lookup, Trigger, check_if_suspect
-from functions.core.model.objects import AnyRef
+from functions.core.model.objects import AnyRef, Query
 from functions.core.operators.affected import WORKLOAD_LISTS
 from functions.core.resources.catalogs import CATALOG_LABEL, catalog_of
 from functions.core.resources.cluster import NAMESPACE
@@ -19,7 +19,7 @@ def _suspect_catalog_pod(change: Change[Pod], lookup: Lookup) -> list[AnyRef]:
     if suspects and change.object and (catalog := catalog_of(change.object)):
         # The check needs the pod, and the others for their opt-outs.
         namespace = NAMESPACE.ref("", change.ref.namespace)
-        lookup.read_ahead(change.ref, catalog, namespace, SUBSCRIPTION.ref("", ""))
+        lookup.read_ahead(change.ref, catalog, namespace, Query(SUBSCRIPTION))
     return suspects
 
 
@@ -33,7 +33,7 @@ def _locks_of_pod(change: Change[Pod], lookup: Lookup) -> list[AnyRef]:
     locks = [each.ref for each in _may_be_locks(namespace, lookup) if each.holder == change.ref]
     if locks:
         # The check needs the holder, and the others for their opt-outs.
-        operators = (kind.ref(namespace, "") for kind in WORKLOAD_LISTS)
+        operators = (Query(kind, namespace) for kind in WORKLOAD_LISTS)
         lookup.read_ahead(*locks, change.ref, NAMESPACE.ref("", namespace), *operators)
     return [*locks]
 

@@ -7,7 +7,6 @@ import pytest
 from functions.core.dumps.reader import read_dump
 from functions.core.operators.custom_resources import resources_of
 from functions.core.operators.logs.errors import Why
-from functions.core.resources.cluster import CRD
 from functions.sandbox import objects
 from functions.sandbox.crds import install_crds
 from functions.sandbox.waiting import wait_until
@@ -37,7 +36,7 @@ def widgets(cluster):
 def collected(opmedic, file):
     assert opmedic("collect", file).exit_code == 0
     dump = read_dump([str(file)], ALL_RULES.kinds)
-    (found,) = resources_of([dump.get(CRD.ref("", "widgets.example.com"))], dump)
+    (found,) = resources_of(["widgets.example.com"], dump)
     return found
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from functions.core.engine.walk import walk
+from functions.core.engine.survey import survey
 from functions.core.kube.api import Api
 from functions.core.kube.cluster import Cluster
 from functions.core.model.errors import Unavailable
@@ -110,7 +110,7 @@ def test_packages_that_cannot_be_listed_are_not_checked(code):
     cluster = Cluster(
         Api(Refusing(offering(AHEAD), "packagemanifests", code)), ALL_RULES.listed_kinds
     )
-    found, gaps = walk(cluster, ALL_RULES, NOW)
+    found, gaps = survey(cluster, ALL_RULES, NOW)
     assert not found
     assert not gaps.errors
     assert "PackageManifests" in [gap.what for gap in gaps]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from functions.core.engine.walk import walk
+from functions.core.engine.survey import survey
 from functions.core.kube.api import Api
 from functions.core.kube.cluster import Cluster
 from tests.operator_stuck import helm_world as h
@@ -158,7 +158,9 @@ test_missing_permission = table(
 @pytest.mark.parametrize("role", [{}, rules(READS)])
 def test_no_binding_is_blamed_if_the_main_one_cannot_be_seen(unread, role):
     objects = running(keeps_logging(forbidden()), *MAPS, deployment=MARKED, role=role)
-    found, _ = walk(Cluster(Api(Refusing(objects, unread)), ALL_RULES.listed_kinds), ALL_RULES, NOW)
+    found, _ = survey(
+        Cluster(Api(Refusing(objects, unread)), ALL_RULES.listed_kinds), ALL_RULES, NOW
+    )
     assert [each.code for each in found] == ["no-rule"]
 
 

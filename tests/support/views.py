@@ -14,11 +14,11 @@ from functions.core.dumps.layout import list_path
 from functions.core.dumps.reader import read_dump
 from functions.core.dumps.saved_logs import log_path
 from functions.core.engine.rights import cluster_rights
+from functions.core.engine.survey import survey
 from functions.core.engine.triggers import Triggers
-from functions.core.engine.walk import walk
 from functions.core.hosts import cloud_events
 from functions.core.kube.api import Api
-from functions.core.kube.cluster import Cluster
+from functions.core.kube.cluster import Cluster, FarCluster
 from functions.core.kube.connection import Response
 from functions.core.kube.live import CachedView
 from functions.core.model.actions import Right
@@ -53,6 +53,9 @@ class Served:
         return Response(code, {}, read(iter([data])) if code == 200 else data)
 
     def _answer(self, url, accept):
+        if url.path == "/apis":
+            crds = (CRD.parse(obj) for obj in self._objects if obj["kind"] == CRD.name)
+            return 200, {"items": [_discovered(crd) for crd in crds]}
         segments = [unquote(each) for each in url.path.split("/")]
         group = "" if segments[1] == "api" else segments[2]
         segments = segments[3:] if segments[1] == "api" else segments[4:]
@@ -113,6 +116,22 @@ def _custom_kinds(objects):
     return [crd.custom_kind for crd in crds if crd.custom_kind and crd.name not in known]
 
 
+def _discovered(crd):
+    resource = {"resource": crd.plural, "responseKind": {"kind": crd.kind_name}, "scope": crd.scope}
+    versions = [
+        {
+            "version": each.name,
+            "resources": [
+                resource
+                | {"subresources": [{"subresource": "status"}] * each.has_status_subresource}
+            ],
+        }
+        for each in crd.versions
+        if each.is_served
+    ]
+    return {"metadata": {"name": crd.group}, "versions": versions}
+
+
 def _address(obj):
     return obj["metadata"].get("namespace", ""), obj["metadata"]["name"]
 
@@ -132,7 +151,7 @@ def _is_selected(obj, query):
 
 def walked(source, rules, now):
     """The findings of a walk in which no check may fail."""
-    findings, gaps = walk(source, rules, now)
+    findings, gaps = survey(source, rules, now)
     for error in gaps.errors:
         raise error
     return findings
@@ -185,12 +204,13 @@ def by_event(objects, rules, now):
 def in_a_sweep(objects, rules, now):
     findings = []
     for _, own, api in _by_function(objects, rules):
-        findings += walked(Cluster(api, own.listed_kinds), own, now)
+        findings += walked(Cluster(api, own.listed_kinds, scans=own.scans), own, now)
     return _once_each(findings)
 
 
 def live(objects, rules, now):
-    cluster = Cluster(Api(Served(objects)), rules.listed_kinds)
+    cluster = FarCluster(Api(Served(objects)), rules.listed_kinds, scans=rules.scans)
+    cluster.start_reading()
     return walked(cluster, rules, now)
 
 

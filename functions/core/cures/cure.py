@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property, partial
+from functools import partial
 from typing import TypeVar
 
 from functions.core.cures.guard import refusal
 from functions.core.model.errors import Bug, OpmedicError
 from functions.core.model.findings import Finding
 from functions.core.model.fixes import Fix, FixStep, Need, Verb
+from functions.core.model.once import cached_property
 from functions.core.model.view import TolerantView
 from functions.core.operators.finders import find_operator
 from functions.core.operators.operator import Operator

@@ -1,10 +1,10 @@
 """A view of saved objects, which knows what it does not hold."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, InitVar, dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from functions.core.dumps.completeness import scope
 from functions.core.dumps.layout import EVERY_NAMESPACE
@@ -16,11 +16,15 @@ from functions.core.model.evidence import ONLY_THE_FIRST, SAMPLE_SIZE, Container
 from functions.core.model.face import json_of
 from functions.core.model.gaps import Cause, Gaps
 from functions.core.model.objects import AnyKind, Kind, Object, Other, Scope
+from functions.core.model.once import Listed
 from functions.core.model.operators import OperatorState
 from functions.core.model.rule import Scan
 from functions.core.model.view import MemoryView, View
 from functions.core.resources.cluster import NAMESPACE
 from functions.core.resources.packages import PACKAGE_MANIFEST
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 @dataclass(eq=False)
@@ -58,7 +62,8 @@ class Dump(MemoryView):
             return super().list(kind, namespace, label)
         # The one kind whose names are not unique: each catalog that has the package adds one.
         here = (each for each in self._packages if namespace in ("", each.namespace))
-        return [each for each in here if each.has_label(label)]
+        labelled = (each for each in here if each.has_label(label))
+        return self._indexes.get((kind, namespace, label), lambda: Listed(labelled))
 
     def logs(self, runs: Sequence[ContainerRun]) -> Sequence[Tail | None]:
         tails = [self.saved_logs.tail(run) for run in runs]
@@ -88,6 +93,9 @@ class Dump(MemoryView):
 
     def fresh(self) -> View:
         return self
+
+    def map(self, task: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        return map(task, items)
 
     @property
     def proves_absence(self) -> bool:

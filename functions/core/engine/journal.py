@@ -11,8 +11,8 @@ from functions.core.engine.finding_log import FindingLog, Task
 from functions.core.engine.follow_up import FollowUp
 from functions.core.engine.rule_set import RuleSet
 from functions.core.kube.api import Api
-from functions.core.kube.cluster import Overview
 from functions.core.kube.connection import Connection
+from functions.core.kube.overview import Overview
 from functions.core.model.announcements import Announced, Deliver
 from functions.core.model.errors import Bug, Forbidden, LoginFailed, OpmedicError, Unavailable
 from functions.core.model.function import Change

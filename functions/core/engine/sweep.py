@@ -57,7 +57,9 @@ class Sweep:
         self._namespace = namespace
         self._gaps = self._api.gaps
         self._seconds = self._api.seconds_left
-        self._cluster = Cluster(self._api, rules.listed_kinds, namespace, self._seconds * _OVERVIEW)
+        self._cluster = Cluster(
+            self._api, rules.listed_kinds, namespace, self._seconds * _OVERVIEW, rules.scans
+        )
         self._walk = Walk(
             self._cluster, rules, datetime.now(UTC), on_object, self._pass_over, on_state
         )

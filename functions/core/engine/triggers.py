@@ -5,13 +5,12 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
 from functions.core.engine.rule_set import RuleSet
-from functions.core.kube.api import Query
 from functions.core.kube.live import CachedView, objects
 from functions.core.model.errors import NotInstalled, OpmedicError
 from functions.core.model.evidence import ContainerRun, Sample, Tail
 from functions.core.model.function import Change, Function, Trigger
-from functions.core.model.indexes import Indexes
-from functions.core.model.objects import AnyKind, AnyRef, Kind, Object, Other, Ref
+from functions.core.model.objects import AnyKind, AnyRef, Kind, Object, Other, Query, Question, Ref
+from functions.core.model.once import Once
 from functions.core.model.view import View, get_if_installed
 from functions.core.operators.allowances import MOMENT
 from functions.core.records import grace
@@ -56,12 +55,12 @@ class _RecentIndexes:
     """They only rule work out, and the sweep finds what an old one has missed."""
 
     def __init__(self) -> None:
-        self._held: tuple[datetime, Indexes] | None = None
+        self._held: tuple[datetime, Once] | None = None
 
-    def knowing(self, obj: Object, now: datetime) -> Indexes:
+    def knowing(self, obj: Object, now: datetime) -> Once:
         oldest = max(now - MOMENT, (obj.created or now) + timedelta(seconds=1))
         if not (held := self._held) or held[0] < oldest:
-            held = self._held = now, Indexes()
+            held = self._held = now, Once()
         return held[1]
 
 
@@ -105,9 +104,9 @@ class _Lookup:
     def table(self, kind: AnyKind, namespace: str) -> list[dict[str, Any]]:
         return self.view.api.table(kind, namespace)
 
-    def read_ahead(self, *refs: AnyRef) -> None:
+    def read_ahead(self, *questions: Question) -> None:
         home = [NAMESPACE.ref("", self._ledger.home.name(self.view.api))] if self._ledger else []
-        self.view.read_ahead(*refs, *home)  # it may be frozen
+        self.view.read_ahead(*questions, *home)  # it may be frozen
 
 
 class _BlindView(View):

@@ -1,17 +1,19 @@
 """The one walk through everything that a set of rules scans, in a cluster or in a dump."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple, Protocol
+from typing import Protocol, TypeVar
 
 from functions.core.engine.rule_set import OnState, RuleSet
 from functions.core.model.errors import ApiError, Forbidden, NotInstalled, OutOfTime
-from functions.core.model.findings import Finding
 from functions.core.model.gaps import Gaps
 from functions.core.model.objects import AnyRef, Object
 from functions.core.model.rule import Scan
-from functions.core.model.view import View, get_if_installed
+from functions.core.model.view import View
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 class ViewSource(Protocol):
@@ -25,6 +27,9 @@ class ViewSource(Protocol):
         """Each object past the key `after`, with the token of its page."""
 
     def fresh(self) -> View: ...
+
+    def map(self, task: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """The results come in order, but the tasks may run side by side."""
 
 
 @dataclass(frozen=True)
@@ -51,16 +56,18 @@ class Walk:
 
     def steps(self, start: Position | None = None) -> Iterator[tuple[Position, AnyRef, bool]]:
         """Each object, and whether it is a suspect: one that needs a closer look."""
-        for position, obj in self._once_around(start):
+        for position, obj in self.once_around(start):
             self.on_object(obj)
-            view = self.source.overview
-            yield position, obj.ref, self.rules.is_suspect(obj, view, self.now, self.on_state)
+            yield position, obj.ref, self.is_suspect(obj, self.source.overview)
+
+    def is_suspect(self, obj: Object, view: View) -> bool:
+        return self.rules.is_suspect(obj, view, self.now, self.on_state)
 
     def past(self, scan: Scan) -> Position:
         scans = self.rules.scans
         return Position(name_of(scans[(scans.index(scan) + 1) % len(scans)]))
 
-    def _once_around(self, start: Position | None) -> Iterator[tuple[Position, Object]]:
+    def once_around(self, start: Position | None) -> Iterator[tuple[Position, Object]]:
         """From `start` to the end, then from the beginning up to `start`."""
         scans = self.rules.scans
         names = list(map(name_of, scans))
@@ -84,41 +91,3 @@ class Walk:
                 self.source.gaps.note_failure(scans[index], error)
                 if not (scans[index].is_optional and isinstance(error, Forbidden | NotInstalled)):
                     self.on_failed_scan(scans[index])
-
-
-class Survey(NamedTuple):
-    findings: list[Finding]
-    gaps: Gaps
-
-
-def walk(
-    source: ViewSource,
-    rules: RuleSet,
-    now: datetime,
-    on_object: Callable[[Object], None] = lambda _: None,
-) -> Survey:
-    """Every finding, once, and all that could not be checked. It only reads."""
-    sightings: dict[object, list[Finding]] = {}
-    for _, ref, is_suspect in Walk(source, rules, now, on_object).steps():
-        source.gaps.require_login()
-        for finding in _look_closer(ref, source, rules, now) if is_suspect else ():
-            sightings.setdefault(finding.key, []).append(finding)
-    view = source.fresh()
-    whole = (rules.completed(one.joined(*same), view) for one, *same in sightings.values())
-    findings = [rules.with_fix(each, view, now) for each in whole]
-    source.gaps.require_login()
-    return Survey(findings, source.gaps)
-
-
-def _look_closer(ref: AnyRef, source: ViewSource, rules: RuleSet, now: datetime) -> list[Finding]:
-    view = source.fresh()
-    try:
-        if not (obj := get_if_installed(ref, view)):
-            return []
-        examination = rules.examine(obj, view, now)
-    except ApiError as error:
-        source.gaps.note_failure(ref, error)
-        return []
-    for failure in examination.errors:
-        source.gaps.note_failure(ref, failure)
-    return examination.findings

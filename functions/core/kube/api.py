@@ -11,13 +11,14 @@ from dataclasses import dataclass
 from typing import Any, Generic
 from urllib.parse import quote, urlencode
 
+from functions.core.kube.background import CREW, Crew
 from functions.core.kube.connection import Connection, Response
 from functions.core.kube.gathered import Gathered
 from functions.core.kube.list_reader import read_list, whole
 from functions.core.model import errors
-from functions.core.model.fields import Fields
+from functions.core.model.fields import Fields, of_type
 from functions.core.model.gaps import Gaps
-from functions.core.model.objects import AnyKind, AnyRef, Kind, Other, Ref
+from functions.core.model.objects import AnyKind, AnyRef, Other, Query, Ref
 
 FIELD_MANAGER = "opmedic"
 _JSON = "application/json"
@@ -31,33 +32,25 @@ _SHRINK = 10  # how much smaller the next page is, after one that took too long
 
 
 class Pacer:
-    """Spaces out the requests of all threads that share it."""
+    """Spaces out the requests of all threads that share it, after a first `burst` of them."""
 
-    def __init__(self, per_second: float) -> None:
+    def __init__(self, per_second: float, burst: int = 0) -> None:
         self._interval = 1 / per_second
-        self._next = 0.0
+        self._lead = burst / per_second
+        self._next = -math.inf
         self._lock = threading.Lock()
 
     def reserve(self) -> float:
         """The seconds until the caller's turn."""
         with self._lock:
             now = time.monotonic()
-            turn = max(self._next, now)
+            turn = max(self._next, now - self._lead)
             self._next = turn + self._interval
-            return turn - now
+            return max(turn - now, 0)
 
     def pause(self, seconds: float) -> None:
         with self._lock:
             self._next = max(self._next, time.monotonic() + seconds)
-
-
-@dataclass(frozen=True)
-class Query(Generic[Other]):
-    kind: Kind[Other]
-    namespace: str = ""
-    label: str = ""
-    fields: str = ""
-    metadata_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -76,18 +69,22 @@ class Api:
         seconds: float = math.inf,
         call_seconds: float = 30,
         pacer: Pacer | None = None,
+        crew: Crew = CREW,
     ) -> None:
         self.connection = connection
+        self.crew = crew
         self._deadline = time.monotonic() + seconds
         self._call_seconds = call_seconds
         self._pacer = pacer
         self.gaps = Gaps()
-        self.gathered = Gathered()
+        self.gathered = Gathered(self.crew.gatherers)
         self.was_used = False
 
     def within(self, seconds: float, call_seconds: float | None = None) -> "Api":
         """The same, with a deadline of its own."""
-        api = Api(self.connection, seconds, call_seconds or self._call_seconds, self._pacer)
+        api = Api(
+            self.connection, seconds, call_seconds or self._call_seconds, self._pacer, self.crew
+        )
         api.gaps, api.gathered = self.gaps, self.gathered
         return api
 
@@ -100,7 +97,7 @@ class Api:
     def afresh(self) -> "Api":
         """The same, for another look: it has read no log and no custom resource yet."""
         api = self.within(self.seconds_left)
-        api.gathered = Gathered()
+        api.gathered = Gathered(self.crew.gatherers)
         return api
 
     @property
@@ -152,6 +149,14 @@ class Api:
             raise errors.NotFound("no pod can have that name")
         answer = self._call("get", "GET", pod, subresource="log", query=query, accept=_ANYTHING)
         return bytes(answer["bytes"])
+
+    def document(self, path: str, accept: str) -> dict[str, Any]:
+        """Of no object. It is asked for once, and what fails is no gap."""
+        self.was_used = True
+        response = self.connection.send(
+            "GET", path, {"Accept": accept}, None, self._await_turn(), _decode
+        )
+        return of_type(dict, response.data)
 
     def current_version(self, kind: AnyKind) -> str:
         """The resourceVersion from which a watch sees all later changes."""
@@ -224,8 +229,8 @@ class Api:
     def _attempt(
         self, send: Callable[[], Response], request: str, patience: Iterator[bool]
     ) -> dict[str, Any]:
-        response = send()
-        if response.status == 401 and self.connection.reload():
+        sent, response = time.monotonic(), send()
+        if response.status == 401 and self.connection.reload(unless_since=sent):
             response = send()
         retry_after = response.headers.get("Retry-After", "")
         if self._pacer and retry_after.isdecimal():

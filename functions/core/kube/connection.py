@@ -1,6 +1,7 @@
 """The HTTP connection to the API server, with credentials that are kept fresh."""
 
 import contextlib
+import math
 import ssl
 import threading
 import time
@@ -67,6 +68,7 @@ class Connection:
         self._acting_as = as_user, as_groups
         self._lend_terminal = lend_terminal
         self._renewing = threading.Lock()
+        self._reloaded = -math.inf
         with _explained(kubeconfig):
             found = find_context(kubeconfig, context)
         self.context_name = found.name  # empty in a cluster
@@ -139,15 +141,18 @@ class Connection:
             why = error.__cause__ or error
             raise Unavailable(f"cannot reach the API server at {self.server}: {why}") from error
 
-    def reload(self) -> bool:
+    def reload(self, unless_since: float = math.inf) -> bool:
         """Log in again, as credentials may have been rotated. False if the kubeconfig is broken."""
         with self._renewing:
+            if self._reloaded > unless_since:  # one login serves all the requests that it overtook
+                return True
             try:
                 with _explained(self._kubeconfig):
                     found = find_context(self._kubeconfig, self.context_name)
             except SettingsError:
                 return False
             self._session = self._log_in(found)
+            self._reloaded = time.monotonic()
             return True
 
     def _trust_anew(self, failed: _Session) -> bool:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from functools import partial
 
-from functions.core.kube.api import Api, Query
+from functions.core.kube.api import Api
 from functions.core.model.errors import (
     ApiError,
     Forbidden,
@@ -24,7 +24,7 @@ from functions.core.model.evidence import (
 )
 from functions.core.model.face import json_of
 from functions.core.model.gaps import Cause
-from functions.core.model.objects import Kind, Other, shortened
+from functions.core.model.objects import Kind, Other, Query, shortened
 from functions.core.resources.pods import POD
 
 _CALL_SECONDS = 10

@@ -2,18 +2,17 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-from functions.core.kube import evidence
-from functions.core.kube.api import Api, Query
-from functions.core.kube.background import READERS
+from functions.core.kube import discovery, evidence
+from functions.core.kube.api import Api
 from functions.core.kube.recent import Recent
-from functions.core.model.errors import Expired
-from functions.core.model.evidence import ContainerRun, Sample, Tail
-from functions.core.model.indexes import Indexes
-from functions.core.model.objects import AnyKind, AnyRef, Kind, Object, Other, Ref
+from functions.core.model.errors import ApiError, Expired
+from functions.core.model.evidence import ContainerRun, Sample, Served, Tail
+from functions.core.model.objects import AnyKind, AnyRef, Kind, Object, Other, Query, Question, Ref
+from functions.core.model.once import Listed, Once, grouped
 from functions.core.model.view import View
 
 _RESTARTS = 3
@@ -53,17 +52,25 @@ class LiveView(View):
     def __init__(self, api: Api) -> None:
         self.api = api
 
-    def metadata(self, kind: AnyKind) -> Sequence[Object]:
-        return tuple(objects(self.api, Query(kind, metadata_only=True)))
-
-    def matching(self, kind: Kind[Other], fields: str) -> Sequence[Other]:
-        return tuple(objects(self.api, Query(kind, fields=fields)))
-
     def get(self, ref: Ref[Other]) -> Other | None:
         return self.api.get(ref)
 
+    def find(self, query: Query[Other]) -> Sequence[Other]:
+        return Listed(objects(self.api, query))
+
     def list(self, kind: Kind[Other], namespace: str = "", label: str = "") -> Sequence[Other]:
-        return tuple(objects(self.api, Query(kind, namespace, label)))
+        return self.find(Query(kind, namespace, label))
+
+    def metadata(self, kind: AnyKind) -> Sequence[Object]:
+        return self.find(Query(kind, metadata_only=True))
+
+    def matching(
+        self, kind: Kind[Other], namespace: str = "", labels: str = "", fields: str = ""
+    ) -> Sequence[Other]:
+        return self.find(Query(kind, namespace, labels, fields))
+
+    def served(self) -> Sequence[Served]:
+        return discovery.served(self.api)
 
     def logs(self, runs: Sequence[ContainerRun]) -> Sequence[Tail | None]:
         return evidence.tails(self.api, runs)
@@ -85,8 +92,8 @@ class NotingView(LiveView):
             self._note([found])
         return found
 
-    def list(self, kind: Kind[Other], namespace: str = "", label: str = "") -> Sequence[Other]:
-        listed = super().list(kind, namespace, label)
+    def find(self, query: Query[Other]) -> Sequence[Other]:
+        listed = super().find(query)
         self._note(listed)
         return listed
 
@@ -104,12 +111,11 @@ class RecentView(LiveView):
     def get(self, ref: Ref[Other]) -> Other | None:
         if not ref.name:
             return None
-        found = self._recent.answer(ref, "", lambda: tuple(filter(None, [self.api.get(ref)])))
+        found = self._recent.answer(ref, lambda: tuple(filter(None, [self.api.get(ref)])))
         return found[0] if found else None
 
-    def list(self, kind: Kind[Other], namespace: str = "", label: str = "") -> Sequence[Other]:
-        read = functools.partial(super().list, kind, namespace, label)
-        return self._recent.answer(kind.ref(namespace, ""), label, read)
+    def find(self, query: Query[Other]) -> Sequence[Other]:
+        return self._recent.answer(query, functools.partial(super().find, query))
 
 
 class LastList:
@@ -129,13 +135,13 @@ class ThriftyView(LiveView):
         super().__init__(api)
         self._last = last
 
-    def list(self, kind: Kind[Other], namespace: str = "", label: str = "") -> Sequence[Other]:
-        if not (kind.is_read_together and namespace):
-            return super().list(kind, namespace, label)
-        query, (asked, held) = Query(kind, namespace, label), self._last.held
+    def find(self, query: Query[Other]) -> Sequence[Other]:
+        if not (query.kind.is_read_together and query.namespace):
+            return super().find(query)
+        asked, held = self._last.held
         metadata = objects(self.api, replace(query, metadata_only=True))
         if asked != query or _versions(metadata) != _versions(held):
-            held = super().list(kind, namespace, label)
+            held = super().find(query)
             self._last.held = query, held
         return held
 
@@ -145,46 +151,61 @@ def _versions(listed: Iterable[Object]) -> set[tuple[str, str]]:
 
 
 class CachedView(LiveView):
-    """Asks each question once. It asks `lists`, if given, for its lists."""
+    """Asks each question once, and `lists`, if given, for its lists. Threads may share it."""
 
-    def __init__(self, api: Api, lists: View | None = None, indexes: Indexes | None = None) -> None:
+    def __init__(
+        self, api: Api, lists: LiveView | None = None, indexes: Once | None = None
+    ) -> None:
         super().__init__(api)
         self._lists = lists or LiveView(api)
-        self._indexes = indexes or Indexes()
-        self._answers: dict[object, Any] = {}
-        self._read_ahead: dict[AnyRef, Future[Any]] = {}
+        self._indexes = indexes or Once()
+        self._answers = Once()
 
     def index(self, build: Callable[[View, str], T], namespace: str) -> T:
         return self._indexes.get((build, namespace), lambda: build(self, namespace))
 
-    def read_ahead(self, *refs: AnyRef) -> None:
-        """In the time of one round trip. A read's error is raised when its object is asked for."""
-        for ref in refs:
-            key = ref if ref.name else (ref.kind, ref.namespace, "")
-            if key in self._answers or ref in self._read_ahead:
-                continue
-            self._read_ahead[ref] = (
-                READERS.submit(self.api.get, ref)
-                if ref.name
-                else READERS.submit(self._lists.list, ref.kind, ref.namespace)
-            )
-        wait(self._read_ahead.values())
+    def read_ahead(self, *questions: Question) -> None:
+        """In the time of one round trip. A read's error is raised when its answer is asked for."""
+        new = [each for each in dict.fromkeys(questions) if each not in self._answers.known]
+        others = [self.api.crew.readers.submit(self._answer, each) for each in new[1:]]
+        for each in new[:1]:
+            self._answer(each)
+        wait(others)
 
     def listed(self, ref: Ref[Other]) -> Other | None:
-        lists = (self._answers.get((ref.kind, each, ""), ()) for each in (ref.namespace, ""))
-        return next((obj for each in lists for obj in each if obj.ref == ref), None)
+        for namespace in (ref.namespace, ""):
+            listed = self._answers.known.get(Query(ref.kind, namespace))
+            if isinstance(listed, Listed) and (found := grouped(listed, _ref_of).get(ref)):
+                return cast(Other, found[0])
+        return None
 
     def get(self, ref: Ref[Other]) -> Other | None:
-        if ref not in self._answers:
-            ahead = self._read_ahead.get(ref) if ref.name else None
-            self._answers[ref] = ahead.result() if ahead else super().get(ref)
-        answer: Other | None = self._answers[ref]
-        return answer
+        return cast(Other | None, unless_failed(self._answer(ref)))
 
-    def list(self, kind: Kind[Other], namespace: str = "", label: str = "") -> Sequence[Other]:
-        if (kind, namespace, label) not in self._answers:
-            ahead = None if label else self._read_ahead.get(kind.ref(namespace, ""))
-            listed = ahead.result() if ahead else self._lists.list(kind, namespace, label)
-            self._answers[kind, namespace, label] = listed
-        answer: Sequence[Other] = self._answers[kind, namespace, label]
-        return answer
+    def find(self, query: Query[Other]) -> Sequence[Other]:
+        return cast(Sequence[Other], unless_failed(self._answer(query)))
+
+    def _answer(self, question: Question) -> object:
+        def ask() -> object:
+            if isinstance(question, Ref):
+                return self.api.get(question)
+            return self._lists.find(question)
+
+        return self._answers.get(question, lambda: or_its_error(ask))
+
+
+def _ref_of(obj: Object) -> AnyRef:
+    return obj.ref
+
+
+def or_its_error(read: Callable[[], T]) -> T | ApiError:
+    try:
+        return read()
+    except ApiError as error:
+        return error.with_traceback(None)
+
+
+def unless_failed(answer: T | ApiError) -> T:
+    if isinstance(answer, ApiError):
+        raise answer.with_traceback(None)
+    return answer

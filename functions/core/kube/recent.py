@@ -7,12 +7,10 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from functions.core.model.objects import AnyKind, AnyRef, Other, Ref
+from functions.core.model.objects import AnyKind, Other, Question
 
 SECONDS = 10
 MOST_OBJECTS = 4000
-# The objects of a kind in a namespace, with a label; or, with a name, one of them.
-_Key = tuple[AnyRef, str]
 
 
 @dataclass
@@ -26,15 +24,12 @@ class Recent:
     """Several threads may share it. Past its limit, what was asked for longest ago goes."""
 
     def __init__(self) -> None:
-        self._answers: dict[_Key, _Answer] = {}
-        self._sizes: dict[_Key, int] = {}
+        self._answers: dict[Question, _Answer] = {}
+        self._sizes: dict[Question, int] = {}
         self._held = 0
         self._lock = threading.Lock()
 
-    def answer(
-        self, ref: Ref[Other], label: str, read: Callable[[], Sequence[Other]]
-    ) -> Sequence[Other]:
-        key = ref, label
+    def answer(self, key: Question, read: Callable[[], Sequence[Other]]) -> Sequence[Other]:
         with self._lock:
             answer = self._answers[key] = self._answers.pop(key, _Answer())
         with answer.reading:
@@ -48,10 +43,10 @@ class Recent:
     def forget(self, kinds: Collection[AnyKind], namespaces: Collection[str]) -> None:
         with self._lock:
             for key in list(self._answers):
-                if key[0].kind in kinds or key[0].namespace in namespaces:
+                if key.kind in kinds or key.namespace in namespaces:
                     self._drop(key)
 
-    def _make_room(self, key: _Key, answer: _Answer) -> None:
+    def _make_room(self, key: Question, answer: _Answer) -> None:
         with self._lock:
             if self._answers.get(key) is answer:
                 size = min(len(answer.objects) + 1, MOST_OBJECTS // 2)  # so that a long one stays
@@ -60,6 +55,6 @@ class Recent:
             while self._held > MOST_OBJECTS:
                 self._drop(next(iter(self._answers)))
 
-    def _drop(self, key: _Key) -> None:
+    def _drop(self, key: Question) -> None:
         del self._answers[key]
         self._held -= self._sizes.pop(key, 0)

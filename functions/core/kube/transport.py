@@ -14,7 +14,7 @@ import urllib3
 from functions.core.kube.kubeconfig import Entry
 from functions.core.model.errors import SettingsError, Unavailable
 
-_POOL_SIZE = 32
+_POOL_SIZE = 112  # one for each thread of a diagnosis; they are opened only when needed
 
 
 def server_url(cluster: Entry) -> SplitResult:

@@ -60,6 +60,17 @@ class ContainerRun:
         return [self, replace(self, is_previous=False)] if self.is_waiting else [self]
 
 
+class Served(NamedTuple):
+    """One version of a resource, as the API server's discovery has it."""
+
+    group: str
+    version: str
+    plural: str
+    kind: str
+    is_namespaced: bool
+    has_status_subresource: bool
+
+
 class LogLine(NamedTuple):
     time: datetime | None  # the kubelet's, if the log was saved with it
     text: str

@@ -5,7 +5,16 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Generic, Protocol, TypeVar
 
-from functions.core.model.objects import AnyKind, AnyObject, AnyRef, Kind, Object, Other, Ref
+from functions.core.model.objects import (
+    AnyKind,
+    AnyObject,
+    AnyRef,
+    Kind,
+    Object,
+    Other,
+    Question,
+    Ref,
+)
 from functions.core.model.settings import Settings
 from functions.core.model.view import View
 
@@ -50,7 +59,7 @@ class Lookup(Protocol):
     def table(self, kind: AnyKind, namespace: str) -> list[dict[str, Any]]:
         """The rows of `kubectl get`, by column. They are small, however large the objects are."""
 
-    def read_ahead(self, *refs: AnyRef) -> None:
+    def read_ahead(self, *questions: Question) -> None:
         """Read these side by side, since the check is about to ask for each."""
 
 

@@ -53,7 +53,7 @@ class Kind(Generic[AnyObject]):
     listing: Listing = Listing.WHOLE
     # Only objects that match it are listed: a label key to have, or `!key` to lack.
     selector: str = ""
-    # For METADATA: a rule that needs more of one will need it of most, so a walk lists them again.
+    # For METADATA: a rule that needs more of one will need it of most, so a walk lists them whole.
     is_read_together: bool = False
     # A server of its own has it, so a rule may go on when that one is down.
     is_aggregated: bool = False
@@ -108,8 +108,20 @@ class Ref(Generic[AnyObject]):
         return bool(is_in_scope and OBJECT_NAME.fullmatch(self.name))
 
 
+@dataclass(frozen=True)
+class Query(Generic[AnyObject]):
+    """A list: of every namespace if it has none, and narrowed by the API server's selectors."""
+
+    kind: Kind[AnyObject]
+    namespace: str = ""
+    label: str = ""
+    fields: str = ""
+    metadata_only: bool = False
+
+
 AnyKind = Kind["Object"]
 AnyRef = Ref["Object"]
+Question = AnyRef | Query["Object"]
 Scope = tuple[AnyKind, str]  # a kind in a namespace
 
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
 from functions.core.model.errors import Forbidden, NotInstalled
-from functions.core.model.evidence import SAMPLE_SIZE, ContainerRun, Reach, Sample, Tail
-from functions.core.model.indexes import Indexes
-from functions.core.model.objects import AnyKind, AnyRef, Kind, Object, Other, Ref
+from functions.core.model.evidence import SAMPLE_SIZE, ContainerRun, Reach, Sample, Served, Tail
+from functions.core.model.objects import AnyKind, Kind, Object, Other, Query, Question, Ref
+from functions.core.model.once import Listed, Once
 
 T = TypeVar("T")
 
@@ -22,16 +22,22 @@ class View(Protocol):
         """Like `list`, for a kind whose objects are huge. Only their metadata may be read."""
         return self.list(kind)
 
-    def matching(self, kind: Kind[Other], fields: str) -> Sequence[Other]:
-        """Like `list`, but a cluster leaves out those that do not fit this field selector."""
-        return self.list(kind)
+    def matching(
+        self, kind: Kind[Other], namespace: str = "", labels: str = "", fields: str = ""
+    ) -> Sequence[Other]:
+        """Like `list`, but a cluster may leave out those that do not fit these selectors."""
+        return self.list(kind, namespace)
+
+    def served(self) -> Sequence[Served]:
+        """What a cluster says of its APIs, which is far less to read than their CRDs."""
+        return ()
 
     def index(self, build: Callable[["View", str], T], namespace: str) -> T:
         """What `build` makes of a namespace, or of all. A walk or an event builds each once."""
         return build(self, namespace)
 
-    def read_ahead(self, *refs: AnyRef) -> None:
-        """A hint that these are needed next. One with no name stands for its namespace's list."""
+    def read_ahead(self, *questions: Question) -> None:
+        """A hint that these are asked next."""
         return
 
     def listed(self, ref: Ref[Other]) -> Other | None:
@@ -63,7 +69,7 @@ class MemoryView(View):
         self._objects: dict[AnyKind, dict[str, dict[str, Any]]] = defaultdict(dict)
         for obj in objects:
             self._objects[obj.kind].setdefault(obj.ref.namespace, {})[obj.name] = obj
-        self._indexes = Indexes()
+        self._indexes = Once()
 
     def index(self, build: Callable[[View, str], T], namespace: str) -> T:
         return self._indexes.get((build, namespace), lambda: build(self, namespace))
@@ -72,11 +78,16 @@ class MemoryView(View):
         return self._objects[ref.kind].get(ref.namespace, {}).get(ref.name)
 
     def list(self, kind: Kind[Other], namespace: str = "", label: str = "") -> Sequence[Other]:
+        return self._indexes.get(
+            (kind, namespace, label), lambda: self._list(kind, namespace, label)
+        )
+
+    def _list(self, kind: Kind[Other], namespace: str, label: str) -> Listed[Other]:
         by_namespace = self._objects[kind]
         is_narrowed = namespace and kind.namespaced
         groups = [by_namespace.get(namespace, {})] if is_narrowed else by_namespace.values()
         objects = (obj for group in groups for obj in group.values())
-        return [obj for obj in objects if obj.has_label(label) and obj.has_label(kind.selector)]
+        return Listed(e for e in objects if e.has_label(label) and e.has_label(kind.selector))
 
     def logs(self, runs: Sequence[ContainerRun]) -> Sequence[Tail | None]:
         return [next(filter(None, map(self._logs.get, run.saved_as)), None) for run in runs]
@@ -86,15 +97,11 @@ class MemoryView(View):
         return [Sample(each[:SAMPLE_SIZE], len(each) <= SAMPLE_SIZE) for each in listed]
 
 
-class NarrowedView(View):
-    """Asks for no log or custom resource that the settings leave out."""
+class ViewOf(View):
+    """Passes every question on."""
 
-    def __init__(self, view: View, reach: Reach) -> None:
+    def __init__(self, view: View) -> None:
         self._view = view
-        self._reach = reach
-
-    def index(self, build: Callable[[View, str], T], namespace: str) -> T:
-        return self._view.index(build, namespace)
 
     def get(self, ref: Ref[Other]) -> Other | None:
         return self._view.get(ref)
@@ -102,11 +109,58 @@ class NarrowedView(View):
     def list(self, kind: Kind[Other], namespace: str = "", label: str = "") -> Sequence[Other]:
         return self._view.list(kind, namespace, label)
 
-    def matching(self, kind: Kind[Other], fields: str) -> Sequence[Other]:
-        return self._view.matching(kind, fields)
+    def matching(
+        self, kind: Kind[Other], namespace: str = "", labels: str = "", fields: str = ""
+    ) -> Sequence[Other]:
+        return self._view.matching(kind, namespace, labels, fields)
+
+    def index(self, build: Callable[[View, str], T], namespace: str) -> T:
+        return self._view.index(build, namespace)
+
+    def read_ahead(self, *questions: Question) -> None:
+        self._view.read_ahead(*questions)
 
     def covers(self, kind: AnyKind, namespace: str = "") -> bool:
         return self._view.covers(kind, namespace)
+
+    def reach(self) -> Reach:
+        return self._view.reach()
+
+    def logs(self, runs: Sequence[ContainerRun]) -> Sequence[Tail | None]:
+        return self._view.logs(runs)
+
+    def samples(self, kinds: Sequence[Kind[Other]]) -> Sequence[Sample[Other] | None]:
+        return self._view.samples(kinds)
+
+
+class OverheardView(ViewOf):
+    """Notes what it is asked, so that a second look can ask for all of that at once."""
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        self.asked: dict[Question, None] = {}
+
+    def get(self, ref: Ref[Other]) -> Other | None:
+        self.asked[ref] = None
+        return self._view.get(ref)
+
+    def list(self, kind: Kind[Other], namespace: str = "", label: str = "") -> Sequence[Other]:
+        self.asked[Query(kind, namespace, label)] = None
+        return self._view.list(kind, namespace, label)
+
+    def matching(
+        self, kind: Kind[Other], namespace: str = "", labels: str = "", fields: str = ""
+    ) -> Sequence[Other]:
+        self.asked[Query(kind, namespace, labels, fields)] = None
+        return self._view.matching(kind, namespace, labels, fields)
+
+
+class NarrowedView(ViewOf):
+    """Asks for no log or custom resource that the settings leave out."""
+
+    def __init__(self, view: View, reach: Reach) -> None:
+        super().__init__(view)
+        self._reach = reach
 
     def reach(self) -> Reach:
         return self._reach
@@ -120,11 +174,11 @@ class NarrowedView(View):
         return [answers.get(kind) for kind in kinds]
 
 
-class TolerantView(View):
+class TolerantView(ViewOf):
     """A kind that is forbidden or not installed reads as empty, and is then not covered."""
 
     def __init__(self, view: View) -> None:
-        self._view = view
+        super().__init__(view)
         self._refused: set[tuple[AnyKind, str]] = set()
 
     def get(self, ref: Ref[Other]) -> Other | None:
@@ -141,26 +195,17 @@ class TolerantView(View):
             self._refused.add((kind, namespace))
             return ()
 
-    def matching(self, kind: Kind[Other], fields: str) -> Sequence[Other]:
+    def matching(
+        self, kind: Kind[Other], namespace: str = "", labels: str = "", fields: str = ""
+    ) -> Sequence[Other]:
         try:
-            return self._view.matching(kind, fields)
+            return self._view.matching(kind, namespace, labels, fields)
         except (Forbidden, NotInstalled):
+            self._refused.add((kind, namespace))
             return ()
 
     def covers(self, kind: AnyKind, namespace: str = "") -> bool:
         return not self.was_refused(kind, namespace) and self._view.covers(kind, namespace)
-
-    def reach(self) -> Reach:
-        return self._view.reach()
-
-    def logs(self, runs: Sequence[ContainerRun]) -> Sequence[Tail | None]:
-        return self._view.logs(runs)
-
-    def samples(self, kinds: Sequence[Kind[Other]]) -> Sequence[Sample[Other] | None]:
-        return self._view.samples(kinds)
-
-    def index(self, build: Callable[[View, str], T], namespace: str) -> T:
-        return self._view.index(build, namespace)
 
     def was_refused(self, kind: AnyKind, namespace: str = "") -> bool:
         return (kind, namespace) in self._refused

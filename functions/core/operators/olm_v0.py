@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 from typing import Self
 
 from functions.core.model.findings import Link
 from functions.core.model.objects import AnyRef, Object
+from functions.core.model.once import cached_property
 from functions.core.model.rule import Scan
 from functions.core.model.view import TolerantView, View
 from functions.core.operators.allowances import DEADLINE, START

@@ -9,11 +9,11 @@ import enum
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
 from typing import ClassVar, Self
 
 from functions.core.model.findings import Link
 from functions.core.model.objects import AnyKind, AnyRef, Object
+from functions.core.model.once import cached_property
 from functions.core.model.operators import Unproved, overdue, progressing
 from functions.core.model.rule import Scan
 from functions.core.model.view import TolerantView
@@ -133,8 +133,9 @@ class Operator(abc.ABC):
     def conversions(self) -> list[Hook]:
         """Of its CRDs. A rule that asks declares the same as for `hooks`."""
         converted = self.view.index(crds_in, "").converted
-        crds = (self.view.get(CRD.ref("", e.name)) for e in self.crds if e.name in converted)
-        hooks = map(conversion_of, filter(None, crds))
+        crds = [each for each in self.crds if each.name in converted]
+        self.view.read_ahead(*crds)
+        hooks = map(conversion_of, filter(None, (self.view.get(CRD.ref("", e.name)) for e in crds)))
         return [each for each in hooks if each and self._serves(each)]
 
     def backends_of(self, hook: Hook) -> list[Workload]:

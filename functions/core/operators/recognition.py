@@ -10,6 +10,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from functions.core.model.errors import Forbidden, NotInstalled
 from functions.core.model.objects import Object
@@ -229,6 +230,7 @@ class Crds:
     plurals: dict[str, list[str]]  # by group
     by_label: dict[str, set[str]]  # groups, by each label of their domain
     converted: set[str] = field(default_factory=set)  # those that may have a conversion webhook
+    deleted: dict[str, datetime] = field(default_factory=dict)  # those that are terminating
 
 
 def crds_in(view: View, _namespace: str) -> Crds:
@@ -239,6 +241,7 @@ def crds_in(view: View, _namespace: str) -> Crds:
     labelled = [each for each in listed if EXTENSION_LABEL in each.labels]
     crds = Crds(bool(listed) or view.covers(CRD), labelled, defaultdict(list), defaultdict(set))
     crds.converted.update(e.name for e in listed if isinstance(e, Crd) and e.may_have_a_webhook)
+    crds.deleted.update((e.name, e.deletion_time) for e in listed if e.deletion_time)
     for plural, _, group in (each.name.partition(".") for each in listed):
         crds.plurals[group].append(plural)
         for label in group.split(".")[:-1]:

@@ -4,10 +4,10 @@ import itertools
 import threading
 from typing import Any
 
-from functions.core.kube.api import Api, Query
+from functions.core.kube.api import Api
 from functions.core.kube.live import objects
 from functions.core.model.errors import Conflict, Forbidden
-from functions.core.model.objects import AnyRef, Ref
+from functions.core.model.objects import AnyRef, Query, Ref
 from functions.core.model.settings import Settings
 from functions.core.resources.cluster import NAMESPACE
 from functions.core.resources.rbac import CLUSTER_ROLE_BINDING

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+from functions.core.model.evidence import Served
 from functions.core.model.face import Face, Field, Kept, exists, flag, part, parts, text, timestamp
 from functions.core.model.fields import of_type
-from functions.core.model.objects import OBJECT_NAME, Kind, Listing, Object
-from functions.core.resources.custom import CustomKind, CustomResource
+from functions.core.model.objects import Kind, Listing, Object
+from functions.core.resources.custom import CustomKind
 from functions.core.resources.edits import Edited
 from functions.core.resources.services import Client
 
@@ -91,15 +92,10 @@ class Crd(Edited):
     @property
     def custom_kind(self) -> CustomKind | None:
         """None if it serves nothing."""
-        version = self.served_version.name
-        names = self.group, version, self.plural, self.kind_name.lower()
-        if not all(map(OBJECT_NAME.fullmatch, names)):
-            return None
+        version = self.served_version
+        names = self.group, version.name, self.plural, self.kind_name
         is_namespaced = self.scope != "Cluster"
-        api = f"{self.group}/{version}"
-        return CustomKind(
-            api, self.kind_name, self.plural, CustomResource, namespaced=is_namespaced
-        )
+        return CustomKind.of(Served(*names, is_namespaced, version.has_status_subresource))
 
 
 NODE = Kind("v1", "Node", "nodes", Node, namespaced=False, short_names=("no",))

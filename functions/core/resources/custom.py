@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Self
 
+from functions.core.model.evidence import Served
 from functions.core.model.face import Face, Field, Kept, exists, moment, part, parts, text
-from functions.core.model.objects import Explained, Kind, Object
+from functions.core.model.objects import OBJECT_NAME, Explained, Kind, Object
 
 _KOPF_MARK = "/last-handled-configuration"  # an operator may choose the prefix
 _ANNOTATIONS = "metadata.annotations"
@@ -84,4 +86,15 @@ class CustomResource(Object):
 
 @dataclass(frozen=True)
 class CustomKind(Kind[CustomResource]):
-    """Known only from its CRD, so two that are alike are equal."""
+    """Known only from the cluster, so two that are alike are equal."""
+
+    has_status_subresource: bool = False
+
+    @classmethod
+    def of(cls, served: Served) -> Self | None:
+        """None unless a cluster could have those names."""
+        group, version, plural, name, is_namespaced, has_status = served
+        if not all(map(OBJECT_NAME.fullmatch, (group, version, plural, name.lower()))):
+            return None
+        api = f"{group}/{version}"
+        return cls(api, name, plural, CustomResource, has_status, namespaced=is_namespaced)

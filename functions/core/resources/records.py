@@ -1,10 +1,11 @@
 """Leases and Events. opmedic keeps its own records in them, and reads those of others."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from functions.core.model.face import mapping, moment, number, text
 from functions.core.model.objects import Explained, Kind, Listing, Object
+from functions.core.model.once import grouped
 from functions.core.model.view import View
 
 
@@ -42,13 +43,16 @@ EVENT = Kind("v1", "Event", "events", Event, short_names=("ev",), listing=Listin
 
 def warnings_about(obj: Object, view: View, *reasons: str) -> list[Event]:
     """The newest first."""
-    events = [
-        event
-        for event in view.list(EVENT, obj.namespace)
-        if (event.about_name, event.about_kind) == (obj.name, obj.kind.name)
-        and event.reason in reasons
-    ]
-    return newest_first(events)
+    return newest_first(each for each in events_about(obj, view) if each.reason in reasons)
+
+
+def events_about(obj: Object, view: View) -> Sequence[Event]:
+    events = view.list(EVENT, obj.namespace or "default")
+    return grouped(events, _subject_of).get((obj.kind.name, obj.name), ())
+
+
+def _subject_of(event: Event) -> tuple[str, str]:
+    return event.about_kind, event.about_name
 
 
 def newest_first(events: Iterable[Event]) -> list[Event]:

@@ -1,9 +1,17 @@
 """Label selectors."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from functions.core.model.face import Face, mapping, parts, text, texts
+
+_PLAIN_LABEL = re.compile(r"[-\w./]+=[-\w.]+", re.ASCII)
+
+
+def as_query(labels: Mapping[str, Any]) -> str:
+    """For the API server. A label that it would misread is left out, so it selects more."""
+    return ",".join(filter(_PLAIN_LABEL.fullmatch, (f"{k}={v}" for k, v in sorted(labels.items()))))
 
 
 class SelectorTerm(Face):

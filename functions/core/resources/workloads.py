@@ -6,13 +6,14 @@ from datetime import datetime
 
 from functions.core.model.face import Face, flag, mapping, number, only, part, parts, text
 from functions.core.model.objects import Kind, Listing, Object
+from functions.core.model.once import grouped
 from functions.core.model.view import View
 from functions.core.resources.containers import Container
 from functions.core.resources.edits import Edited
 from functions.core.resources.options import Program
 from functions.core.resources.pods import PLACEMENT_FIELDS, POD, Pod
 from functions.core.resources.releases import Released
-from functions.core.resources.selectors import Selector
+from functions.core.resources.selectors import Selector, as_query
 
 _LONGEST_POD_PREFIX = 58  # five random characters follow
 
@@ -101,7 +102,8 @@ class Workload(Edited, Released, abc.ABC):
 
     def pods(self, view: View) -> list[Pod]:
         """The newest first."""
-        pods = [pod for pod in view.list(POD, self.namespace) if self.has_made(pod)]
+        near = view.matching(POD, self.namespace, as_query(self.selector.labels))
+        pods = filter(self.has_made, grouped(near, _workload_of).get(self.name, ()))
         return sorted(pods, key=lambda pod: pod.age_order, reverse=True)
 
     @abc.abstractmethod
@@ -116,6 +118,13 @@ class Workload(Edited, Released, abc.ABC):
         """The object whose conditions and Events tell of a pod that was refused."""
 
 
+def _workload_of(pod: Pod) -> str:
+    """A ReplicaSet is named after its Deployment, with a hash."""
+    if replica_set := pod.owner(REPLICA_SET):
+        return replica_set.name.rpartition("-")[0]
+    return owner.name if (owner := pod.owner(STATEFUL_SET)) else ""
+
+
 class Deployment(Workload):
     is_paused = flag("spec.paused")
 
@@ -124,9 +133,7 @@ class Deployment(Workload):
         return self.has_old_pods and not self.is_paused
 
     def has_made(self, pod: Pod) -> bool:
-        """A ReplicaSet is named after its Deployment, with a hash."""
-        owner = pod.owner(REPLICA_SET)
-        is_named = owner and owner.name.rpartition("-")[0] == self.name
+        is_named = pod.owner(REPLICA_SET) and _workload_of(pod) == self.name
         return bool(is_named) and self.selector.selects(pod.labels)
 
     def names_pod(self, name: str) -> bool:

@@ -27,7 +27,7 @@ def is_untouched(resource: CustomResource) -> bool:
 def is_behind(resource: CustomResource, kind: Resources) -> bool:
     """Without the subresource, each write of a status raises the generation too."""
     seen, generation = resource.observed_generation, resource.generation or 0
-    if seen is None or seen >= generation or not kind.crd.served_version.has_status_subresource:
+    if seen is None or seen >= generation or not kind.has_status_subresource:
         return False
     # Many operators raise observedGeneration only once they succeed.
     if any(each.observed_generation == generation for each in resource.conditions):

@@ -87,11 +87,9 @@ def current_logs(operator: Operator, workload: Workload) -> list[Log]:
 
 
 def resources(operator: Operator) -> list[Resources]:
-    """A CRD is large, so it is read only if its resources may be."""
-    view, reach = operator.view, operator.view.reach()
-    refs = operator.crds if reach.groups else []
-    asked = (CRD.ref("", each.name) for each in refs if reach.includes(each.name.partition(".")[2]))
-    return resources_of(filter(None, map(view.get, asked)), view)
+    reach = operator.view.reach()
+    names = (each.name for each in (operator.crds if reach.groups else []))
+    return resources_of((e for e in names if reach.includes(e.partition(".")[2])), operator.view)
 
 
 def subject_of(operator: Operator, workload: Workload) -> Object:

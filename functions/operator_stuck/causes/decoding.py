@@ -32,7 +32,7 @@ def undecodable_in(
     if not complaints:
         return None
     complaint, error = complaints[0], complaints[0].error
-    kind = next((each for each in resources(operator) if each.crd.kind_name == error.kind), None)
+    kind = next((each for each in resources(operator) if each.kind.name == error.kind), None)
     suspect = _first_unseen(kind) if kind else None
     says = f"{complaint.source} says that {error}"
     if suspect:
@@ -40,7 +40,7 @@ def undecodable_in(
     name = error.kind or "resource"
     columns = f"NAMESPACE:.metadata.namespace,NAME:.metadata.name,VALUE:.{error.path}"
     shown = f"custom-columns={columns}" if error.path and not error.found else "yaml"
-    listed = kind.crd.name if kind else error.kind.lower()
+    listed = kind.name if kind else error.kind.lower()
     field = f"{error.path} in the {name}" if error.path else f"the {name}"
     hint = (
         " Put the number in quotes." if (error.found, error.wanted) == ("number", "string") else ""

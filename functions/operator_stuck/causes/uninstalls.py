@@ -11,7 +11,7 @@ from functions.core.model.view import TolerantView, View
 from functions.core.operators import cluster_messages
 from functions.core.operators.accounts import Rbac
 from functions.core.operators.allowances import DEADLINE, has_lasted
-from functions.core.operators.custom_resources import Resources, resources_of
+from functions.core.operators.custom_resources import resources_of
 from functions.core.operators.namespaces import is_in_a_deleted_namespace
 from functions.core.operators.products import workloads_in
 from functions.core.operators.recognition import by_its_rights, crds_in, may_be_an_operator
@@ -54,12 +54,13 @@ def abandoned_resources(listed: Object, view: TolerantView, now: datetime) -> It
     """`listed` is a CRD's metadata. The CRDs of one group give one finding, on the first."""
     group, known = listed.name.partition(".")[2], view.index(_groups_with_roles, "")
     has_no_roles = known is not None and group not in known and view.reach().includes(group)
-    if not (has_no_roles or listed.is_being_deleted) or not _left_of(listed.name, view, now):
+    if not (has_no_roles or listed.is_being_deleted) or _left_of(listed.name, view, now) is None:
         return
     names = {listed.name, *(f"{e}.{group}" for e in view.index(crds_in, "").plurals.get(group, []))}
-    left = list(filter(None, (_left_of(name, view, now) for name in sorted(names))))
-    crd, kinds = left[0].crd, tuple(each.crd.name for each in left)
-    held = [resource for each in left for resource in each.objects]
+    left = {e: its for e in sorted(names) if (its := _left_of(e, view, now)) is not None}
+    kinds, held = tuple(left), [resource for each in left.values() for resource in each]
+    if not (crd := view.get(CRD.ref("", kinds[0]))):
+        return
     finalizers = tuple(dict.fromkeys(f for e in held for f in custom_finalizers(e.finalizers)))
     says = (
         f"the finalizer {some(finalizers)} keeps {some(each.ref for each in held)}"
@@ -80,13 +81,14 @@ def abandoned_resources(listed: Object, view: TolerantView, now: datetime) -> It
     yield behind_webhooks(finding, kinds, view)
 
 
-def _left_of(name: str, view: TolerantView, now: datetime) -> Resources | None:
-    crd = view.get(CRD.ref("", name))
-    if not crd or name in view.index(operators_by_crd, ""):
+def _left_of(name: str, view: TolerantView, now: datetime) -> list[CustomResource] | None:
+    """None if nothing is stuck. A CRD may be stuck on resources that were not read."""
+    if name in view.index(operators_by_crd, ""):
         return None
-    read = (each for kind in resources_of([crd], view) for each in kind.objects)
+    read = (each for kind in resources_of([name], view) for each in kind.objects)
     held = [each for each in read if _is_abandoned(each, view, now)]
-    return Resources(crd, held) if held or has_lasted(DEADLINE, now, crd.deletion_time) else None
+    deleted = view.index(crds_in, "").deleted.get(name)
+    return held if held or has_lasted(DEADLINE, now, deleted) else None
 
 
 def _is_abandoned(resource: CustomResource, view: TolerantView, now: datetime) -> bool:
@@ -158,7 +160,7 @@ def _resources_held_by(configuration: WebhookConfiguration, view: View) -> Itera
     )
     plurals = view.index(crds_in, "").plurals
     names = (f"{plural}.{group}" for group in groups for plural in plurals.get(group, []))
-    crds = (view.get(CRD.ref("", e)) for e in names if _refuses_updates(configuration, e, view))
-    for each in (each for kind in resources_of(filter(None, crds), view) for each in kind.objects):
+    crds = (each for each in names if _refuses_updates(configuration, each, view))
+    for each in (each for kind in resources_of(crds, view) for each in kind.objects):
         if each.is_being_deleted and (finalizers := custom_finalizers(each.finalizers)):
             yield f"{each.ref} waits for {some(finalizers)}"

@@ -8,7 +8,7 @@ from functions.core.model.fixes import FixStep
 from functions.core.model.objects import Object
 from functions.core.model.sentences import some
 from functions.core.operators.custom_resources import resources_of
-from functions.core.resources.cluster import CRD, NAMESPACE
+from functions.core.resources.cluster import NAMESPACE
 from functions.core.resources.services import ApiService, WebhookConfiguration
 from functions.operator_stuck.causes.backlog import custom_finalizers
 from functions.operator_stuck.causes.uninstalls import UninstallFacts
@@ -56,10 +56,9 @@ def let_its_resources_go(case: Case) -> Iterator[FixStep]:
     if not isinstance(facts, UninstallFacts):
         return
     names = (each for each in facts.resources if not each.endswith(_OF_OLM))
-    crds = filter(None, (case.view.get(CRD.ref("", each)) for each in names))
     held = [
         each
-        for kind in resources_of(crds, case.view)
+        for kind in resources_of(names, case.view)
         for each in kind.objects
         if each.is_being_deleted
         and (

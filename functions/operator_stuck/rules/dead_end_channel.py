@@ -1,12 +1,14 @@
 """OLM says AtLatestKnown both at the head of a channel, and where nothing leads to the head."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from semver import Version
 
 from functions.core.model.errors import ApiError
 from functions.core.model.findings import Facts, Finding, Grace, Link
+from functions.core.model.objects import OBJECT_NAME
+from functions.core.model.once import grouped
 from functions.core.model.operators import Stage
 from functions.core.model.rule import Context
 from functions.core.model.view import View
@@ -16,6 +18,7 @@ from functions.core.operators.rule import operator_rule
 from functions.core.resources.catalogs import CATALOG_SOURCE
 from functions.core.resources.csvs import Csv
 from functions.core.resources.packages import PACKAGE_MANIFEST, PackageChannel, PackageManifest
+from functions.core.resources.subscriptions import Subscription
 from functions.operator_stuck.function import EXPLAIN_OPERATOR
 
 
@@ -38,7 +41,7 @@ def dead_end_channel(operator: OlmV0, context: Context) -> Iterator[Finding]:
     # A PackageManifest leaves out most edges. That OLM has had its time and found none shows more.
     if (catalog and not catalog.is_connected) or not operator.has_lasted(2 * DEADLINE, *since):
         return
-    package = view.index(_packages, "").get((sub.catalog.namespace, sub.source, sub.package))
+    package = _package_of(sub, view)
     channel = package.channel(sub.channel) if package else None
     if not package or not channel or not _is_ahead(channel, csv) or _leads_on(channel, csv):
         return
@@ -68,13 +71,19 @@ def dead_end_channel(operator: OlmV0, context: Context) -> Iterator[Finding]:
     )
 
 
-def _packages(view: View, namespace: str) -> Mapping[tuple[str, str, str], PackageManifest]:
+def _package_of(sub: Subscription, view: View) -> PackageManifest | None:
     """OLM's package server is often down, and that must not stop the other rules."""
+    named = f"metadata.name={sub.package}" if OBJECT_NAME.fullmatch(sub.package) else ""
     try:
-        listed = view.list(PACKAGE_MANIFEST, namespace)
+        listed = view.matching(PACKAGE_MANIFEST, fields=named)
     except ApiError:
-        return {}
-    return {(each.catalog_namespace, each.catalog_name, each.name): each for each in listed}
+        return None
+    offered = grouped(listed, _origin).get((sub.catalog.namespace, sub.source, sub.package))
+    return offered[-1] if offered else None
+
+
+def _origin(package: PackageManifest) -> tuple[str, str, str]:
+    return package.catalog_namespace, package.catalog_name, package.name
 
 
 def _is_ahead(channel: PackageChannel, csv: Csv) -> bool:

@@ -69,7 +69,7 @@ def _missed_at_its_start(
         )
         if not isinstance(api, MissingApi) or will_retry or not (crd := crd_of(api, operator)):
             continue
-        kind = next((each for each in resources(operator) if each.crd.name == crd.name), None)
+        kind = next((each for each in resources(operator) if each.name == crd.name), None)
         was_there = not entry.last or has_lasted(MOMENT, entry.last, established(crd))
         if kind and not was_there and (waiting := _waiting(operator, kind)):
             source = f"{some(waiting)} got no status, and the log of pod {pod.name}"
@@ -78,9 +78,7 @@ def _missed_at_its_start(
 
 def _waiting(operator: Operator, kind: Resources) -> list[str]:
     """Empty if it has handled any of them since the CRD came."""
-    if not kind.crd.served_version.has_status_subresource or not all(
-        map(is_untouched, kind.objects)
-    ):
+    if not kind.has_status_subresource or not all(map(is_untouched, kind.objects)):
         return []
     old = (each for each in kind.objects if operator.has_lasted(START, each.created))
     return [str(each.ref) for each in old if not each.is_paused]

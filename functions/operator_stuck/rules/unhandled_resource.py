@@ -17,8 +17,9 @@ from functions.core.operators.products import workloads_in
 from functions.core.operators.recognition import account_of, by_its_rights
 from functions.core.operators.rule import operator_rule
 from functions.core.operators.scope import WatchScope, scope_of
+from functions.core.resources.cluster import CRD
 from functions.core.resources.custom import CustomResource
-from functions.core.resources.records import EVENT
+from functions.core.resources.records import EVENT, events_about
 from functions.operator_stuck.causes import backlog
 from functions.operator_stuck.causes.complaints import (
     WORK_GETS,
@@ -115,8 +116,7 @@ def _switched_off(
     owed = [
         each
         for each in inside
-        if _is_owed_an_answer(each)
-        or (is_unused and each.kind.crd.served_version.has_status_subresource)
+        if _is_owed_an_answer(each) or (is_unused and each.kind.has_status_subresource)
     ]
     if not (owed := _of_no_other_install(operator, owed)):
         return None
@@ -138,12 +138,12 @@ def _unwatched(
     kinds: Sequence[Resources],
 ) -> Finding | None:
     # An operator often reads its settings from more namespaces than it works in.
-    settings = {each.kind.crd.name for each in inside}
+    settings = {each.kind.name for each in inside}
     is_unused = not any(map(_gets_handled, kinds))
     owed = [
         each
         for each in outside
-        if _is_owed_an_answer(each) or (is_unused and each.kind.crd.name not in settings)
+        if _is_owed_an_answer(each) or (is_unused and each.kind.name not in settings)
     ]
     if not (owed := _of_no_other_install(operator, owed)):
         return None
@@ -164,12 +164,12 @@ def _ignored(operator: Operator, inside: Sequence[_Waiting]) -> Finding | None:
     owed = [e for e in inside if _gets_handled(e.kind) and not e.resource.is_being_deleted]
     passed = [each for each in owed if _was_passed_over(each)]
     # If it leaves an older one without a status, the lack of one proves nothing for that kind.
-    uneven = {each.kind.crd.name for each in passed if backlog.is_untouched(each.resource)}
+    uneven = {each.kind.name for each in passed if backlog.is_untouched(each.resource)}
     owed = [
         each
         for each in owed
         if each not in passed
-        and not (each.kind.crd.name in uneven and backlog.is_untouched(each.resource))
+        and not (each.kind.name in uneven and backlog.is_untouched(each.resource))
     ]
     if not owed:
         return None
@@ -217,9 +217,7 @@ def _never_mentioned(operator: Operator, owed: Sequence[_Waiting]) -> list[_Wait
 
     def is_mentioned(resource: CustomResource) -> bool:
         since = backlog.waiting_since(resource)
-        events = operator.view.list(EVENT, resource.namespace or "default")
-        about = resource.kind.name, resource.name
-        times = [each.last_seen for each in events if (each.about_kind, each.about_name) == about]
+        times = [each.last_seen for each in events_about(resource, operator.view)]
         times += [
             time
             for at, name, time in named
@@ -258,9 +256,9 @@ def _of_no_other_install(operator: Operator, owed: Sequence[_Waiting]) -> list[_
     peers = [(each, by_its_rights(each, view).crds) for each in others]
 
     def is_anothers(each: _Waiting) -> bool:
-        crd = each.kind.crd
+        crd = CRD.ref("", each.kind.name)
         scopes = (
-            scope_of([peer], [account_of(peer, view)], [crd.ref])
+            scope_of([peer], [account_of(peer, view)], [crd])
             for peer, crds in peers
             if crd.name in crds
         )

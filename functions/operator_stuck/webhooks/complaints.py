@@ -130,7 +130,7 @@ def _is_from_another_pod(line: str, view: TolerantView) -> bool:
     return any(
         pod.address == client[1]
         and not (pod.uses_host_network or pod.is_terminal or _CONTROL_PLANE.search(pod.name))
-        for pod in view.matching(POD, f"status.podIP={client[1]}")
+        for pod in view.matching(POD, fields=f"status.podIP={client[1]}")
     )
 
 
@@ -143,7 +143,7 @@ def _of_the_aggregator(api: ApiService, now: datetime) -> FailedCall | None:
 
 
 def _of_a_list(crd: Crd, view: View, now: datetime) -> FailedCall | None:
-    for each in resources_of([crd], view):
+    for each in resources_of([crd.name], view):
         if failure := each.conversion_failure:
             return FailedCall(
                 failure.why, "a list of its resources", shortened(each.quote), now, now
@@ -167,7 +167,7 @@ def _logged(hook: Hook, logs: Sequence[Log]) -> Iterator[FailedCall]:
 def _in_the_cluster(source: View, _namespace: str) -> dict[str, list[FailedCall]]:
     """An index, by the name of the webhook or of the kind that is converted."""
     view, heard = TolerantView(source), defaultdict(list)
-    events = view.matching(EVENT, "type=Warning")
+    events = view.matching(EVENT, fields="type=Warning")
     for event in events:
         for failure in _failures_in(event.message):
             if not _has_passed(event, view):

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
+from functions.core.model.once import cached_property
 from functions.core.model.operators import State, Unproved
 from functions.core.model.view import TolerantView
 from functions.core.operators.hooks import Hook, all_hooks
 from functions.core.operators.products import workloads_in
 from functions.core.resources.cluster import NAMESPACE, Crd
 from functions.core.resources.pods import POD, Pod
+from functions.core.resources.selectors import as_query
 from functions.core.resources.services import SERVICE, Service
 from functions.core.resources.workloads import DEPLOYMENT, Workload
 from functions.operator_stuck.webhooks.faults import Code, WebhookFault
@@ -43,7 +44,8 @@ class CallPath:
 
     @cached_property
     def pods(self) -> list[Pod]:
-        near = self.view.list(POD, self.hook.service.namespace)
+        labels = as_query(self.service.selector) if self.service else ""
+        near = self.view.matching(POD, self.hook.service.namespace, labels)
         live = (each for each in near if not (each.is_terminal or each.is_being_deleted))
         return [each for each in live if self.service and self.service.selects(each.labels)]
 
@@ -83,7 +85,8 @@ def _no_service(route: CallPath) -> WebhookFault | None:
     else:
         return None
     name = route.hook.service.name
-    named = view.matching(SERVICE, f"metadata.name={name}") if route.hook.service.is_valid else ()
+    is_valid = route.hook.service.is_valid
+    named = view.matching(SERVICE, fields=f"metadata.name={name}") if is_valid else ()
     meant = [each.namespace for each in named if each.name == name and _may_be_meant(each, route)]
     if len(meant) != 1:
         return fault

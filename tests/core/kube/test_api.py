@@ -1,8 +1,9 @@
 import pytest
 
-from functions.core.kube.api import Api, Pacer, Query
+from functions.core.kube.api import Api, Pacer
 from functions.core.kube.connection import Response
 from functions.core.model.errors import OutOfTime, TooSlow, Unavailable
+from functions.core.model.objects import Query
 from functions.core.resources.workloads import DEPLOYMENT
 
 

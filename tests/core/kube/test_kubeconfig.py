@@ -24,9 +24,10 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from functions.core.kube import exec_plugin, kubeconfig, list_reader, transport
-from functions.core.kube.api import Api, Query
+from functions.core.kube.api import Api
 from functions.core.kube.connection import Connection, context_names
 from functions.core.model.errors import SettingsError, Unavailable
+from functions.core.model.objects import Query
 from functions.core.resources.pods import POD
 from functions.sandbox.credentials import write_key_pair
 

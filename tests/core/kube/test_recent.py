@@ -3,13 +3,14 @@ import pytest
 from functions.core.kube import recent
 from functions.core.kube.recent import MOST_OBJECTS, Recent
 from functions.core.model.errors import Unavailable
+from functions.core.model.objects import Query
 from functions.core.resources.pods import POD
 from functions.core.resources.subscriptions import SUBSCRIPTION
 
 
 def is_read(cache, namespace, kind=POD, size=1):
     reads = []
-    cache.answer(kind.ref(namespace, ""), "", lambda: reads.append(1) or [None] * size)
+    cache.answer(Query(kind, namespace), lambda: reads.append(1) or [None] * size)
     return bool(reads)
 
 
@@ -46,5 +47,5 @@ def test_a_failed_read_is_no_answer():
 
     cache = Recent()
     with pytest.raises(Unavailable):
-        cache.answer(POD.ref("a", ""), "", fail)
+        cache.answer(Query(POD, "a"), fail)
     assert is_read(cache, "a")

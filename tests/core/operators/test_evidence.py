@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from functions.core.dumps.reader import read_dump
-from functions.core.engine.walk import walk
+from functions.core.engine.survey import survey
 from functions.core.kube import gathered
 from functions.core.kube.api import Api
 from functions.core.kube.cluster import Cluster
@@ -47,7 +47,7 @@ NO_CONVERSION = 'conversion webhook for example.com/v0, Kind=Widget failed: serv
 def witness(pod, view, context):
     logs = ended_logs([pod], view, context.now) + running_logs([pod], view, context.now)
     said = [str(each.error) for one in logs for each in one.errors()]
-    for found in resources_of(view.list(CRD), view):
+    for found in resources_of((each.name for each in view.list(CRD)), view):
         said += [f"{w.name} at {w.observed_generation}" for w in found.objects if found.is_whole]
     yield Finding(pod, "It was asked.", "; ".join(said), "Nothing.")
 
@@ -118,7 +118,7 @@ class Answering(Served):
         super().__init__(row)
         self.asked, self._given = [], answer
 
-    def reload(self):
+    def reload(self, unless_since):
         return False
 
     def _answer(self, url, accept):
@@ -131,7 +131,7 @@ class Answering(Served):
 @pytest.mark.parametrize("code", [401, 403, 500])
 def test_a_refused_read_is_listed_and_is_no_error(code):
     server = Answering(ROW, (code, {"message": "no"}))
-    (finding,), gaps = walk(Cluster(Api(server), [CRD]), rules(), NOW)
+    (finding,), gaps = survey(Cluster(Api(server), [CRD]), rules(), NOW)
     assert (finding.evidence, gaps.errors, len(list(gaps))) == ("", [], 2)
     assert bool(gaps.missed) == (code != 403)
     assert len(server.asked) == 3  # once each, though a walk asks a rule twice
@@ -139,7 +139,7 @@ def test_a_refused_read_is_listed_and_is_no_error(code):
 
 def test_a_broken_conversion_is_a_fact():
     view = LiveView(Api(Answering([crd()], (500, {"message": NO_CONVERSION}))))
-    (found,) = resources_of([WIDGETS], view)
+    (found,) = resources_of([WIDGETS.name], view)
     assert found.conversion_failure == ConversionFailed("Widget", "example.com", Why.NO_SERVICE)
     assert not found.was_read
 
@@ -218,7 +218,7 @@ def test_a_custom_resource_is_found_in_each_layout(tmp_path, path, packed):
     write(tmp_path / "crd.json", json.dumps(crd()).encode())
     saved = widget(spec={"suspend": True, "password": "hunter2"}, status={"phase": "Ready"})
     write(tmp_path / path, json.dumps([saved] if "bundle" in path else saved).encode())
-    (found,) = resources_of([WIDGETS], read(tmp_path, packed))
+    (found,) = resources_of([WIDGETS.name], read(tmp_path, packed))
     assert [(w.name, w.phase, w.is_paused) for w in found.objects] == [("w", "Ready", True)]
     assert not found.is_whole
 
@@ -228,7 +228,7 @@ def test_only_a_sample_of_many_is_read(tmp_path, source):
     row = [crd(), *(widget(f"w{number}") for number in range(SAMPLE_SIZE + 1))]
     save(row, tmp_path)
     view = LiveView(Api(Served(row))) if source == "live" else read(tmp_path, "")
-    (found,) = resources_of([WIDGETS], view)
+    (found,) = resources_of([WIDGETS.name], view)
     assert (len(found.objects), found.is_whole) == (SAMPLE_SIZE, False)
 
 

@@ -5,6 +5,8 @@ that has none of these gets through, which is why a finding keeps a program's wo
 
 Anyone who can run a pod writes this text, so each pattern takes linear time: it starts only at the
 start of a word, and it never gives up after a long scan. Masking twice changes nothing more.
+
+A search for plain letters is ten times as fast as one that looks behind, so it goes first.
 """
 
 from functions.core.model.masking.addresses import without_logins, without_url_secrets

@@ -6,6 +6,7 @@ DATABASE_URL`, what follows the name is the cause.
 
 import enum
 import re
+from collections.abc import Iterator
 
 from functions.core.model.masking.shapes import MASK, looks_random
 
@@ -16,11 +17,8 @@ class _Holds(enum.Enum):
     ANYTHING = enum.auto()  # such as `key`, which counts only before something random
 
 
-_NAME = re.compile(
-    r"(?<![\w.-])(?=[\w.-]*?(?:pass|pw|secret|token|key|auth|cred|cookie|signature|identified))"
-    r"[\w.-]++",
-    re.IGNORECASE,
-)
+_HINT = re.compile("pass|pw|secret|token|key|auth|cred|cookie|signature|identified")
+_NAME = re.compile(r"[\w.-]++")
 _WORDS = re.compile(r"[A-Z]++(?![a-z])|[A-Z]?[a-z]++")
 _PASSWORD = re.compile(
     r"pass(?:word|wd|phrase|code)|(?<!by)(?<!com)pass$|pwd$|(?:^|_)pw$|^identified$"
@@ -84,6 +82,7 @@ _END_OF_PAIR = re.compile(r"""["'][^"'\n]{1,200}["']\)""")
 _NOT_A_WORD = re.compile(r"[^\s\d\"']{0,40}\d")
 _NEXT_WORD = re.compile(r"""(?:\\{0,7}["'])?([\w+/=-]{0,80})""")
 _LONG_HEX = re.compile(r"[\da-f]{32,}|[\da-f]{8}-[\da-f-]{27}")
+_FLAG = re.compile(r"-(?:u|user)[ =]| -[pa]")
 _COMMAND_LINE = re.compile(
     r"""((?<!\S)(?:-u|--user)[ =]['"]?[^\s:]{1,80}:
       | \b(?:mysql[a-z]*|mariadb|mongo[a-z]*|sshpass|login)(?:\ \S{1,80}+){0,10}?\ -p\ ?
@@ -94,11 +93,23 @@ _COMMAND_LINE = re.compile(
 
 def without_named_values(text: str) -> str:
     kept, done = [], 0
-    for name in _NAME.finditer(text):
+    for name in _names_in(text):
         if name.start() >= done and (value := _value_of(name)) and value["value"]:
             kept += [text[done : value.start("value")], MASK]
             done = value.end("value")
-    return _COMMAND_LINE.sub(rf"\1{MASK}", "".join([*kept, text[done:]]))
+    text = "".join([*kept, text[done:]])
+    return _COMMAND_LINE.sub(rf"\1{MASK}", text) if _FLAG.search(text) else text
+
+
+def _names_in(text: str) -> Iterator[re.Match[str]]:
+    """Each word with a hint in it."""
+    lowered = text.encode("ascii", "replace").decode().lower()  # as long as the text
+    backwards, done = text[::-1], 0
+    while hint := _HINT.search(lowered, done):
+        head = _NAME.match(backwards, len(text) - hint.end())
+        name = head and _NAME.match(text, len(text) - head.end())
+        done = name.end() if name else hint.end()
+        yield from filter(None, [name])
 
 
 def _value_of(name: re.Match[str]) -> re.Match[str] | None:

@@ -7,19 +7,19 @@ MASK = "***"
 _KEY_MARKER = re.compile(r"(-----(?:BEGIN|END) [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----)")
 _BASE64 = re.compile(r"(\\[nr])|[A-Za-z\d+/=]{16,}+")
 _LAST_LINE_OF_KEY = re.compile(r"(\s|\\n)[A-Za-z\d+/=]{1,15}+(?=(?:\s|\\++[nr])++(?:\d\S++ )?\Z)")
-_TOKEN = re.compile(
-    r"""(?:(?<![\w-])|(?<=\\n)|(?<=%3D))(?:
-        eyJ[\w+/=-]{14,}+(?:\.[\w=-]++)*+  # a JWT, or other JSON in base64
-      | LS0tLS1CRUdJTi[\w+/=]++  # PEM in base64
-      | (?:gh[pousr]_|github_pat_|gl(?:pat|rt|dt|ptt)-|glsa_|glc_|dckr_pat_|do[opr]_v1_|shpat_
-          |xox[a-z]-|xapp-\d-|[sr]k_(?:live|test)_|whsec_|sk-(?:proj|ant)-|pypi-AgE|AIza|GOCSPX-
-          |ya29\.|hv[sbr]\.|sha256~|AGE-SECRET-KEY-)[\w-]{10,}+(?:\.[\w-]++)*+
-      | (?:sk-|npm_|hf_)[A-Za-z\d]{20,}+(?!-)
-      | SG\.[\w-]{16,}+\.[\w-]++
-      | A[KS]IA[A-Z\d]{16}\b
-    )""",
-    re.VERBOSE,
-)
+_TOKENS = {  # how each begins, and goes on
+    "eyJ": r"[\w+/=-]{14,}+(?:\.[\w=-]++)*+",  # a JWT, or other JSON in base64
+    "LS0tLS1CRUdJTi": r"[\w+/=]++",  # PEM in base64
+    r"gh[pousr]_|github_pat_|gl(?:pat|rt|dt|ptt)-|glsa_|glc_|dckr_pat_|do[opr]_v1_|shpat_"
+    r"|xox[a-z]-|xapp-\d-|sk_(?:live|test)_|rk_(?:live|test)_|whsec_|sk-(?:proj|ant)-|pypi-AgE"
+    r"|AIza|GOCSPX-|ya29\.|hv[sbr]\.|sha256~|AGE-SECRET-KEY-": r"[\w-]{10,}+(?:\.[\w-]++)*+",
+    "sk-|npm_|hf_": r"[A-Za-z\d]{20,}+(?!-)",
+    r"SG\.": r"[\w-]{16,}+\.[\w-]++",
+    "A[KS]IA": r"[A-Z\d]{16}\b",
+}
+_TOKEN_START = re.compile("|".join(_TOKENS))
+_ANY_TOKEN = "|".join(f"(?:{start}){rest}" for start, rest in _TOKENS.items())
+_TOKEN = re.compile(rf"(?:(?<![\w-])|(?<=\\n)|(?<=%3D))(?:{_ANY_TOKEN})")
 _AFTER_SCHEME = re.compile(r"\b((?i:bearer) ++|Basic ++)([\w.~+/=-]{6,}+)")
 _WORD = re.compile(r"[A-Za-z][a-z]*+(?:-[a-z]++)*+\.?|realm=")
 _MIXED = (re.compile("[a-z]"), re.compile("[A-Z]"), re.compile(r"\d"))
@@ -48,4 +48,4 @@ def without_private_keys(text: str) -> str:
 
 def without_tokens(text: str) -> str:
     text = _AFTER_SCHEME.sub(lambda m: m[0] if _WORD.fullmatch(m[2]) else m[1] + MASK, text)
-    return _TOKEN.sub(MASK, text)
+    return _TOKEN.sub(MASK, text) if _TOKEN_START.search(text) else text
