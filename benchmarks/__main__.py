@@ -14,7 +14,16 @@ from pathlib import Path
 
 import click
 
-from benchmarks import dump, events, far_diagnose, large_objects, reboot, scale, watchers
+from benchmarks import (
+    dump,
+    events,
+    far_diagnose,
+    large_objects,
+    many_faults,
+    reboot,
+    scale,
+    watchers,
+)
 from benchmarks.figures import NotDone, Row, markdown
 from benchmarks.lab import Lab, installed
 from functions.sandbox.binaries import binaries_folder
@@ -30,6 +39,7 @@ SELF_CONTAINED: dict[str, Callable[[bool], Iterator[Row]]] = {
     "large-objects": large_objects.large_objects,
     "reboot": reboot.reboot,
     "far-diagnose": far_diagnose.far_diagnose,
+    "many-faults": many_faults.many_faults,
     "must-gather": dump.diagnose_dump,
 }
 NAMES = [*BESIDE_THE_BARE_FUNCTION, *SELF_CONTAINED, *scale.NAMES]

@@ -1,10 +1,10 @@
 """`opmedic diagnose` as a process, with its time and its peak memory, and its peer kubectl."""
 
 import json
-import os
 import resource
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,10 +34,11 @@ class Diagnosed:
 
 def diagnose(*arguments: str | Path, prelude: str = "") -> Diagnosed:
     command = [sys.executable, "-c", prelude + _PROGRAM, "diagnose", "-o", "json", *arguments]
-    env = {name: value for name, value in os.environ.items() if not name.startswith("OPMEDIC_")}
-    start, cpu = time.perf_counter(), _cpu_of_children()
-    result = subprocess.run(command, capture_output=True, text=True, env=env)
-    seconds = time.perf_counter() - start
+    with tempfile.TemporaryDirectory(prefix="opmedic-bench-") as home:
+        env = clean_environment(Path(home))
+        start, cpu = time.perf_counter(), _cpu_of_children()
+        result = subprocess.run(command, capture_output=True, text=True, env=env)
+        seconds = time.perf_counter() - start
     require(result.returncode < 2, f"diagnose ended with {result.returncode}: {result.stderr}")
     peak = int(result.stderr.partition("VmHWM:")[2].split()[0]) / 1024
     return Diagnosed(

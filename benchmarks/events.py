@@ -1,14 +1,19 @@
 """One event at a time, beside the bare function.
 
-A sample lasts from the request's first byte to the answer's last, on a kept-alive socket; a cold
-start, from the process's start. Each repaired pod has a CatalogSource of its own, so each repair
+A sample lasts from the request's first byte to the answer's last; a cold start, from the process's
+start. Events are timed as installed, on a kept-alive socket, and then with an admin's account and a
+new connection for each.
+
+Each repaired pod has a CatalogSource of its own, so each repair
 creates a budget. The cluster has no Subscription, so that list costs little. An audit log would
 slow every call, so calls are read from the API server's flow-control counter.
 """
 
 import contextlib
+import itertools
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from urllib3.exceptions import NewConnectionError
@@ -22,6 +27,8 @@ from functions.sandbox.client import address
 from functions.sandbox.events import object_event
 from functions.sandbox.function_process import FunctionProcess
 
+_OTHERWISE = ", as admin on a new connection"
+
 
 def healthy_event(lab: Lab, quick: bool) -> Iterator[Row]:
     client, rounds = lab.plane.client, 50 if quick else 2000
@@ -31,13 +38,16 @@ def healthy_event(lab: Lab, quick: bool) -> Iterator[Row]:
         ("a healthy catalog pod", CATALOG, new_catalog_pod(client, "healthy")),
     ]
     before = lab.calls_by_accounts()
-    with _connected(lab.bare_function()) as bare:
-        for what, target, pod in cases:
-            event = object_event(pod)
-            with _connected(lab.function(target)) as ours:
-                samplers = [partial(ours.post, event, 204), partial(bare.post, event, 200)]
-                times, bare_times = interleave(samplers, rounds, warm_up=rounds // 10)
-            yield timed_row(f"the event of {what}", times, "bare", bare_times, most=1.15)
+    for setting, (what, target, pod) in itertools.product(_settings(lab), cases):
+        event = object_event(pod)
+        with (
+            _connected(setting.function(target), setting) as ours,
+            _connected(setting.bare_function(), setting) as bare,
+        ):
+            samplers = [partial(ours.post, event, 204), partial(bare.post, event, 200)]
+            times, bare_times = interleave(samplers, rounds, warm_up=rounds // 10)
+        measure = f"the event of {what}{_OTHERWISE * setting.as_admin}"
+        yield timed_row(measure, times, "bare", bare_times, most=1.15)
     calls = lab.calls_by_accounts() - before
     require(all(client.find(*address(pod)) for *_, pod in cases), "a healthy pod was deleted")
 
@@ -48,10 +58,16 @@ def healthy_event(lab: Lab, quick: bool) -> Iterator[Row]:
 
 
 def repair(lab: Lab, quick: bool) -> Iterator[Row]:
-    client, rounds, warm_up = lab.plane.client, *((5, 1) if quick else (200, 20))
-    client.ensure_namespace("repair")
+    for setting in _settings(lab):
+        yield from _repair(setting, *((5, 1) if quick else (200, 20)))
+
+
+def _repair(lab: Lab, rounds: int, warm_up: int) -> Iterator[Row]:
+    client, namespace = lab.plane.client, "repair-as-admin" if lab.as_admin else "repair"
+    client.ensure_namespace(namespace)
+    each_side = rounds + warm_up + (not lab.as_admin)
     # Staged beforehand, so that the server has finished with them when the clock runs.
-    pods = [new_catalog_pod(client, "repair", "Failed") for _ in range(3 * (rounds + warm_up + 1))]
+    pods = [new_catalog_pod(client, namespace, "Failed") for _ in range(3 * each_side)]
 
     def sample(wire: Wire) -> float:
         pod = pods.pop()
@@ -64,20 +80,26 @@ def repair(lab: Lab, quick: bool) -> Iterator[Row]:
         sample(wire)
         return lab.calls_by_accounts() - before
 
+    def in_the_history() -> int:
+        return len(client.list("Lease", "opmedic", "opmedic/type=repair"))
+
+    earlier = in_the_history()
     with contextlib.ExitStack() as stack:
         sides = lab.function(CATALOG), lab.floor_function(), lab.bare_function()
-        wires = [stack.enter_context(_connected(each)) for each in sides]
+        wires = [stack.enter_context(_connected(each, lab)) for each in sides]
         samplers = [partial(sample, wire) for wire in wires]
         times, floor_times, bare_times = interleave(samplers, rounds, warm_up)
-        calls, floor_calls, bare_calls = map(calls_of_one, wires)
-    require(floor_calls == calls, f"the floor makes {floor_calls} calls, and opmedic {calls}")
-    recorded = sum(event.get("reason") == "Repaired" for event in client.list("Event", "repair"))
-    require(recorded == rounds + warm_up + 1, f"only {recorded} repairs left an Event")
-    kept = len(client.list("Lease", "opmedic", "opmedic/type=repair"))
-    require(kept == recorded, f"only {kept} repairs are in the history")
-    yield timed_row("one repair, request to answer", times, "bare", bare_times, most=2.2)
+        counts = [] if lab.as_admin else list(map(calls_of_one, wires))
+    recorded = sum(event.get("reason") == "Repaired" for event in client.list("Event", namespace))
+    require(recorded == each_side, f"only {recorded} repairs left an Event")
+    require(in_the_history() == earlier + each_side, "a repair is not in the history")
+    how = _OTHERWISE * lab.as_admin
+    yield timed_row(f"one repair{how}", times, "bare", bare_times, most=2.2)
     yield timed_row("the floor: its calls alone", floor_times, "bare", bare_times, most=None)
-    yield Row("API calls for one repair", str(calls), f"bare: {bare_calls}", calls / bare_calls)
+    if counts:
+        calls, floor_calls, bare_calls = counts
+        require(floor_calls == calls, f"the floor makes {floor_calls} calls, and opmedic {calls}")
+        yield Row("API calls for one repair", str(calls), f"bare: {bare_calls}", calls / bare_calls)
 
 
 def cold_start(lab: Lab, quick: bool) -> Iterator[Row]:
@@ -104,9 +126,13 @@ def cold_start(lab: Lab, quick: bool) -> Iterator[Row]:
 
 
 @contextlib.contextmanager
-def _connected(process: FunctionProcess) -> Iterator[Wire]:
-    with process, contextlib.closing(Wire(process.url)) as wire:
+def _connected(process: FunctionProcess, lab: Lab) -> Iterator[Wire]:
+    with process, contextlib.closing(Wire(process.url, is_kept=not lab.as_admin)) as wire:
         yield wire
+
+
+def _settings(lab: Lab) -> tuple[Lab, Lab]:
+    return lab, replace(lab, as_admin=True)
 
 
 def _accepts(wire: Wire) -> bool:

@@ -12,6 +12,7 @@ from benchmarks.diagnose import diagnose, kubectl_get
 from benchmarks.figures import Row, interleave, require, timed_row
 from benchmarks.lab import Lab, installed
 from benchmarks.link import Link
+from benchmarks.many_faults import NOT_FOUND
 from functions.sandbox import objects
 from functions.sandbox.child import LOOPBACK
 from functions.sandbox.client import Object
@@ -73,9 +74,8 @@ def break_five(lab: Lab, all_of_them: list[tenants.Tenant]) -> None:
 
     tenants.kill_catalog_pod(client, catalog)
 
-    why = "Failed to pull image: rpc error: code = NotFound desc = example.invalid/main: not found"
     _take_down(lab, pulling, {"state": {"waiting": {"reason": "ImagePullBackOff"}}})
-    client.create(products.event(pulling.pod, 100, "Warning", "Failed", why))
+    client.create(products.event(pulling.pod, 100, "Warning", "Failed", NOT_FOUND))
 
     ended = {"exitCode": 1, "startedAt": objects.now(), "finishedAt": objects.now()}
     looping = {"state": {"waiting": {"reason": "CrashLoopBackOff"}}, "restartCount": 12}

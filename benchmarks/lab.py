@@ -31,12 +31,15 @@ class Lab:
     env: dict[str, str]
     peer_kubeconfig: Path
     kubelet: Kubelet
+    as_admin: bool = False  # opmedic and its peers alike, so no admission policy applies
 
     def function(self, target: str) -> FunctionProcess:
         """Not yet started. It runs under its own account, as installed."""
         return FunctionProcess(target, self.kubeconfig_of(target), self.env)
 
     def kubeconfig_of(self, target: str) -> Path:
+        if self.as_admin:
+            return self.plane.kubeconfig
         (service,) = (each for each in self.routing.services if each.target == target)
         return self.plane.kubeconfig_for(service.namespace, service.account)
 
@@ -44,7 +47,8 @@ class Lab:
         return FunctionProcess("floor", self.kubeconfig_of(CATALOG), self.env, PEERS / "floor.py")
 
     def bare_function(self) -> FunctionProcess:
-        return FunctionProcess("bare", self.peer_kubeconfig, self.env, PEERS / "bare.py")
+        kubeconfig = self.plane.kubeconfig if self.as_admin else self.peer_kubeconfig
+        return FunctionProcess("bare", kubeconfig, self.env, PEERS / "bare.py")
 
     @contextlib.contextmanager
     def all_functions(self) -> Iterator[dict[str, FunctionProcess]]:

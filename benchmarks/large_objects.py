@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from benchmarks import resident
+from benchmarks import resident, tenants
 from benchmarks.diagnose import diagnose
 from benchmarks.figures import Row, memory_row, require
 from benchmarks.lab import LOCK, Lab, installed
@@ -29,17 +29,18 @@ Functions = dict[str, FunctionProcess]
 
 
 def large_objects(quick: bool) -> Iterator[Row]:
-    config_maps, plans, unresolved = (5, 2, 2) if quick else (500, 200, 30)
+    config_maps, plans, unresolved = (5, 2, 3) if quick else (500, 200, 30)
     with installed(audit=True) as lab:
         client = lab.plane.client
         finished_pod = _add_config_maps(client, config_maps)
         healthy = _add_plans(client, plans)
-        failing = _add_unresolved(client, unresolved)
+        failing = _add_unresolved(client, unresolved, "unresolved")
+        fewer = _add_unresolved(client, unresolved // 3, "unresolved-too")
 
         with lab.all_functions() as functions:
             yield _calls_for(healthy.subscription, lab, functions)
             yield _bytes_for(finished_pod, functions[LOCK])
-            yield _bytes_for_a_burst(failing, functions)
+            yield _bytes_for_bursts(failing, fewer, functions)
             yield _repeated_lists(lab, functions)
             _post(functions["reset_subscription_status"], healthy.plan)
             for obj in (healthy.plan, failing[0].csv):
@@ -59,7 +60,7 @@ def large_objects(quick: bool) -> Iterator[Row]:
 
         diagnosed = diagnose("--kubeconfig", lab.plane.kubeconfig)
         stuck = sum(each["state"] == "stuck" for each in diagnosed.report["operators"])
-        require(stuck == unresolved, f"diagnose calls {stuck} operators stuck")
+        require(stuck == len(failing + fewer), f"diagnose calls {stuck} operators stuck")
         yield memory_row("large objects: `opmedic diagnose`", diagnosed.peak, _MOST_MIB)
 
 
@@ -90,18 +91,22 @@ def _bytes_for(pod: Object, function: FunctionProcess) -> Row:
     return Row(measure, f"{kilobytes:.0f} kB", target=f"≤ {most} kB", met=kilobytes <= most)
 
 
-def _bytes_for_a_burst(operators: list[Operator], functions: Functions) -> Row:
-    """OLM marks all of a namespace's Subscriptions at once."""
+def _bytes_for_bursts(many: list[Operator], few: list[Operator], functions: Functions) -> Row:
+    """OLM marks all of a namespace's Subscriptions at once. Linear allows a fifth more."""
     hearing = [functions[target] for target in _HEARS_OF_SUBSCRIPTIONS]
     workers = [resident.worker_of(each) for each in hearing]
-    before = sum(map(resident.bytes_read, workers))
-    for operator in operators:
-        for function in hearing:
-            _post(function, operator.subscription)
-    read = (sum(map(resident.bytes_read, workers)) - before) / 1e6
-    whole = sum(len(json.dumps(each.csv)) for each in operators) / 1e6
-    measure = f"large objects: read for {len(operators)} failing Subscriptions' events"
-    return Row(measure, f"{read:.0f} MB", f"their CSVs: {whole:.0f} MB", read / whole)
+
+    def megabytes_for(operators: list[Operator]) -> float:
+        before = sum(map(resident.bytes_read, workers))
+        for operator in operators:
+            for function in hearing:
+                _post(function, operator.subscription)
+        return (sum(map(resident.bytes_read, workers)) - before) / 1e6
+
+    read, less = megabytes_for(many), megabytes_for(few)
+    measure = f"large objects: read for {len(many)} failing Subscriptions' events"
+    figures = f"{read:.0f} MB", f"{len(few)} of them: {less:.0f} MB", read / less
+    return Row(measure, *figures, "linear", read / less <= 1.2 * len(many) / len(few))
 
 
 def _touch(client: AdminClient, large: list[Object]) -> None:
@@ -158,15 +163,10 @@ def _add_plans(client: AdminClient, count: int) -> Operator:
         return list(threads.map(add, range(count)))[-1]
 
 
-def _add_unresolved(client: AdminClient, count: int) -> list[Operator]:
-    _add_namespace(client, "unresolved")
-    message = (
-        "constraints not satisfiable: no operators found in channel stable of package app-0 in the "
-        "catalog referenced by subscription app-0, subscription app-0 exists"
-    )
-    cause = {"reason": "ConstraintsNotSatisfiable", "message": message}
-    status = {"conditions": [objects.condition("ResolutionFailed", **cause)]}
-    operators = [add_operator(client, f"app-{n}", "unresolved", 500, 10) for n in range(count)]
+def _add_unresolved(client: AdminClient, count: int, namespace: str) -> list[Operator]:
+    _add_namespace(client, namespace)
+    operators = [add_operator(client, f"app-{n}", namespace, 500, 10) for n in range(count)]
+    status = tenants.unresolved(operators[0].subscription)
     return [
         replace(each, subscription=client.patch_status(each.subscription, status))
         for each in operators

@@ -12,9 +12,10 @@ from functions.sandbox.events import EventRequest
 
 
 class Wire:
-    """One kept-alive connection. A full HTTP client would pull every ratio towards 1."""
+    """One connection, or one for each event. A full client would pull every ratio towards 1."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, is_kept: bool = True) -> None:
+        self._is_kept = is_kept
         self._connection = HTTPConnection(LOOPBACK, urlsplit(url).port, timeout=60)
 
     def connect(self) -> None:
@@ -23,13 +24,19 @@ class Wire:
             self._connection.connect()
 
     def post(self, event: EventRequest, expected: int) -> float:
-        """The seconds from the request's first byte to the answer's last."""
+        """The seconds from the first byte that is sent to the answer's last."""
         headers = {"Host": LOOPBACK, "Content-Length": len(event.body), **event.headers}
+        headers |= {} if self._is_kept else {"Connection": "close"}
         head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
         request = f"POST / HTTP/1.1\r\n{head}\r\n".encode() + event.body
-        self.connect()
+        if self._is_kept:
+            self.connect()
+        else:
+            self.close()
+        start = time.perf_counter()
+        if not self._is_kept:
+            self._connection.connect()
         with HTTPResponse(self._connection.sock) as answer:
-            start = time.perf_counter()
             self._connection.sock.sendall(request)
             answer.begin()
             body = answer.read()

@@ -1,6 +1,6 @@
 """The calls of opmedic's repair, in its order, and nothing else: no rule, no thread, no parsing.
 
-As a function it makes all twelve. As a program it watches the pods itself.
+As a function it makes all eleven. As a program it watches the pods itself.
 """
 
 import base64
@@ -28,9 +28,9 @@ _tls = ssl.create_default_context(
     cadata=base64.b64decode(_cluster["certificate-authority-data"]).decode()
 )
 _watch, *_connections = (
-    HTTPSConnection(_cluster["server"].removeprefix("https://"), context=_tls) for _ in range(5)
+    HTTPSConnection(_cluster["server"].removeprefix("https://"), context=_tls) for _ in range(6)
 )
-_ceiling = {"metadata": {"name": "floor-ceiling"}}
+_ceiling = {"metadata": {"name": f"floor-ceiling-{os.getpid()}"}}
 
 
 def side_by_side(*calls: Call) -> list[bytes]:
@@ -51,22 +51,22 @@ def repair(pod: dict[str, Any]) -> None:
     path = f"/api/v1/{namespace}/pods/{metadata['name']}"
     catalog = f"{_OLM}/{namespace}/catalogsources/{metadata['ownerReferences'][0]['name']}"
     opt_outs = [catalog, f"/api/v1/{namespace}", "/api/v1/namespaces/opmedic"]
-    side_by_side(*(("GET", each, None) for each in [path, *opt_outs]))
-    side_by_side(("GET", f"{_OLM}/subscriptions?limit=200", None))
+    subscriptions = f"{_OLM}/subscriptions?limit=200"
+    side_by_side(*(("GET", each, None) for each in [path, *opt_outs, subscriptions]))
 
     is_new = "resourceVersion" not in _ceiling["metadata"]
     counted = _ceiling | {"spec": {"holderIdentity": uid}}
+    ceiling = f"{_LEASES}/{_ceiling['metadata']['name']}"
     _, intent, stored = side_by_side(
         ("POST", _LEASES, {"metadata": {"name": f"floor-budget-{uid}"}}),
         ("POST", _LEASES, {"metadata": {"name": f"floor-repair-{uid}"}}),
-        ("POST", _LEASES, counted) if is_new else ("PUT", f"{_LEASES}/floor-ceiling", counted),
+        ("POST", _LEASES, counted) if is_new else ("PUT", ceiling, counted),
     )
     _ceiling["metadata"] = json.loads(stored)["metadata"]
 
     preconditions = {"uid": uid, "resourceVersion": metadata["resourceVersion"]}
     side_by_side(("DELETE", path, {"preconditions": preconditions}))
 
-    side_by_side(("GET", f"/api/v1/{namespace}/events?limit=200", None))
     event = {
         "metadata": {"name": f"floor.{uid}"},
         "involvedObject": {"namespace": metadata["namespace"]},

@@ -35,7 +35,7 @@ def test_healthy_events_cost_no_api_call(lab):
 
 
 def test_the_server_counts_the_bare_functions_two_calls(lab):
-    *_, calls = events.repair(lab, quick=True)
+    _, _, calls, *_ = events.repair(lab, quick=True)
 
     assert calls.peer == "bare: 2"
 

@@ -62,6 +62,17 @@ class RuleSet:
         }
 
     @cached_property
+    def _by_kind(self) -> dict[AnyKind, list[Rule]]:
+        """Those to run. Most objects concern few of them."""
+        kinds = {scan.kind for scan in self.scans}
+        return {k: [r for r in self.rules.values() if k in r.scanned_kinds] for k in kinds}
+
+    @cached_property
+    def by_stage(self) -> dict[Stage, list[Rule]]:
+        """All that are known, and are about operators."""
+        return {s: [r for r in self.known if r.stage == s and r.is_about_operators] for s in Stage}
+
+    @cached_property
     def needed(self) -> list[Rule]:
         """Its rules, and whichever explain them."""
         needed = list(self.rules.values())
@@ -101,7 +112,7 @@ class RuleSet:
                 if state := self._state_of(obj, view, now, run):
                     on_state(state)
         try:
-            return any(run.findings(rule, obj) for rule in self.rules.values())
+            return any(run.findings(rule, obj) for rule in self._by_kind.get(obj.kind, ()))
         except OpmedicError:
             return True
 
@@ -110,7 +121,7 @@ class RuleSet:
         run = _Run(self, view, now)
         causes: dict[object, Finding] = {}
         errors: dict[str, OpmedicError] = {}
-        for rule in self.rules.values():
+        for rule in self._by_kind.get(obj.kind, ()):
             try:
                 for cause in run.causes(rule, obj):
                     if cause.rule in self.rules:
@@ -212,18 +223,18 @@ class _Run:
     def ask(self, obj: Object, stages: Collection[Stage]) -> list[Said]:
         """The earliest stage first."""
         said: list[Said] = []
-        for rule in (each for stage in stages for each in self._rules.known if each.stage == stage):
+        for rule in (each for stage in stages for each in self._rules.by_stage[stage]):
             try:
-                said += self._said(rule, obj) if rule.is_about_operators else []
+                said += self._said(rule, obj)
             except Bug as bug:  # the rule's own run reports it
                 said.append(Unproved(State.UNKNOWN, str(bug)))
         return said
 
     def _said(self, rule: Rule, obj: Object) -> list[Said]:
-        if not rule.is_about(obj):
-            return []
         key = rule, obj.ref
         if key not in self._found:
+            if not rule.is_about(obj):
+                return []
             policy = self._rules.policies.get(rule.function)
             ask = partial(self.ask, obj)
             context = Context(self._now, policy, self._shared, ask, self._rules.named)
@@ -261,7 +272,7 @@ class _Run:
             return []  # the symptom stands, and the other function reports what it may not read
 
     def _objects_for(self, explainer: Rule, obj: Object, finding: Finding) -> list[Object]:
-        scanned, view = {scan.kind for scan in explainer.scans}, TolerantView(self._view)
+        scanned, view = explainer.scanned_kinds, TolerantView(self._view)
         refs = dict.fromkeys(link.ref for link in finding.chain if link.ref.kind in scanned)
         return [obj, *filter(None, (view.get(ref) for ref in refs if ref != obj.ref))]
 

@@ -12,9 +12,10 @@ from functions.core.engine.rule_set import RuleSet
 from functions.core.engine.sweep import REQUESTS_PER_SECOND
 from functions.core.engine.triggers import Triggers
 from functions.core.engine.work import Work
+from functions.core.hosts.bursts import Bursts
 from functions.core.kube.api import Api, Pacer
 from functions.core.kube.connection import Connection
-from functions.core.kube.live import CachedView, LastList, ThriftyView
+from functions.core.kube.live import CachedView
 from functions.core.model.announcements import Deliver
 from functions.core.model.errors import OpmedicError, OutOfTime
 from functions.core.model.findings import Finding
@@ -67,7 +68,7 @@ class FunctionService:
         self._settings_now = settings_now or (lambda: settings)
         self._connection = connection or Connection()
         self._home = home or Home(settings)
-        self._last_list = LastList()
+        self._bursts = Bursts()
         self._sweeping = threading.Lock()
         self._is_stopping = False
         self._journal = Journal(
@@ -87,7 +88,7 @@ class FunctionService:
 
     def on_change(self, change: Change[Object]) -> RunReport:
         report, api = RunReport(), Api(self._connection, *EVENT_SECONDS)
-        view = CachedView(api, ThriftyView(api, self._last_list))
+        view = CachedView(api, self._bursts.lists_for(change, api))
         awaiting = self._journal.awaiting(change)
         ledger = Ledger(api, self._home, self.target)
         try:
@@ -151,6 +152,8 @@ class FunctionService:
         def on_result(result: Result, _record: object) -> None:
             self.telemetry.records_changed()
             self.telemetry.result(result)
+            if result.steps:
+                self._bursts.forget()
             if result.outcome == Outcome.REPAIRED:
                 report.repairs.append(result.finding)
             else:

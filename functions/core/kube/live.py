@@ -3,8 +3,7 @@
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import wait
-from dataclasses import replace
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 from functions.core.kube import discovery, evidence
 from functions.core.kube.api import Api
@@ -116,38 +115,6 @@ class RecentView(LiveView):
 
     def find(self, query: Query[Other]) -> Sequence[Other]:
         return self._recent.answer(query, functools.partial(super().find, query))
-
-
-class LastList:
-    """The last list of one namespace's large objects. Several threads may share it."""
-
-    def __init__(self) -> None:
-        self.held: tuple[object, Sequence[Any]] = None, ()
-
-
-class ThriftyView(LiveView):
-    """As true as a live view, but large objects are listed again only if a version has changed.
-
-    OLM marks all of a namespace's Subscriptions at once, and each one's event asks for its CSVs.
-    """
-
-    def __init__(self, api: Api, last: LastList) -> None:
-        super().__init__(api)
-        self._last = last
-
-    def find(self, query: Query[Other]) -> Sequence[Other]:
-        if not (query.kind.is_read_together and query.namespace):
-            return super().find(query)
-        asked, held = self._last.held
-        metadata = objects(self.api, replace(query, metadata_only=True))
-        if asked != query or _versions(metadata) != _versions(held):
-            held = super().find(query)
-            self._last.held = query, held
-        return held
-
-
-def _versions(listed: Iterable[Object]) -> set[tuple[str, str]]:
-    return {(each.uid, each.resource_version) for each in listed}
 
 
 class CachedView(LiveView):

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Generic, NoReturn, TypeVar
 
-from functions.core.model.fields import of_type, value_at
+from functions.core.model.fields import of_type
 from functions.core.model.masking import masked
 
 T = TypeVar("T")
@@ -90,7 +90,12 @@ class Field(Generic[T]):
         self._read = read
 
     def __get__(self, face: Face, _owner: object = None) -> T:
-        return self._read(value_at(face._json, self.path))
+        value: Any = face._json
+        for key in self.path:  # `value_at`, less the call: rules spend a quarter of their time here
+            if not isinstance(value, dict):
+                return self._read(None)
+            value = value.get(key)
+        return self._read(value)
 
     def __set__(self, face: Face, value: NoReturn) -> None:
         raise AttributeError(f"{'.'.join(self.path)} is read-only")
@@ -103,7 +108,11 @@ def json_of(face: Face) -> Mapping[str, Any]:
 
 def text(path: str, key: str = "") -> Field[str]:
     is_free = path.rpartition(".")[2] in FREE_TEXT
-    return Field(path, _free_text if is_free else functools.partial(of_type, str), key=key)
+    return Field(path, _free_text if is_free else _plain_text, key=key)
+
+
+def _plain_text(value: object) -> str:
+    return value if isinstance(value, str) else ""
 
 
 def _free_text(value: object) -> str:

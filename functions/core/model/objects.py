@@ -21,6 +21,7 @@ from functions.core.model.face import (
     texts,
 )
 from functions.core.model.fields import of_type
+from functions.core.model.once import cached_property
 
 OBJECT_NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")
 NAMESPACE_NAME = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
@@ -199,7 +200,7 @@ class Object(Face):
     def __repr__(self) -> str:
         return f"<{self.ref}>"
 
-    @property
+    @cached_property
     def ref(self) -> Ref[Self]:
         return self.kind.ref(self.namespace, self.name, self.uid)
 

@@ -10,6 +10,7 @@ from functions.core.model.evidence import Evidence
 from functions.core.model.findings import Finding
 from functions.core.model.function import Function
 from functions.core.model.objects import AnyKind, AnyRef, Kind, Object, Other
+from functions.core.model.once import cached_property
 from functions.core.model.operators import Stage, Unproved
 from functions.core.model.recovery import Recovery
 from functions.core.model.settings import Mode
@@ -86,8 +87,12 @@ class Rule:
         got = (each if isinstance(each, Kind) else each.kind for each in self.gets)
         return list(dict.fromkeys([*(scan.kind for scan in self.scans), *got, *self.lists]))
 
+    @cached_property
+    def scanned_kinds(self) -> frozenset[AnyKind]:
+        return frozenset(scan.kind for scan in self.scans)
+
     def is_about(self, obj: Object) -> bool:
-        return any(scan.includes(obj) for scan in self.scans)
+        return obj.kind in self.scanned_kinds and any(scan.includes(obj) for scan in self.scans)
 
 
 def rule(

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from operator import attrgetter
 from typing import Self
 
 from functions.core.model.findings import Link
 from functions.core.model.objects import AnyRef, Object
-from functions.core.model.once import cached_property
+from functions.core.model.once import cached_property, grouped
 from functions.core.model.rule import Scan
 from functions.core.model.view import TolerantView, View
 from functions.core.operators.allowances import DEADLINE, START
@@ -21,6 +22,7 @@ from functions.core.resources.subscriptions import SUBSCRIPTION, Subscription
 from functions.core.resources.workloads import DEPLOYMENT, Deployment
 
 FALLS_OF_A_FLAP = 3
+_NAME, _INSTALLED, _CURRENT = map(attrgetter, ("name", "installed_csv", "current_csv"))
 
 _IN_THE_SUBSCRIPTION = {
     Setting.RESOURCES: "Set that in the Subscription's spec.config.resources. It replaces the "
@@ -161,11 +163,12 @@ class OlmV0(Operator):
         """By label first, since a walk answers that for all operators from one list."""
         if not self.csv:
             return []
-        labelled = {d.name: d for d in self.view.list(DEPLOYMENT, self.namespace, OWNER_LABEL)}
+        labelled = self.view.list(DEPLOYMENT, self.namespace, OWNER_LABEL)
         if not self.deployment_names:
-            return [each for each in labelled.values() if each.labels[OWNER_LABEL] == self.csv.name]
+            return [each for each in labelled if each.labels[OWNER_LABEL] == self.csv.name]
+        named = grouped(labelled, _NAME)
         found = (
-            labelled.get(name) or self.view.get(DEPLOYMENT.ref(self.namespace, name))
+            named[name][0] if name in named else self.view.get(DEPLOYMENT.ref(self.namespace, name))
             for name in self.deployment_names
         )
         return list(filter(None, found))
@@ -203,7 +206,7 @@ def _stands_alone(csv: Csv, view: View) -> bool:
     if not csv.has_label(CSV.selector):
         return False
     subscriptions = view.list(SUBSCRIPTION, csv.namespace)
-    if any(csv.name in (each.installed_csv, each.current_csv) for each in subscriptions):
+    if any(csv.name in grouped(subscriptions, key) for key in (_INSTALLED, _CURRENT)):
         return False
     if csv.is_copy or csv.phase == "Succeeded":
         return not csv.is_copy

@@ -3,6 +3,7 @@
 from functions.core.model.face import Field, mapping, moment, part, text, texts
 from functions.core.model.fields import each_of, parse_json
 from functions.core.model.objects import Explained, Kind, Object, Ref
+from functions.core.model.once import grouped
 from functions.core.model.rule import Scan
 from functions.core.model.view import View
 from functions.core.resources.pods import POD, Pod
@@ -78,4 +79,4 @@ def catalog_of(pod: Pod) -> Ref[CatalogSource] | None:
 
 def pods_of(catalog: Ref[CatalogSource], view: View) -> list[Pod]:
     pods = view.list(POD, catalog.namespace, CATALOG_LABEL)
-    return [pod for pod in pods if catalog_of(pod) == catalog]
+    return list(grouped(pods, catalog_of).get(catalog, ()))

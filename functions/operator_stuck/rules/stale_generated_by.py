@@ -3,6 +3,7 @@ from dataclasses import dataclass
 
 from functions.core.model.findings import Facts, Finding, Link
 from functions.core.model.objects import Ref
+from functions.core.model.once import grouped
 from functions.core.model.operators import Stage
 from functions.core.model.rule import Context
 from functions.core.operators.allowances import MOMENT
@@ -23,7 +24,8 @@ class GeneratedByFacts(Facts):
 def stale_generated_by(operator: OlmV0, context: Context) -> Iterator[Finding]:
     if not operator.subscription:
         return
-    stale = [each for each in operator.subscriptions if _stops_olm(each, operator)]
+    generated = grouped(operator.subscriptions, _is_generated).get(True, ())
+    stale = [each for each in generated if _stops_olm(each, operator)]
     if not (first := min(stale, key=lambda each: each.name, default=None)):
         return
     says = f"its annotation {GENERATED_BY} names plan {first.generated_by}, which does not exist"
@@ -44,9 +46,13 @@ def stale_generated_by(operator: OlmV0, context: Context) -> Iterator[Finding]:
     )
 
 
+def _is_generated(sub: Subscription) -> bool:
+    return bool(sub.generated_by)
+
+
 def _stops_olm(sub: Subscription, operator: OlmV0) -> bool:
     """OLM reads the annotation only while the status names no plan. Else it is harmless."""
-    if not sub.generated_by or sub.plan_name or sub.legacy_plan_name or sub.is_being_deleted:
+    if sub.plan_name or sub.legacy_plan_name or sub.is_being_deleted:
         return False
     view = operator.view
     return (

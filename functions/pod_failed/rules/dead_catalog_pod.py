@@ -28,7 +28,10 @@ _TIME_TO_TAINT = timedelta(seconds=10)
 
 
 def _completed(finding: Finding, view: TolerantView) -> Finding:
-    return affected.through_catalog(with_told_end(finding, finding.subject.ref, view), view)
+    pod = finding.subject
+    if isinstance(pod, Pod) and pod.phase == "Succeeded":  # a Failed one keeps its reason
+        finding = with_told_end(finding, pod.ref, view)
+    return affected.through_catalog(finding, view)
 
 
 @rule(

@@ -109,21 +109,23 @@ def test_the_suspects_of_a_sweep_share_their_lists(cluster, services, target):
     assert set(lists.values()) == {1}
 
 
-def test_a_burst_of_events_lists_whole_csvs_only_when_one_has_changed(cluster, services):
+def test_a_burst_of_events_shares_the_lists_that_are_newer_than_each(cluster, services):
     loaded = cluster.load(*healthy_namespace(*"abcd"))
     burst = [cluster.patch_status(o, UNRESOLVED) for o in loaded if o["kind"] == "Subscription"]
     explainer = {"explain_operator": services["explain_operator"]}
 
-    def whole_lists():
+    def lists_for(*subscriptions):
         cluster.forget_requests()
-        for subscription in burst:
+        for subscription in subscriptions:
             deliver(explainer, subscription)
-        lists = [r for r in cluster.requests() if r.resource == "clusterserviceversions"]
-        return sum(r.query.get("limit") == "200" for r in lists)  # metadata comes in larger pages
+        lists = Counter(r.resource for r in cluster.requests() if r.verb == "list")
+        assert lists["subscriptions"] == lists["clusterserviceversions"]
+        return lists["subscriptions"]
 
-    assert [whole_lists(), whole_lists()] == [1, 0]
-    cluster.patch_status(loaded[-2], {"phase": "Failed"})
-    assert whole_lists() == 1
+    assert lists_for(*burst) == 1
+    assert lists_for(burst[0], burst[0]) == 2  # each repeat is a request to look again
+    assert lists_for(cluster.patch_status(burst[1], {"lastUpdated": objects.now()})) == 1
+    assert lists_for(burst[2]) == 0
 
 
 def test_a_finished_pods_event_reads_no_large_config_map(cluster, services):
