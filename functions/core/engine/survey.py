@@ -64,7 +64,7 @@ def survey(
         return rules.with_fix(whole, view, now)
 
     by_key: dict[object, list[tuple[Finding, View]]] = {}
-    for each in source.map(look, (obj for _, obj in walk.once_around(None))):
+    for each in source.map(look, (obj for _, obj in walk.once_around(None, iter))):
         on_object(each.obj)
         for finding in each.findings:
             by_key.setdefault(finding.key, []).append((finding, each.view))

@@ -22,7 +22,7 @@ from functions.core.records.ledger import Record, readable
 from functions.core.resources.records import Lease
 
 REQUESTS_PER_SECOND = 250
-_WORKERS = 4
+_WORKERS, _AHEAD = 4, 8
 # The share of its time that a sweep leaves for the checks under way, and gives to the overview.
 _WIND_DOWN, _OVERVIEW = 0.2, 0.4
 
@@ -57,8 +57,14 @@ class Sweep:
         self._namespace = namespace
         self._gaps = self._api.gaps
         self._seconds = self._api.seconds_left
+        reads_evidence = bool(rules.evidence and (rules.reach.logs or rules.reach.groups))
         self._cluster = Cluster(
-            self._api, rules.listed_kinds, namespace, self._seconds * _OVERVIEW, rules.scans
+            self._api,
+            rules.listed_kinds,
+            namespace,
+            self._seconds * _OVERVIEW,
+            rules.scans,
+            _AHEAD * reads_evidence,
         )
         self._walk = Walk(
             self._cluster, rules, datetime.now(UTC), on_object, self._pass_over, on_state

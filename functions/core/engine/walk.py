@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Protocol, TypeVar
 
 from functions.core.engine.rule_set import OnState, RuleSet
@@ -56,9 +57,13 @@ class Walk:
 
     def steps(self, start: Position | None = None) -> Iterator[tuple[Position, AnyRef, bool]]:
         """Each object, and whether it is a suspect: one that needs a closer look."""
-        for position, obj in self.once_around(start):
+
+        def judged(each: tuple[Position, Object]) -> tuple[Position, Object, bool]:
+            return *each, self.is_suspect(each[1], self.source.overview)
+
+        for position, obj, is_suspect in self.once_around(start, partial(self.source.map, judged)):
             self.on_object(obj)
-            yield position, obj.ref, self.is_suspect(obj, self.source.overview)
+            yield position, obj.ref, is_suspect
 
     def is_suspect(self, obj: Object, view: View) -> bool:
         return self.rules.is_suspect(obj, view, self.now, self.on_state)
@@ -67,7 +72,11 @@ class Walk:
         scans = self.rules.scans
         return Position(name_of(scans[(scans.index(scan) + 1) % len(scans)]))
 
-    def once_around(self, start: Position | None) -> Iterator[tuple[Position, Object]]:
+    def once_around(
+        self,
+        start: Position | None,
+        through: Callable[[Iterator[tuple[Position, Object]]], Iterator[T]],
+    ) -> Iterator[T]:
         """From `start` to the end, then from the beginning up to `start`."""
         scans = self.rules.scans
         names = list(map(name_of, scans))
@@ -81,13 +90,16 @@ class Walk:
 
         for index, begin, last in legs:
             try:
-                for token, obj in self.source.scan(scans[index], begin.token, begin.after):
-                    if last and obj.list_key > last:
-                        break
-                    yield Position(names[index], token, obj.list_key), obj
+                yield from through(self._scanned(scans[index], begin, last))
             except OutOfTime:
                 raise
             except ApiError as error:
                 self.source.gaps.note_failure(scans[index], error)
                 if not (scans[index].is_optional and isinstance(error, Forbidden | NotInstalled)):
                     self.on_failed_scan(scans[index])
+
+    def _scanned(self, scan: Scan, begin: Position, last: str) -> Iterator[tuple[Position, Object]]:
+        for token, obj in self.source.scan(scan, begin.token, begin.after):
+            if last and obj.list_key > last:
+                break
+            yield Position(name_of(scan), token, obj.list_key), obj

@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
-_MOST_AHEAD = 2000
 
 
 class Readers:
@@ -28,13 +27,13 @@ class Readers:
             threading.Thread(target=self._work, daemon=True).start()
         return future
 
-    def map(self, task: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    def map(self, task: Callable[[T], R], items: Iterable[T], most_ahead: int) -> Iterator[R]:
         """In order. If the caller stops, the tasks that have not begun never do."""
         ahead: deque[Future[R]] = deque()
         try:
-            for item in items:
-                ahead.append(self.submit(task, item))
-                while ahead and (ahead[0].done() or len(ahead) > _MOST_AHEAD):
+            for future in _submitted(self, task, items):
+                ahead.append(future)
+                while ahead and (ahead[0].done() or len(ahead) > most_ahead):
                     yield ahead.popleft().result()
             while ahead:
                 yield ahead.popleft().result()
@@ -46,6 +45,16 @@ class Readers:
         while True:
             _run(*self._tasks.get())
             self._idle.release()
+
+
+def _submitted(threads: Readers, task: Callable[[T], R], items: Iterable[T]) -> Iterator[Future[R]]:
+    """If the items end in an error, it comes after the results of those before it."""
+    try:
+        yield from (threads.submit(task, item) for item in items)
+    except Exception as error:
+        failed: Future[R] = Future()
+        failed.set_exception(error)
+        yield failed
 
 
 def _run(future: Future[R], task: Callable[[], R]) -> None:

@@ -3,6 +3,7 @@
 Suspects share only the lists of the last few seconds, and the indexes, on which no repair rests.
 """
 
+import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -15,10 +16,12 @@ from functions.core.model.objects import AnyKind, AnyRef, Kind, Listing, Object,
 from functions.core.model.rule import Scan
 from functions.core.model.view import View
 from functions.core.resources.cluster import CRD
+from functions.core.resources.config_maps import CONFIG_MAP
 from functions.core.resources.records import LEASE
 
 T = TypeVar("T")
 R = TypeVar("R")
+_FAR_AHEAD = 2000  # so that no object waits for those of an earlier scan
 
 
 class _FrugalOverview(Overview):
@@ -31,9 +34,10 @@ class _FrugalOverview(Overview):
 
 
 class Cluster:
-    """For one sweep, which reads one thing at a time, and holds only one page of a scan.
+    """For one sweep, which reads one list at a time, and holds only one page of a scan.
 
-    `listed` are the kinds that the rules may list, within `seconds` in all.
+    `listed` are the kinds that the rules may list, within `seconds` in all. It checks objects
+    `ahead` of the one in hand, which pays if each has a log to read.
     """
 
     _OVERVIEW: type[Overview] = _FrugalOverview
@@ -44,16 +48,17 @@ class Cluster:
         api: Api,
         listed: Collection[AnyKind],
         namespace: str = "",
-        seconds: float = 0,
+        seconds: float = math.inf,
         scans: Collection[Scan] = (),
+        ahead: int = 0,
     ) -> None:
         self.gaps = api.gaps
         self._api = api
         self._listed, self._scans = listed, scans
         self._namespace = namespace
         self._recent = Recent()
-        limited = api.within(seconds) if seconds else api
-        self.overview = self._OVERVIEW(limited, listed, namespace, self._recent, scans)
+        self._ahead = ahead
+        self.overview = self._OVERVIEW(api, listed, namespace, self._recent, scans, seconds)
 
     def scan(self, scan: Scan, token: str = "", after: str = "") -> Iterator[tuple[str, Object]]:
         if (held := self.overview.held(scan, self._HOLDS_ITS_SCANS)) is not None:
@@ -67,7 +72,9 @@ class Cluster:
         return CachedView(self._api, RecentView(self._api, self._recent), self.overview.indexes)
 
     def map(self, task: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-        return map(task, items)
+        if not self._ahead:
+            return map(task, items)
+        return self._api.crew.checkers.map(task, items, self._ahead)
 
     def note_writes(self, written: Collection[AnyRef]) -> None:
         """Later suspects must not be judged by lists from before these."""
@@ -87,6 +94,14 @@ class FarCluster(Cluster):
             self.overview.start_listing(query)
         if CRD in self._listed:
             self._api.crew.readers.submit(self.overview.served)
+        if Scan(CONFIG_MAP) in self._scans:
+            self._api.crew.checkers.submit(self._ask_about_a_holder)
+
+    def _ask_about_a_holder(self) -> None:
+        """That lists all running pods, which takes longest, and locks are scanned last."""
+        holders = (each.holder for each in self.overview.list(CONFIG_MAP, self._namespace))
+        if holder := next(filter(None, holders), None):
+            self.overview.get(holder)
 
     def map(self, task: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-        return self._api.crew.checkers.map(task, items)
+        return self._api.crew.checkers.map(task, items, _FAR_AHEAD)

@@ -32,8 +32,8 @@ def listing(
             restarts_left, token, after = restarts_left - 1, error.token, last
             continue
         for obj in page.objects:
-            if obj.list_key > after:
-                last = obj.list_key
+            if (key := obj.list_key) > after:
+                last = key
                 yield token, obj
         token, size = page.next_token, page.size
         del page

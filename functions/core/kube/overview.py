@@ -5,20 +5,22 @@ Those lists are up to a sweep old, so they only rule objects out. Several thread
 
 import contextlib
 import functools
+import math
+import time
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import wait
 from typing import Any, TypeVar, cast
 
 from functions.core.kube.api import Api
-from functions.core.kube.live import LiveView, RecentView, objects, or_its_error, unless_failed
+from functions.core.kube.live import RecentView, objects, or_its_error, unless_failed
 from functions.core.kube.recent import Recent
 from functions.core.model.errors import ApiError, Forbidden, NotFound, NotInstalled
 from functions.core.model.evidence import ContainerRun, Sample, Served, Tail
 from functions.core.model.face import Json, json_of
 from functions.core.model.gaps import Gaps
 from functions.core.model.objects import AnyKind, Kind, Listing, Object, Other, Query, Question, Ref
-from functions.core.model.once import Once
+from functions.core.model.once import Listed, Once
 from functions.core.model.rule import Scan
 from functions.core.model.view import MemoryView, View
 from functions.core.resources.cluster import NODE, Node
@@ -30,7 +32,10 @@ T = TypeVar("T")
 
 
 class Overview(View):
-    """`listed` are the kinds that the rules may list. `scans` are those of the walk."""
+    """`listed` are the kinds that the rules may list. `scans` are those of the walk.
+
+    Its long lists may take `seconds` in all. After that, each object that needs one is a suspect.
+    """
 
     def __init__(
         self,
@@ -39,9 +44,11 @@ class Overview(View):
         namespace: str,
         recent: Recent | None = None,
         scans: Collection[Scan] = (),
+        seconds: float = math.inf,
     ) -> None:
         self._api = api
         self._listed = listed
+        self._seconds = seconds
         self._namespace = namespace
         self._scanned = {each.kind for each in scans if not each.is_metadata_only}
         self._on_demand = RecentView(api, recent or Recent())
@@ -146,12 +153,22 @@ class Overview(View):
 
     def _answer(self, query: Query[Other]) -> Sequence[Other] | ApiError:
         """An error is kept too, so that the list is not tried for every object."""
-        unnoted = LiveView(self._api.noting_in(Gaps()))
-        return self._answers.get(query, lambda: or_its_error(lambda: unnoted.find(query)))
+
+        def read() -> Listed[Other]:
+            return Listed(self._timed(query, self._api.noting_in(Gaps())))
+
+        return self._answers.get(query, lambda: or_its_error(read))
+
+    def _timed(self, query: Query[Other], api: Api) -> Iterator[Other]:
+        started = time.monotonic()
+        try:
+            yield from objects(api.within(min(self._seconds, api.seconds_left)), query)
+        finally:
+            self._seconds -= time.monotonic() - started
 
     def _kept(self, query: Query[Other]) -> Sequence[Other]:
         """A list that was started ahead is a gap only once a rule has asked for it."""
-        answer = self._answers.known.get(query) or self._answer(query)
+        answer = self._answer(query)
         self._api.gaps.note_read(query.kind, answer if isinstance(answer, ApiError) else None)
         return unless_failed(answer)
 
@@ -175,7 +192,7 @@ class Overview(View):
     def _view_of_whole(self, kind: AnyKind) -> View:
         if kind.is_read_together:
             with contextlib.suppress(ApiError):
-                return MemoryView(objects(self._api, Query(kind, self._namespace)))
+                return MemoryView(self._timed(Query(kind, self._namespace), self._api))
         return self._on_demand
 
     def _running_pod(self, ref: Ref[Object]) -> Pod | None:
@@ -197,7 +214,7 @@ class Overview(View):
             if len(unready) <= _MAX_NODES_IN_A_SELECTOR:
                 terms = ["status.phase=Running", *(f"spec.nodeName!={name}" for name in unready)]
                 query = Query(POD, self._namespace, fields=",".join(terms), metadata_only=True)
-                uids.update((pod.list_key, pod.uid) for pod in objects(self._api, query))
+                uids.update((pod.list_key, pod.uid) for pod in self._timed(query, self._api))
         return uids
 
 

@@ -7,6 +7,7 @@ from typing import Self
 from functions.core.model.evidence import Served
 from functions.core.model.face import Face, Field, Kept, exists, moment, part, parts, text
 from functions.core.model.objects import OBJECT_NAME, Explained, Kind, Object
+from functions.core.model.once import cached_property
 
 _KOPF_MARK = "/last-handled-configuration"  # an operator may choose the prefix
 _ANNOTATIONS = "metadata.annotations"
@@ -60,7 +61,7 @@ class CustomResource(Object):
             filter(None, (each.observed_generation for each in self.conditions)), default=None
         )
 
-    @property
+    @cached_property
     def is_paused(self) -> bool:
         rabbitmq = str(self.labels.get("rabbitmq.com/pauseReconciliation"))
         marks = self._strimzi, self._crossplane, self._keda, rabbitmq

@@ -66,10 +66,11 @@ def in_conditions(operator: Operator, *types: type[K]) -> Iterator[Complaint[K]]
 
 def failing_conditions(resource: CustomResource) -> list[Condition]:
     """Without those that are left from an earlier spec."""
-    newest = max((each.observed_generation or 0 for each in resource.conditions), default=0)
+    conditions = resource.conditions
+    newest = max((each.observed_generation or 0 for each in conditions), default=0)
     return [
         each
-        for each in resource.conditions
+        for each in conditions
         if each.status == ("True" if _BAD_IF_TRUE.search(each.type) else "False")
         and (each.observed_generation or newest) == newest
     ]

@@ -47,5 +47,6 @@ def without_private_keys(text: str) -> str:
 
 
 def without_tokens(text: str) -> str:
-    text = _AFTER_SCHEME.sub(lambda m: m[0] if _WORD.fullmatch(m[2]) else m[1] + MASK, text)
+    if "bearer " in text.lower() or "Basic " in text:
+        text = _AFTER_SCHEME.sub(lambda m: m[0] if _WORD.fullmatch(m[2]) else m[1] + MASK, text)
     return _TOKEN.sub(MASK, text) if _TOKEN_START.search(text) else text
