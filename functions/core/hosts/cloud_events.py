@@ -74,7 +74,7 @@ def envelope(headers: Mapping[str, str], body: bytes) -> CloudEvent:
     if "cloudevents-batch" in headers.get("Content-Type", ""):
         raise Malformed("a batch of events is not accepted; send one event in each request")
     try:
-        return from_http(dict(headers.items()), body, lambda data: data)
+        return from_http(headers, body, lambda data: data)
     except (GenericException, ValueError, TypeError, AttributeError, RecursionError):
         pass  # the library's message would quote the body
     if "Ce-Specversion" not in headers and body:

@@ -146,8 +146,10 @@ class FunctionService:
         self.telemetry.log("warning" if skipped else "info", "swept", **seen, **counts)
 
     def _work(self, api: Api, report: RunReport) -> Work:
-        settings = self._settings_now()
-        gates = Gates(replace(self._rules, modes={**self._rules.modes, **settings.modes}), settings)
+        settings, rules = self._settings_now(), self._rules
+        if not settings.modes.items() <= rules.modes.items():  # a copy works out its order anew
+            rules = replace(rules, modes={**rules.modes, **settings.modes})
+        gates = Gates(rules, settings)
 
         def on_result(result: Result, _record: object) -> None:
             self.telemetry.records_changed()

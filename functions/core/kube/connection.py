@@ -17,6 +17,7 @@ from functions.core.kube.list_reader import whole
 from functions.core.model.errors import SettingsError, TooSlow, Unavailable
 
 _MAX_REDIRECTS = 10
+_NO_RETRIES = urllib3.Retry(False, redirect=False)
 _MAX_ANSWER_BYTES = 2**30  # once inflated; a page of the largest objects that etcd stores is less
 
 
@@ -212,7 +213,7 @@ def _request(
             body=body,
             headers=session.headers | headers,
             timeout=urllib3.Timeout(total=seconds_left),
-            retries=False,
+            retries=_NO_RETRIES,
             redirect=False,
             assert_same_host=False,
             preload_content=False,

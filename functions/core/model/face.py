@@ -36,10 +36,8 @@ class Kept:
     def of(self, value: Any) -> Any:
         if self.is_whole:
             return value
-        if isinstance(value, list):
-            return [self.of(item) for item in value]
         if not isinstance(value, dict):
-            return value
+            return list(map(self.of, value)) if isinstance(value, list) else value
         kept = self.summary(value) if self.summary else {}
         for key, child in self.children.items():
             if key in value:

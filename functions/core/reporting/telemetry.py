@@ -135,6 +135,7 @@ class Telemetry:
         self._function = function
         self._registry = registry or CollectorRegistry()
         self._families = _families_of(self._registry)
+        self._requests: dict[tuple[str, int], tuple[Counter, Histogram]] = {}  # `labels` is slow
         if sweeps:
             self._families.last_sweep.labels(function)
             self._families.skipped.labels(function)
@@ -162,8 +163,13 @@ class Telemetry:
         self._families.open.read_at = -math.inf
 
     def request(self, trigger: str, code: int, seconds: float) -> None:
-        self._families.requests.labels(self._function, trigger, code).inc()
-        self._families.seconds.labels(self._function, trigger).observe(seconds)
+        if not (series := self._requests.get((trigger, code))):
+            series = self._requests[trigger, code] = (
+                self._families.requests.labels(self._function, trigger, code),
+                self._families.seconds.labels(self._function, trigger),
+            )
+        series[0].inc()
+        series[1].observe(seconds)
 
     def swept(self) -> None:
         self._families.last_sweep.labels(self._function).set_to_current_time()
