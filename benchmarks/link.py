@@ -63,9 +63,9 @@ class Link:
         async def relay(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
             await asyncio.sleep(self._round_trip)
             far_reader, far_writer = await asyncio.open_connection(LOOPBACK, port)
-            await asyncio.gather(
-                self._up.carry(reader, far_writer), self._down.carry(far_reader, writer)
-            )
+            both = self._up.carry(reader, far_writer), self._down.carry(far_reader, writer)
+            with contextlib.suppress(asyncio.CancelledError):  # at the end, or 3.11 logs it
+                await asyncio.gather(*both)
 
         with asyncio.Runner() as runner:
             server, over = runner.run(asyncio.start_server(relay, LOOPBACK)), asyncio.Event()

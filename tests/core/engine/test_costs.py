@@ -148,6 +148,6 @@ def test_a_sweep_never_holds_a_page_of_large_plans(cluster, services):
         cluster.create(plan)
     cluster.forget_requests()
 
-    assert peak_megabytes(services["reset_subscription_status"].on_tick) < 18  # of 22
+    assert peak_megabytes(services["reset_subscription_status"].on_tick) < 8  # of 22
 
     assert "installplans" in {each.resource for each in cluster.requests()}

@@ -79,9 +79,11 @@ def test_an_event_tells_of_it_at_once(cluster, records, sink, function, target):
 def test_a_repair_costs_one_write_after_it_and_other_pods_cost_nothing(cluster, function):
     process = function(PODS)
     process.post(object_event(faults.dead_catalog_pod(cluster)))
-    calls = [request.summary for request in cluster.requests()]
-    after = calls[calls.index("delete pods") + 1 :]
-    assert [call.split()[0] for call in after if "leases" in call] == ["update"]
+    calls = cluster.requests()
+    after = calls[[call.summary for call in calls].index("delete pods") + 1 :]
+    # By name, since an earlier test's process may still be emptying its outbox.
+    own = {lease["metadata"]["name"] for lease in cluster.list("Lease", "opmedic")}
+    assert [call.verb for call in after if call.name in own] == ["update"]
 
     other = cluster.load(objects.catalog_source("other"))[0]
     pods = cluster.create(objects.catalog_pod(other)), new_catalog_pod(cluster, phase="Pending")
