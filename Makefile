@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 NODES ?= 2
-IMAGE ?= registry.example/opmedic:0.2.0
+IMAGE ?= registry.example/opmedic:0.3.0
 # The first that is installed and works: a docker client may have no engine behind it.
 ENGINE ?= $(shell for it in docker podman buildah; do $$it info >/dev/null 2>&1 && echo $$it && break; done)
 

@@ -2,7 +2,7 @@ apiVersion: v2
 name: opmedic
 description: Names why a Kubernetes operator is stuck, repairs what is safe, and reports the rest
 type: application
-version: 0.2.0
-appVersion: 0.2.0
+version: 0.3.0
+appVersion: 0.3.0
 kubeVersion: ">=1.22.0-0"
 keywords: [operators, olm, knative]

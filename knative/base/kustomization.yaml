@@ -5,7 +5,7 @@ kind: Kustomization
 images:
   - name: opmedic
     newName: registry.example/opmedic
-    newTag: 0.2.0
+    newTag: 0.3.0
 
 # `make manifests` writes this list and these files from charts/opmedic.
 resources:

@@ -61,6 +61,7 @@ def test_a_function_that_repairs_nothing_gets_no_figure(lab):
 @needs_extra
 def test_the_command_prints_a_table_and_draws_the_plot(tmp_path):
     names = "large-objects", "sweep", "live-diagnose", "reboot", "must-gather"
+    names += "far-diagnose", "many-faults"
     result = run("--quick", *names, "--plot", tmp_path / "scaling.svg")
 
     assert result.returncode == 0, result.stderr
@@ -68,6 +69,8 @@ def test_the_command_prints_a_table_and_draws_the_plot(tmp_path):
     assert "| reboot with 10 faults: ticks to repair all " in result.stdout
     assert "| diagnose 10 operators, 200 pods: time " in result.stdout
     assert "| large objects: `opmedic run` " in result.stdout
+    assert "| diagnose 6 operators, 5 broken, over 80 ms" in result.stdout
+    assert "| diagnose -f, 10 image-pull faults " in result.stdout
     assert " MB must-gather archive " in result.stdout
     assert "pods" in ElementTree.parse(tmp_path / "scaling.svg").getroot().itertext()
 

@@ -31,6 +31,13 @@ PLACEMENT = ["catalog_placement/test_catalog_placement.py"]
 
 _PRECONDITIONS = [
     *in_file(
+        "core/hosts/bursts.py",
+        ["core/engine/test_costs.py::test_a_burst_of_events_shares"],
+        {
+            "a second event about an object reads anew": ("burst.unheard.remove(version)", "pass"),
+        },
+    ),
+    *in_file(
         "core/model/actions.py",
         [RACES],
         {

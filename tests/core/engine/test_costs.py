@@ -125,7 +125,7 @@ def test_a_burst_of_events_shares_the_lists_that_are_newer_than_each(cluster, se
     assert lists_for(*burst) == 1
     assert lists_for(burst[0], burst[0]) == 2  # each repeat is a request to look again
     assert lists_for(cluster.patch_status(burst[1], {"lastUpdated": objects.now()})) == 1
-    assert lists_for(burst[2]) == 0
+    assert lists_for(burst[2], burst[2]) == 1
 
 
 def test_a_finished_pods_event_reads_no_large_config_map(cluster, services):
