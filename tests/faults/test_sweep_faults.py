@@ -168,7 +168,7 @@ def test_a_list_that_fails_is_not_asked_for_again_for_each_object(cluster, proxy
 
     sweep(fleet("explain_operator"))
 
-    assert failures.hits < 6
+    assert failures.hits <= 6  # three tries for the rules, and three for the scan
 
 
 @pytest.mark.parametrize(

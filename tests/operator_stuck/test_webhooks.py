@@ -459,8 +459,8 @@ def test_a_real_server_takes_the_field_selectors(cluster):
         metadata = {"name": each.lower(), "namespace": real.NAMESPACE}
         about = {"involvedObject": metadata | {"kind": "Pod"}, "type": each}
         cluster.create({"apiVersion": "v1", "kind": "Event", "metadata": metadata, **about})
-    assert [each.name for each in view.matching(PODS, "status.podIP=192.0.2.7")] == ["a"]
-    assert {each.type for each in view.matching(EVENT, "type=Warning")} == {"Warning"}
+    assert [each.name for each in view.matching(PODS, fields="status.podIP=192.0.2.7")] == ["a"]
+    assert {each.type for each in view.matching(EVENT, fields="type=Warning")} == {"Warning"}
 
 
 def test_the_rules_load_without_the_certificate_library():

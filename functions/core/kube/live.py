@@ -66,7 +66,7 @@ class LiveView(View):
     def matching(
         self, kind: Kind[Other], namespace: str = "", labels: str = "", fields: str = ""
     ) -> Sequence[Other]:
-        return self.find(Query(kind, namespace, labels, fields))
+        return self.find(Query(kind, namespace, labels, fields, may_be_widened=True))
 
     def served(self) -> Sequence[Served]:
         return discovery.served(self.api)
@@ -114,6 +114,7 @@ class RecentView(LiveView):
         return found[0] if found else None
 
     def find(self, query: Query[Other]) -> Sequence[Other]:
+        query = self._recent.widened(query)
         return self._recent.answer(query, functools.partial(super().find, query))
 
 

@@ -3,14 +3,16 @@
 import math
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from functions.core.model.objects import AnyKind, Other, Question
+from functions.core.model.objects import AnyKind, Other, Query, Question
 
 SECONDS = 10
 MOST_OBJECTS = 4000
+_MOST_PARTS = 4
 
 
 @dataclass
@@ -26,8 +28,19 @@ class Recent:
     def __init__(self) -> None:
         self._answers: dict[Question, _Answer] = {}
         self._sizes: dict[Question, int] = {}
+        self._parts: dict[Question, set[Question]] = defaultdict(set)
         self._held = 0
         self._lock = threading.Lock()
+
+    def widened(self, query: Query[Other]) -> Query[Other]:
+        """For each part of a namespace, the server goes through all of it. So ask for few parts."""
+        if not (query.may_be_widened and query.namespace):
+            return query
+        whole = Query(query.kind, query.namespace)
+        with self._lock:
+            if len(parts := self._parts[whole]) < _MOST_PARTS:
+                parts.add(query)
+        return query if query in parts else whole
 
     def answer(self, key: Question, read: Callable[[], Sequence[Other]]) -> Sequence[Other]:
         with self._lock:

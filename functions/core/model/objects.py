@@ -118,6 +118,7 @@ class Query(Generic[AnyObject]):
     label: str = ""
     fields: str = ""
     metadata_only: bool = False
+    may_be_widened: bool = False  # whoever asks goes on to pick what fits
 
 
 AnyKind = Kind["Object"]

@@ -151,7 +151,7 @@ class OverheardView(ViewOf):
     def matching(
         self, kind: Kind[Other], namespace: str = "", labels: str = "", fields: str = ""
     ) -> Sequence[Other]:
-        self.asked[Query(kind, namespace, labels, fields)] = None
+        self.asked[Query(kind, namespace, labels, fields, may_be_widened=True)] = None
         return self._view.matching(kind, namespace, labels, fields)
 
 
