@@ -19,6 +19,11 @@ HIDDEN = r"""
 dial postgres://«app:hunter2»@db:5432/app?sslmode=disable: connection refused
 amqp://«app:p@ss/w#r?d»@mq/ is down
 redis://«:hunter2»@cache:6379 and mongodb+srv://«app:123/456»@db/app
+https://«u:12/pw»@host and http://«u:12?pw»@host/a and docker://«:12/pw»@example.com/db
+https://«jo.smith:2024/p@w»@example.com:8443/a and oci://«10.2:1/pw»@host
+https://«example.com:123456/pw»@host and https://«bm90/IHJlYWw=»@example.com/a
+{"url":"https:\/\/«u:12\/pw»@example.com\/a"}
+http://«chat:8065/hooks/ab@cd/ef» and http://«u:12?key=ab@cd»
 a://«u:one»@h1,b://«u:two»@h2
 clone https://«0a1b2c3d4e5f»@git.example.com/org/repo.git: 403
 Get "https://«0a1b2c3d:x-oauth-basic»@git.example.com/a": EOF
@@ -108,6 +113,9 @@ not satisfiable: @existing/db//db.v1.0.0 and cat/olm/stable/db.v2.0.0 provide DB
 node(s) had untolerated taint {{key: value}}, key=dedicated bypass=1
 volume "kube-api-access" : failed to fetch token: serviceaccounts "db" not found
 Source image rejected: invalid signature: crypto/rsa: verification error
+https://example.com:8443/users/me@example.com https://example.de/users/me@example.com
+http://db.shop.svc:80/?by=me@example.com http://localhost:80/@me file:///home/me@example.com
+http://10.0.0.1:80/me@example.com http://[::1]:80/me@example.com docker://cache:5000/db@{DIGEST}
 write to jo@example.com or clone git@example.com:db/db.git
 PASSWORD=$(DB_PASSWORD) token= next=1
 """.strip().splitlines()
@@ -144,7 +152,7 @@ def test_no_message_or_image_of_a_recorded_outage_changes():
 )
 def test_hostile_text_ends(unit):
     """In quadratic time, each would take minutes."""
-    for lead in ("https://", 'password="', "-----END PRIVATE KEY-----"):
+    for lead in ("https://", "https://u:1/", 'password="', "-----END PRIVATE KEY-----"):
         assert masked(lead + unit * (100_000 // len(unit)) + " @ the end")
 
 

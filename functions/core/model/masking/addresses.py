@@ -7,7 +7,14 @@ from functions.core.model.masking.shapes import MASK, looks_random
 _URL = re.compile(r"""(:\\?/\\?/)((?:(?!:\\?/\\?/)[^\s"])++)""")
 # Not the one before an image's digest, a Go module's version, or OLM's name for what is installed.
 _AT_HOST = re.compile(r"@(?!sha\d+:|v\d+\.\d|v/|existing/)")
-_HOST = re.compile(r"(?:[\w.-]*+|\[[\da-fA-F:]++\])(?::\d++)?\\?[/?]")
+_HOST = re.compile(r"([\w.-]*+|\[[\da-fA-F:]++\])(:\d++)?\\?[/?]")
+# With a port, since `jo.smith:12/` may be a user and the start of a password.
+_SURELY_A_HOST = re.compile(
+    r"""(?: \[.*\] | \d{1,3}(?:\.\d{1,3}){3} | localhost
+          | .*\.(?:com|org|net|io|dev|gov|edu|cloud|svc|local|internal|example|test|invalid)
+        ):\d{1,5}""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _SCHEMES_WITH_PATHS = ("http", "https", "docker", "oci", "file")
 _HOOK = re.compile(
     r"""(?:hooks?\.[^/]*+/(?:services/|workflows/|triggers/)?
@@ -43,10 +50,21 @@ def _masked_url(url: re.Match[str]) -> str:
     rest = url[2]
     # A password may hold any character, so the last @ counts, unless it is in a web address's path.
     host = _HOST.match(rest)
-    has_path = host and url.string.endswith(_SCHEMES_WITH_PATHS, 0, url.start())
-    end = -1 if has_path else _end_of_login(rest)
-    login = "" if end < 0 else f"{MASK}@"  # the user too, which is often a token
-    return url[1] + login + _masked_location(rest[end + 1 :])
+    may_have_path = host and url.string.endswith(_SCHEMES_WITH_PATHS, 0, url.start())
+    end = -1 if host and may_have_path and _is_no_login(host) else _end_of_login(rest)
+    location = _masked_location(rest[end + 1 :])
+    if end < 0:
+        return url[1] + location
+    if may_have_path and not _masked_location(rest).endswith(f"@{location}"):
+        return url[1] + MASK  # read as a path, it has a secret after the @
+    return f"{url[1]}{MASK}@{location}"  # the user too, which is often a token
+
+
+def _is_no_login(host: re.Match[str]) -> bool:
+    name, port = host.groups()
+    if port:
+        return bool(_SURELY_A_HOST.fullmatch(name + port))
+    return name in ("", "localhost") or "." in name or ":" in name  # a bare word may be a token
 
 
 def _masked_location(location: str) -> str:
