@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from functions.core.engine.opt_outs import exclusion, freeze, silence
@@ -47,7 +47,7 @@ class Gates:
         """
         opted_out = self.opted_out(finding, check.view, check.now)
         if opted_out and opted_out.outcome == Outcome.IGNORED:
-            yield opted_out
+            yield replace(opted_out, may_pass=self._may_pass(finding, check))
         if waiting := self._waiting(finding, check):
             yield waiting
         if opted_out and opted_out.outcome == Outcome.REPORTED:
@@ -113,6 +113,13 @@ class Gates:
             return None
         reason = f"a repair before {timestamp(due)} would only bring the same fault back"
         return Result(finding, Outcome.WAITING, reason, look_again=(check.ref, due.timestamp()))
+
+    def _may_pass(self, finding: Finding, check: Check) -> bool:
+        """Only an Event depends on it, so what is ignored never fails over its record."""
+        try:
+            return not self.preview and bool(self._waiting(finding, check))
+        except OpmedicError:
+            return True
 
     def _waiting(self, finding: Finding, check: Check) -> Result | None:
         waits = finding.grace == Grace.BEFORE_REPORT or (

@@ -84,6 +84,8 @@ class Result:
     steps: tuple[Step, ...] = ()
     # For a lost race: the fault is still there, and every attempt to repair it lost.
     gave_up: bool = False
+    # For an ignored finding: it would otherwise still wait for its grace period.
+    may_pass: bool = False
     # While it waits: the object to check again, and the Unix time at which the wait ends.
     look_again: tuple[AnyRef, float] | None = None
     # The object whose check gave the finding, which need not be its subject.

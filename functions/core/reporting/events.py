@@ -36,7 +36,7 @@ def leave_event(api: Api, result: Result, settings: Settings, home: Home) -> Res
     is_undecided = result.outcome == Outcome.WAITING and not result.finding.announces_its_repair
     is_down = result.outcome == Outcome.FAILED and isinstance(result.error, Unavailable)
     has_passed = result.outcome == Outcome.LOST_RACE and not result.gave_up
-    if is_undecided or is_down or has_passed:
+    if is_undecided or result.may_pass or is_down or has_passed:
         return result
     finding, repaired = result.finding, result.outcome == Outcome.REPAIRED
     # Each repair gets an Event of its own. Whatever else lasts has one, which is kept fresh.

@@ -25,13 +25,13 @@ def test_it_waits_across_a_restart_and_then_repairs(cluster, function, records, 
     cluster.load(*case_objects(case))
     first = function(target)
     first.post(ping())
-    records.age(100)
+    records.age(60)
     first.post(ping())
     assert [each["outcome"] for each in first.outcomes()] == ["waiting", "waiting"]
     assert cluster.writes() == []
 
     first.kill()
-    records.age(21)
+    records.age(61)
     assert function(target).post(ping()).status == 200
     assert len(cluster.writes()) == 1
     assert records.leases("grace") == []
@@ -114,3 +114,31 @@ def test_a_first_seen_time_in_the_future_counts_as_now(cluster, function, record
     assert process.post(ping()).status == 204
     records.age(121)
     assert process.post(ping()).status == 200
+
+
+@pytest.mark.parametrize(
+    ("target", "case"),
+    [
+        ("release_leader_lock", "lock-holder-gone.json"),
+        (SUBSCRIPTIONS, "subscription-mid-upgrade.json"),
+    ],
+)
+def test_a_silenced_state_leaves_no_event_while_it_may_pass(
+    cluster, function, records, target, case
+):
+    process = function(target)
+    loaded = cluster.load(*case_objects(case))
+    (name,) = {each["metadata"].get("namespace") for each in loaded} - {None}
+    silence = {"metadata": {"annotations": {"opmedic/ignore": "true"}}}
+    cluster.patch(cluster.get("Namespace", name), silence)
+    process.post(ping())
+    assert cluster.list("Event", name) == []
+
+    records.age(121)
+    process.post(ping())
+    assert [event["reason"] for event in cluster.list("Event", name)] == ["Ignored"]
+
+    records.change("grace", lambda _: {"since": "damaged"})
+    assert process.post(ping()).status == 204
+    assert [each["outcome"] for each in process.outcomes()] == ["ignored"] * 3
+    assert cluster.writes() == []
