@@ -35,8 +35,7 @@ def why_not_resumed(api: Api, course: Course) -> str:
 
 def _has_lost_its_object(api: Api, step: FixStep) -> bool:
     """The step's own effect can do that, as when the upgrade that it allowed has finished."""
-    lets_it_go = any(each.path == ("metadata", "finalizers") for each in step.changes)
-    if step.verb != Verb.PATCH or lets_it_go or not step.target:
+    if step.verb != Verb.PATCH or step.changes_finalizers or not step.target:
         return False
     return not documents.read(api, step.target)
 

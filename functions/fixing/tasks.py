@@ -29,10 +29,6 @@ class _Moved(Outdated):
     """A field has neither its old value nor its new one, or a precondition has ended."""
 
 
-class _Gone(Outdated):
-    pass
-
-
 class StillWaiting(OpmedicError):
     pass
 
@@ -53,7 +49,7 @@ def take(
         return False
     for _attempt in range(_ATTEMPTS):
         try:
-            return _write(api, step, step.target, begun, before_write)
+            return _write(api, step, step.target, begun, before_write, was_tried)
         except (Conflict, NotFound) as error:
             lost = error
         except _Moved:
@@ -61,16 +57,16 @@ def take(
             if was_tried and step.verb == Verb.PATCH_STATUS:
                 return False
             raise
-        except _Gone:
-            # The earlier try's own effect can remove it. It was there when this run began.
-            if was_tried and step.verb == Verb.PATCH:
-                return False
-            raise
     raise lost
 
 
 def _write(
-    api: Api, step: FixStep, target: Target, begun: str, before_write: Callable[[Object], None]
+    api: Api,
+    step: FixStep,
+    target: Target,
+    begun: str,
+    before_write: Callable[[Object], None],
+    was_tried: bool,
 ) -> bool:
     obj = documents.read(api, target)
     if step.verb == Verb.CREATE:
@@ -78,9 +74,10 @@ def _write(
     if step.verb == Verb.DELETE and (not obj or obj.is_being_deleted):
         return False
     if not obj:
-        if all(each.path == ("metadata", "finalizers") for each in step.changes) and step.changes:
+        # An earlier try's own effect can remove it, even after `staleness` has seen it there.
+        if step.changes_finalizers or (was_tried and step.verb == Verb.PATCH):
             return False
-        raise _Gone(f"{target} is gone, or was recreated")
+        raise Outdated(f"{target} is gone, or was recreated")
     changes = _restart(obj, begun) if step.verb == Verb.RESTART else step.changes
     due = [each for each in changes if not documents.has(obj, each.path, each.new)]
     if not due and step.verb != Verb.DELETE:

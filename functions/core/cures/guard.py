@@ -63,7 +63,7 @@ def refusal(step: FixStep, open_needs: Sequence[Need] = ()) -> str:
         return "opmedic never touches a Secret"
     if not step.writes:
         return ""
-    if step.verb == Verb.PATCH and any(map(_is_of_finalizers, step.changes)):
+    if step.changes_finalizers:
         return _of_finalizers(step, resource)
     if resource not in _MAY[step.verb]:
         return f"a fix may not {step.verb.replace('-', ' the ')} {target.ref.kind.plural_name}"
@@ -73,10 +73,6 @@ def refusal(step: FixStep, open_needs: Sequence[Need] = ()) -> str:
         return "its manifest is of another object"
     placeholders = [need.placeholder for need in open_needs]
     return next(filter(None, (_of_change(e, resource, placeholders) for e in step.changes)), "")
-
-
-def _is_of_finalizers(change: ValueChange) -> bool:
-    return change.path[:2] == ("metadata", "finalizers")
 
 
 def _of_finalizers(step: FixStep, resource: str) -> str:

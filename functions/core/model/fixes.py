@@ -112,6 +112,11 @@ class FixStep:
     def writes(self) -> bool:
         return self.verb not in (Verb.WAIT, Verb.WAIT_GONE, Verb.BY_HAND)
 
+    @property
+    def changes_finalizers(self) -> bool:
+        paths = (each.path[:2] for each in self.changes)
+        return self.verb == Verb.PATCH and ("metadata", "finalizers") in paths
+
 
 @dataclass(frozen=True)
 class Need:
