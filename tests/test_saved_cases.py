@@ -1,9 +1,15 @@
 """Each saved case, on the real API server, gets exactly the design's writes."""
 
+from datetime import UTC, datetime
+from types import SimpleNamespace
+
 import pytest
 
 from functions import registry
+from functions.core.model.settings import Settings
+from functions.core.reporting.log import JsonLog
 from functions.sandbox.events import object_event, ping
+from tests.core.reporting.support import in_process
 from tests.support.cases import EXPECTED, case_objects
 
 POD, LOCK, STATUS = "delete pods", "delete configmaps", "patch subscriptions/status"
@@ -45,8 +51,8 @@ def assert_writes(cluster, case, expected):
             assert (write.body.get("preconditions") or write.body["metadata"])["resourceVersion"]
 
 
-def findings_of(processes):
-    found = {(o["rule"], o["kind"], o["name"]) for each in processes for o in each.outcomes()}
+def findings_of(lines):
+    found = {(each["rule"], each["kind"], each["name"]) for each in lines if "outcome" in each}
     return [{"rule": rule, "kind": kind, "name": name} for rule, kind, name in sorted(found)]
 
 
@@ -63,13 +69,26 @@ def test_events_alone(cluster, function, case, mode, structured):
 
 
 @pytest.mark.parametrize("case", EXPECTED)
-def test_ticks_alone(cluster, function, case):
-    cluster.load(*case_objects(case))
-    processes = [function(target, OPMEDIC_GRACE_SECONDS=0) for target in registry.PACKAGES]
-    codes = {process.post(ping()).status for process in processes}
+def test_ticks_alone(cluster, function, monkeypatch, case):
+    """A case holds only part of a cluster, and `explain_operator` misses the rest after a minute.
 
-    assert codes <= {200, 204}
-    assert findings_of(processes) == EXPECTED[case]
+    So that function runs in this process, with the clock stopped at the start.
+    """
+    lines, start = [], datetime.now(UTC)
+    for module in ("sweep", "executor"):
+        stopped = SimpleNamespace(now=lambda _: start)
+        monkeypatch.setattr(f"functions.core.engine.{module}.datetime", stopped)
+    monkeypatch.setattr(JsonLog, "output", lines.append)
+    cluster.load(*case_objects(case))
+    for target in registry.PACKAGES:
+        if target == "explain_operator":
+            assert not in_process(cluster, target, Settings(grace_seconds=0)).on_tick().errors
+        else:
+            process = function(target, OPMEDIC_GRACE_SECONDS=0)
+            assert process.post(ping()).status in (200, 204)
+            lines += process.outcomes()
+
+    assert findings_of(lines) == EXPECTED[case]
     assert_writes(cluster, case, (AT_ONCE | AFTER_GRACE).get(case, []))
 
 
