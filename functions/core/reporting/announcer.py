@@ -43,7 +43,7 @@ class Announcer:
         self._ledger = ledger
         self._warn = warn
         self._token = secrets.token_hex(8)
-        self._queue: dict[Address, None] = {}
+        self._queue: dict[Address, set[str]] = {}  # with the ids that it is queued for
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
 
@@ -71,13 +71,14 @@ class Announcer:
 
     def send_soon(self, records: Iterable[FindingRecord]) -> None:
         now = int(time.time())
-        waiting = [(unsent[0], each) for each in records if (unsent := each.unsent(now))]
+        waiting = [(unsent, each) for each in records if (unsent := each.unsent(now))]
         if not (waiting and self._sink):
             return
         # Those that have failed go last, so that what a sink refuses holds up nothing else.
-        waiting.sort(key=lambda pair: (pair[0].attempts, pair[0].time))
+        waiting.sort(key=lambda pair: (pair[0][0].attempts, pair[0][0].time))
         with self._lock:
-            self._queue |= {(type(each), each.about): None for _, each in waiting}
+            for unsent, each in waiting:
+                self._queue.setdefault((type(each), each.about), set()).update(m.id for m in unsent)
             if not self._thread:
                 self._thread = threading.Thread(
                     target=self._run, args=[self._sink], name="announcer", daemon=True
@@ -131,7 +132,16 @@ class Announcer:
             left.clear()
         finally:
             record = self._ledger().update(*address, settle, guess=True)
+        self._unqueue(address, message)
         return bool(record and record.outbox)
+
+    def _unqueue(self, address: Address, sent: Message) -> None:
+        """A sweep queues a message again if it meets it while it is being sent."""
+        with self._lock:
+            ids = self._queue.get(address, set())
+            ids.discard(sent.id)
+            if not ids:
+                self._queue.pop(address, None)
 
     def _claim(self, record: FindingRecord | None) -> FindingRecord | None:
         if not record:

@@ -138,6 +138,18 @@ def test_repairs_go_on_while_the_sink_hangs(cluster, records, sink, repairer):
     assert len({event["id"] for event in sink.events}) == 3
 
 
+def test_a_sweep_during_a_send_costs_no_call_after_it(cluster, sink):
+    service = in_process(cluster, PODS, Settings(sink=sink.url, dry_run=True))
+    dead_pod(cluster)
+    sink.gate.clear()
+    service.on_tick()
+    wait_until(lambda: sink.attempts, "the first attempt")
+    service.on_tick()
+    sink.gate.set()
+    service.close()
+    assert cluster.requests()[-1].summary == "update leases"
+
+
 def account_that_may(cluster, *grants):
     rbac = "rbac.authorization.k8s.io/v1"
     rules = [may("*", "leases", "namespaces"), *grants]
