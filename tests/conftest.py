@@ -13,6 +13,7 @@ from tests.support.records import Records
 from tests.support.sink import Sink
 
 REAL_OLM_CRDS = Path(__file__).parents[2] / "shared" / "crds" / "olm"
+SINK_SETTINGS = {"OPMEDIC_SINK", "K_SINK"}
 
 # Hide the user's cluster from every test, and from the processes that they start.
 for _name in list(os.environ):
@@ -100,4 +101,7 @@ def function(control_plane, _function_processes):
             processes[settings] = stack.enter_context(FunctionProcess(target, kubeconfig, env))
         return processes[settings]
 
-    return start
+    yield start
+    # One with a sink goes on sending after it has answered, which the next test would count.
+    for settings in [each for each in processes if dict(each[2]).keys() & SINK_SETTINGS]:
+        processes.pop(settings).kill()

@@ -15,6 +15,11 @@ WIPED_KINDS = """
 """.split()  # noqa: SIM905
 
 
+def _is_about_the_server(obj):
+    about = obj.get("involvedObject", {})
+    return (about.get("kind"), about.get("name")) == ("Service", "kubernetes")
+
+
 class Cluster(AdminClient):
     """The admin client, and what opmedic has asked of the server since the test began."""
 
@@ -30,6 +35,11 @@ class Cluster(AdminClient):
 
     def load(self, *objects):
         return load(self, objects)
+
+    def list(self, kind, namespace=None, selector=""):
+        """Without the Event that the server, on some starts, leaves on its own Service."""
+        listed = super().list(kind, namespace, selector)
+        return [obj for obj in listed if not _is_about_the_server(obj)]
 
     def requests(self):
         since = self.control_plane.requests()[self._forgotten :]

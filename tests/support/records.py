@@ -1,5 +1,11 @@
 import json
 
+from functions.sandbox.client import AdminError, address
+
+
+def _record_in(lease):
+    return json.loads(lease["metadata"]["annotations"]["opmedic/record"])
+
 
 class Records:
     """opmedic's Leases. Moving their times back stands in for waiting."""
@@ -11,13 +17,23 @@ class Records:
         return self._cluster.list("Lease", "opmedic", f"opmedic/type={type_}")
 
     def read(self, type_):
-        annotations = (lease["metadata"]["annotations"] for lease in self.leases(type_))
-        return [json.loads(each["opmedic/record"]) for each in annotations]
+        return [_record_in(lease) for lease in self.leases(type_)]
 
     def change(self, type_, change):
-        for lease, record in zip(self.leases(type_), self.read(type_), strict=True):
-            annotations = {"opmedic/record": json.dumps(record | change(record))}
-            self._cluster.patch(lease, {"metadata": {"annotations": annotations}})
+        for lease in self.leases(type_):
+            self._change(lease, change)
+
+    def _change(self, lease, change):
+        """Only the version that was read, or a message that was sent meanwhile would come back."""
+        record = _record_in(lease)
+        annotations = {"opmedic/record": json.dumps(record | change(record))}
+        version = {"resourceVersion": lease["metadata"]["resourceVersion"]}
+        try:
+            self._cluster.patch(lease, {"metadata": {"annotations": annotations, **version}})
+        except AdminError as error:
+            if error.code != 409:
+                raise
+            self._change(self._cluster.get(*address(lease)), change)
 
     def age(self, seconds):
         times = ("since", "unseen_since", "doubted_since")

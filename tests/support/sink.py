@@ -19,11 +19,11 @@ class Sink:
                 headers = {name.lower(): value for name, value in self.headers.items()}
                 event = {**data, "headers": headers, "id": headers["ce-id"]}
                 event["type"] = headers["ce-type"].removeprefix("opmedic.finding.")
-                status = sink.status
+                status, events = sink.status, sink.events  # this test's, even after a reset
                 sink.attempts.append(event)
                 sink.gate.wait()
                 if status == 202:
-                    sink.events.append(event)
+                    events.append(event)
                 if status:  # else it hangs up
                     self.send_response(status)
                     self.end_headers()

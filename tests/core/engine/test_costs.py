@@ -109,7 +109,11 @@ def test_the_suspects_of_a_sweep_share_their_lists(cluster, services, target):
     assert set(lists.values()) == {1}
 
 
-def test_a_burst_of_events_shares_the_lists_that_are_newer_than_each(cluster, services):
+def test_a_burst_of_events_shares_the_lists_that_are_newer_than_each(
+    cluster, services, monkeypatch
+):
+    for module in ("hosts.bursts", "kube.recent"):  # so that no list expires on a slow machine
+        monkeypatch.setattr(f"functions.core.{module}.SECONDS", 3600)
     loaded = cluster.load(*healthy_namespace(*"abcd"))
     burst = [cluster.patch_status(o, UNRESOLVED) for o in loaded if o["kind"] == "Subscription"]
     explainer = {"explain_operator": services["explain_operator"]}

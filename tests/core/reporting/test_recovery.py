@@ -81,9 +81,7 @@ def test_a_repair_costs_one_write_after_it_and_other_pods_cost_nothing(cluster, 
     process.post(object_event(faults.dead_catalog_pod(cluster)))
     calls = cluster.requests()
     after = calls[[call.summary for call in calls].index("delete pods") + 1 :]
-    # By name, since an earlier test's process may still be emptying its outbox.
-    own = {lease["metadata"]["name"] for lease in cluster.list("Lease", "opmedic")}
-    assert [call.verb for call in after if call.name in own] == ["update"]
+    assert [call.verb for call in after if call.resource == "leases"] == ["update"]
 
     other = cluster.load(objects.catalog_source("other"))[0]
     pods = cluster.create(objects.catalog_pod(other)), new_catalog_pod(cluster, phase="Pending")
