@@ -17,6 +17,7 @@ from functions.core.kube.list_reader import whole
 from functions.core.model.errors import SettingsError, TooSlow, Unavailable
 
 _MAX_REDIRECTS = 10
+_LOGIN_PAUSE_SECONDS = 5
 _NO_RETRIES = urllib3.Retry(False, redirect=False)
 _MAX_ANSWER_BYTES = 2**30  # once inflated; a page of the largest objects that etcd stores is less
 
@@ -70,6 +71,7 @@ class Connection:
         self._lend_terminal = lend_terminal
         self._renewing = threading.Lock()
         self._reloaded = -math.inf
+        self._failed_login: tuple[float, SettingsError] | None = None
         with _explained(kubeconfig):
             found = find_context(kubeconfig, context)
         self.context_name = found.name  # empty in a cluster
@@ -152,7 +154,7 @@ class Connection:
                     found = find_context(self._kubeconfig, self.context_name)
             except SettingsError:
                 return False
-            self._session = self._log_in(found)
+            self._renew(found)
             self._reloaded = time.monotonic()
             return True
 
@@ -167,8 +169,18 @@ class Connection:
         if self._session.credential.expires <= time.time():
             with self._renewing:
                 if self._session.credential.expires <= time.time():
-                    self._session = self._log_in(self._session.context, self._session)
+                    self._renew(self._session.context, self._session)
         return self._session
+
+    def _renew(self, context: KubeContext, last: _Session | None = None) -> None:
+        """A failure holds for a moment, or each request under way would ask the user to log in."""
+        if self._failed_login and abs(time.time() - self._failed_login[0]) < _LOGIN_PAUSE_SECONDS:
+            raise self._failed_login[1].with_traceback(None)
+        try:
+            self._session = self._log_in(context, last)
+        except SettingsError as error:
+            self._failed_login = time.time(), error
+            raise
 
     def _log_in(self, context: KubeContext, last: _Session | None = None) -> _Session:
         with _explained(self._kubeconfig, in_cluster=not context.name):

@@ -279,6 +279,25 @@ def test_a_plugins_token_is_kept_until_it_expires(config, api, tmp_path, later, 
     assert len(api.seen) == 1
 
 
+def test_a_login_that_fails_is_not_tried_again_by_each_request(config, api, tmp_path, later):
+    runs = tmp_path / "runs"
+    expiry = datetime.datetime.now(datetime.UTC) + datetime.timedelta(seconds=120)
+    code = f"runs = open({str(runs)!r}, 'a')\nis_first = not runs.tell()\nruns.write('x')\n"
+    code += f"assert is_first\n{answering(token='short', expirationTimestamp=expiry.isoformat())}"
+    connection = Connection(config(plugin(code)))
+
+    def runs_after_requests():
+        for renew in (lambda: sent(connection, api), connection.reload) * 2:
+            with pytest.raises(SettingsError, match=r"credential plugin .* failed"):
+                renew()
+        return len(runs.read_text())
+
+    later(121)
+    assert runs_after_requests() == 2
+    later(200)
+    assert runs_after_requests() == 3
+
+
 def test_a_plugin_that_hangs_is_ended(config, monkeypatch):
     monkeypatch.setattr(exec_plugin, "_UNATTENDED_SECONDS", 0.1)
     assert "did not finish" in refusal(config(plugin("import time; time.sleep(30)")))
