@@ -6,6 +6,7 @@ from datetime import datetime
 
 from functions.core.engine.gates import Gates
 from functions.core.kube.api import Api
+from functions.core.kube.live import CachedView
 from functions.core.model.errors import Unavailable
 from functions.core.model.findings import Finding
 from functions.core.model.objects import Ref
@@ -31,10 +32,13 @@ class Assessor:
         self._heeds_installed = heeds_installed
         self._home = _ReadOnce(gates.settings)
         self._views: dict[object, View] = {}
+        self._lists = CachedView(api)
         self._lookup = Once()
 
     def prepare(self, finding: Finding, view: View) -> None:
-        self._views[finding.key] = view
+        # What only an assessment cannot read is no gap of the diagnosis.
+        self._views[finding.key] = own = CachedView(self._api, self._lists)
+        own.learn_from(view)
         if not self._gates.why_only_reported(finding):
             self._installation()
         self._by_its_own_settings(finding)

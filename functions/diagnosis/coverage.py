@@ -14,6 +14,8 @@ from functions.diagnosis.wording import counted, some_of
 
 ShowProgress = Callable[[str], None]
 _NOUNS: dict[AnyKind, str] = {POD: "catalog pod", CATALOG_SOURCE: "catalog"}
+_OF_READS = (Cause.ERROR, Cause.FORBIDDEN, Cause.UNFINISHED)
+_IN_ORDER = (Cause.OFF, Cause.NOT_INSTALLED, *_OF_READS, Cause.NOT_IN_INPUT)
 
 
 class Coverage:
@@ -28,7 +30,8 @@ class Coverage:
 
     @property
     def unchecked(self) -> list[Gap]:
-        return [gap for gap in self.gaps if self.misses_olm or gap.cause != Cause.NOT_INSTALLED]
+        shown = (gap for gap in self.gaps if self.misses_olm or gap.cause != Cause.NOT_INSTALLED)
+        return sorted(shown, key=_place)
 
     @property
     def is_whole(self) -> bool:
@@ -77,6 +80,11 @@ def describe(gaps: Iterable[Gap]) -> list[tuple[Cause, str]]:
     for gap in gaps:
         alike[gap.cause, gap.reason].append(gap.what)
     return [(cause, f"{some_of(names)}: {reason}") for (cause, reason), names in alike.items()]
+
+
+def _place(gap: Gap) -> tuple[int, bool, str]:
+    """Reads go side by side, so they fail in another order each time."""
+    return _IN_ORDER.index(gap.cause), not gap.error, str(gap) if gap.cause in _OF_READS else ""
 
 
 def _counted(kind: AnyKind, number: int) -> str:

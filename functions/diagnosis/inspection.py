@@ -54,16 +54,19 @@ def inspect_live(
     show: ShowProgress,
     is_restrained: bool = False,
     is_probed: bool = True,
+    was_missing: bool = False,
 ) -> Report:
     """An earlier report's Focus may name what is gone since. Settings that are `is_restrained`
-    hold the installed brakes already, or override them."""
+    hold the installed brakes already, or override them. A name that `was_missing` is looked for
+    before the rest is read, since lists that nobody waits for would pile up."""
     installed, note = installed_settings(api, settings) if use_installed else (None, "")
     settings = replace(installed, reach=settings.reach) if installed else settings
     provenance = Provenance.of_cluster(api.connection, settings)
     gates = Gates(load_rules(settings), settings, preview=True)
     kinds = {*gates.rules.listed_kinds, *OPERATOR_KINDS}
     cluster = FarCluster(api.noting_in(Gaps()), kinds, where.namespace, scans=gates.rules.scans)
-    cluster.start_reading()
+    if not was_missing:
+        cluster.start_reading()
     if not is_probed:
         where.probe(api)
     if isinstance(named, Focus):
@@ -71,6 +74,8 @@ def inspect_live(
     else:
         names = resolve(named, where.namespace, cluster.overview)
         focus = Focus.find(where.namespace, names, cluster.overview, "the cluster")
+    if was_missing:
+        cluster.start_reading()
     coverage = Coverage(settings, cluster.gaps)
     inspection = _Inspection(cluster, gates, focus, provenance.time, coverage)
     assessor = Assessor(api, gates, where, provenance.time, not (installed or is_restrained))

@@ -58,15 +58,24 @@ def wait_until_healthy(
 ) -> tuple[Report | UnknownName, int]:
     """The last report, or why there is none yet, and the exit code."""
     api, sightings = replace(where, namespace="").connect(), Sightings()
+    was_missing = False
     for is_last in looks(seconds):
         try:
             report = inspect_live(
-                api.afresh(), where, named, settings, use_installed, lambda _: None
+                api.afresh(),
+                where,
+                named,
+                settings,
+                use_installed,
+                lambda _: None,
+                was_missing=was_missing,
             )
+            was_missing = False
             code = _verdict(report, api, settings, sightings.note, is_last)
         except UnknownName as unknown:
             if is_last:
                 return unknown, TIMED_OUT_EXIT
+            was_missing = True
             show(f"Waiting: {unknown}")
         except Unavailable as error:
             if is_last:

@@ -108,7 +108,7 @@ class RuleSet:
         """True also if a rule fails: a closer look meets that again, and reports it."""
         run = _Run(self, view, now)
         if on_state and obj.kind in OPERATOR_KINDS:
-            with contextlib.suppress(OpmedicError):
+            with contextlib.suppress(Exception):  # a diagnosis asks again, and reports that
                 if state := self._state_of(obj, view, now, run):
                     on_state(state)
         try:

@@ -5,6 +5,7 @@ seen, as if it had been handled then. A second event about that object reads ane
 run before a write.
 """
 
+import contextlib
 import threading
 import time
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from dataclasses import dataclass
 from functions.core.kube.api import Api
 from functions.core.kube.live import LiveView, RecentView
 from functions.core.kube.recent import SECONDS, Recent
+from functions.core.model.errors import Forbidden
 from functions.core.model.function import Change
 from functions.core.model.objects import Object, Other, Query
 from functions.core.model.once import cached_property
@@ -40,23 +42,25 @@ class Bursts:
         return LiveView(api)
 
     def forget(self) -> None:
-        """After a repair."""
+        """After a repair. A list that is under way then goes into the old dictionary."""
         self._by_namespace = {}
 
     def join(self, obj: Object, api: Api) -> Recent:
         siblings, version = Query(obj.kind, obj.namespace), (obj.uid, obj.resource_version)
         with self._lock:
-            now = time.monotonic()
-            held = {e: b for e, b in self._by_namespace.copy().items() if now < b.began + SECONDS}
-            self._by_namespace = held
+            now, held = time.monotonic(), self._by_namespace
+            for over in [key for key, each in held.items() if now >= each.began + SECONDS]:
+                del held[over]
             if (burst := held.get(siblings)) and version in burst.unheard:
                 burst.unheard.remove(version)
                 return burst.lists
-        lists = Recent()
-        versions = {(e.uid, e.resource_version) for e in RecentView(api, lists).find(siblings)}
+        lists, versions = Recent(), set()
+        with contextlib.suppress(Forbidden):  # the rules that are on may need no such list
+            listed = RecentView(api, lists).find(siblings)
+            versions = {(each.uid, each.resource_version) for each in listed}
         if unheard := versions - {version}:
             with self._lock:
-                self._by_namespace[siblings] = _Burst(now, unheard, lists)
+                held[siblings] = _Burst(now, unheard, lists)
         return lists
 
 

@@ -212,14 +212,15 @@ class Api:
         attempts_left = _READ_ATTEMPTS if self._pacer and method == "GET" else 1
         # A write is never sent again: by then, the reads that it rests on would be stale.
         patience = itertools.repeat(True, _THROTTLED_RETRIES if method == "GET" else 0)
+        fields = (query or {}).get("fieldSelector", "")
         while True:
             try:
                 answer = self._attempt(send, request, patience)
-                self.gaps.note_read(ref.kind)
+                self.gaps.note_read(ref.kind, None, fields)
                 return answer
             except errors.ApiError as error:
                 if method == "GET":
-                    self.gaps.note_read(ref.kind, error)
+                    self.gaps.note_read(ref.kind, error, fields)
                 attempts_left -= 1
                 # A list that is too slow is asked for again by `page`, in smaller parts.
                 passing = (errors.Unavailable, *([] if verb == "list" else [errors.TooSlow]))

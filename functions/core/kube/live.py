@@ -140,6 +140,11 @@ class CachedView(LiveView):
             self._answer(each)
         wait(others)
 
+    def learn_from(self, view: View) -> None:
+        """What that view has read is not read again."""
+        if isinstance(view, CachedView):
+            self._answers.known |= view._answers.known.copy()
+
     def listed(self, ref: Ref[Other]) -> Other | None:
         for namespace in (ref.namespace, ""):
             listed = self._answers.known.get(Query(ref.kind, namespace))

@@ -55,6 +55,7 @@ class Overview(View):
         self._answers, self._lists, self._whole = Once(), Once(), Once()
         self._granted: set[tuple[str, AnyKind]] = set()
         self._refusals: Counter[tuple[str, AnyKind]] = Counter()
+        self._down: dict[tuple[AnyKind, str], ApiError] = {}
         self.indexes = Once()
 
     def index(self, build: Callable[[View, str], T], namespace: str) -> T:
@@ -82,8 +83,16 @@ class Overview(View):
     def matching(
         self, kind: Kind[Other], namespace: str = "", labels: str = "", fields: str = ""
     ) -> Sequence[Other]:
+        if error := self._down.get((kind, namespace)):
+            self._api.gaps.note_read(kind, error, fields)
+            raise error.with_traceback(None)
         read = functools.partial(self._on_demand.matching, kind, namespace, labels, fields)
-        return self._ask(("list ", kind), read)
+        try:
+            return self._ask(("list ", kind), read)
+        except ApiError as failure:
+            if kind.is_aggregated:  # or each operator would wait for a server that is down
+                self._down[kind, namespace] = failure
+            raise
 
     def metadata(self, kind: AnyKind) -> Sequence[Object]:
         return self._kept(Query(kind, metadata_only=True))
@@ -210,7 +219,8 @@ class Overview(View):
         """Pods' uids. The selector shows that these pods are healthy, so only metadata is read."""
         uids: dict[str, str] = {}
         with contextlib.suppress(ApiError):  # pods that were not listed are read one by one
-            unready = [node.name for node in self.list(NODE) if not node.is_ready]
+            nodes = unless_failed(self._answer(Query(NODE, self._namespace)))  # so it is no gap
+            unready = [node.name for node in nodes if not node.is_ready]
             if len(unready) <= _MAX_NODES_IN_A_SELECTOR:
                 terms = ["status.phase=Running", *(f"spec.nodeName!={name}" for name in unready)]
                 query = Query(POD, self._namespace, fields=",".join(terms), metadata_only=True)

@@ -48,7 +48,7 @@ class Gaps:
         self._added: dict[Gap, None] = {}
         self._skipped: set[Gap] = set()
         self._refused: dict[AnyKind, ApiError] = {}
-        self._down: dict[AnyKind, Gap] = {}
+        self._down: dict[tuple[AnyKind, str], Gap] = {}
         self._served_groups: set[str] = set()
 
     def add(self, what: str, cause: Cause, reason: str, error: OpmedicError | None = None) -> None:
@@ -59,18 +59,18 @@ class Gaps:
         self._skipped.add(Gap(what, cause, reason))
         self.add(what, cause, reason)
 
-    def note_read(self, kind: AnyKind, error: ApiError | None = None) -> None:
+    def note_read(self, kind: AnyKind, error: ApiError | None = None, fields: str = "") -> None:
+        """An answer makes up only for a failed read with the same selector of `fields`."""
         if isinstance(error, LoginFailed):
             self.login_failure = error
         elif isinstance(error, Forbidden | NotInstalled):
             self._refused[kind] = error
         elif error and kind.is_aggregated:
-            self._down[kind] = Gap(
-                kind.plural_name, Cause.ERROR, "their API server does not answer"
-            )
-            self._skipped.add(self._down[kind])  # or no finding could close meanwhile
+            gap = Gap(kind.plural_name, Cause.ERROR, "their API server does not answer")
+            self._down[kind, fields] = gap
+            self._skipped.add(gap)  # or no finding could close meanwhile
         elif not error:
-            self._down.pop(kind, None)
+            self._down.pop((kind, fields), None)
             self._served_groups.add(kind.group)
 
     def note_failure(self, where: Scan | AnyRef, error: OpmedicError) -> None:
@@ -87,7 +87,7 @@ class Gaps:
     def __iter__(self) -> Iterator[Gap]:
         added = self._added.copy()
         yield from added
-        yield from self._down.copy().values()
+        yield from dict.fromkeys(self._down.copy().values())
         failed = {gap.what for gap in added if gap.error}
         for kind, error in self._refused.copy().items():
             if kind.plural_name in failed:
