@@ -83,7 +83,7 @@ _PRECONDITIONS = [
     *in_file(
         "core/kube/connection.py",
         [f"{FAILURES}a_write_whose_answer_is_lost_is_not_sent_again"],
-        {"a write is not sent again": ("retries=False", "retries=3")},
+        {"a write is not sent again": ("retries=_NO_RETRIES", "retries=3")},
     ),
     *in_file(
         "core/kube/api.py",
