@@ -1,4 +1,4 @@
-"""`opmedic diagnose` over a slow link, beside one `kubectl get` of what a person would look at.
+"""`opmedic diagnose` over 80 ms and 20 Mbit/s, beside one `kubectl get` of OLM's usual kinds.
 
 Five operators are broken, each in another way. kubectl has its discovery cached.
 """
@@ -33,12 +33,18 @@ CAUSES = [
 
 
 def far_diagnose(quick: bool) -> Iterator[Row]:
+    yield from _measure(tenants.USUAL, quick)
+    if not quick:  # here kubectl has little to read, and waits mostly for round trips
+        yield from _measure(tenants.SMALL, quick)
+
+
+def _measure(bulk: tenants.Bulk, quick: bool) -> Iterator[Row]:
     size = 6 if quick else 40
     with (
         installed(audit=False) as lab,
         Link(ROUND_TRIP, MEGABITS).to(urlsplit(lab.plane.url).port or 0) as link,
     ):
-        break_five(lab, tenants.add_tenants(lab, range(size)))
+        break_five(lab, tenants.add_tenants(lab, range(size), bulk=bulk))
         kubeconfig = lab.plane.write_kubeconfig(server=f"https://{LOOPBACK}:{link.port}")
         megabytes: dict[str, float] = {}
 
@@ -60,7 +66,7 @@ def far_diagnose(quick: bool) -> Iterator[Row]:
         samplers = [partial(counted, "opmedic"), partial(counted, "kubectl")]
         times, theirs = interleave(samplers, *((1, 0) if quick else (9, 1)))
 
-    what = f"diagnose {size} operators, 5 broken, over {ROUND_TRIP * 1000:g} ms, {MEGABITS} Mbit/s"
+    what = f"diagnose {size} operators, 5 broken, {size * bulk.pods} pods, over a far link"
     yield timed_row(f"{what}: time", times, "kubectl get", theirs, most=1)
     read, they_read = megabytes["opmedic"], megabytes["kubectl"]
     yield Row(

@@ -16,11 +16,12 @@ from benchmarks.lab import Lab
 def rows(large: Lab, small: Lab, pods: int, quick: bool) -> Iterator[Row]:
     operators, peaks = pods // tenants.PODS, list[float]()
 
-    def timed(lab: Lab, expected: int) -> float:
-        run = diagnose("--kubeconfig", lab.plane.kubeconfig)
+    def timed(lab: Lab, expected: int, *flags: str) -> float:
+        run = diagnose("--kubeconfig", lab.plane.kubeconfig, *flags)
         states = [operator["state"] for operator in run.report["operators"]]
         require(states == ["healthy"] * expected, f"{states.count('healthy')} are healthy")
-        require(not run.report["unchecked"], f"not checked: {run.report['unchecked'][:3]}")
+        unchecked = [each for each in run.report["unchecked"] if each["cause"] != "off"]
+        require(not unchecked, f"not checked: {unchecked[:3]}")
         peaks.append(run.peak)
         return run.seconds
 
@@ -28,13 +29,15 @@ def rows(large: Lab, small: Lab, pods: int, quick: bool) -> Iterator[Row]:
     timed(small, operators // 10)
     samplers = [
         partial(timed, large, operators),
+        partial(timed, large, operators, "--no-logs"),
         partial(timed, small, operators // 10),
         partial(kubectl_get, large.plane, large.plane.kubeconfig, _listed_kinds(small, before)),
     ]
-    ours, tenth, kubectl = interleave(samplers, 1 if quick else 3, warm_up=0)
+    ours, no_logs, tenth, kubectl = interleave(samplers, 1 if quick else 3, warm_up=0)
 
     what = f"diagnose {operators:,} operators, {pods:,} pods"
     yield timed_row(f"{what}: time", ours, "kubectl get", kubectl, most=0.3)
+    yield timed_row(f"{what}: with --no-logs", no_logs, "kubectl get", kubectl, most=None)
     yield timed_row(f"{what}: growth", ours, "a tenth", tenth, most=12)
     yield memory_row(f"{what}: memory", max(peaks), most=200)
 

@@ -29,6 +29,7 @@ def measure(names: list[str], quick: bool, plot_file: Path | None) -> Iterator[R
             return
         pairs.append(sweep.measure(large, sizes[-1], small, small_size, 1 if quick else 3))
         yield from sweep.rows(*pairs[-1])
+        yield sweep.with_logs(large, sizes[-1])
         sweep.require_sight_of(large, grown[-1])
     if plot_file:
         require(all(each.is_whole for each, _ in pairs), "no plot: a sweep ran out of time")

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from benchmarks import resident, tenants
-from benchmarks.figures import Row, interleave, memory_row, require, timed_row
+from benchmarks.figures import Row, duration, interleave, memory_row, require, timed_row
 from benchmarks.lab import CATALOG, LOCK, Lab
 from functions.sandbox.audit import Request
 from functions.sandbox.events import ping
@@ -26,6 +26,7 @@ class Sweeps:
 
     pods: int
     seconds: list[float] = field(default_factory=list)  # one function after another
+    explaining: list[float] = field(default_factory=list)  # the seconds of explain_operator
     calls: list[Request] = field(default_factory=list)  # of the last tick
     peaks: dict[str, float] = field(default_factory=dict)  # by function
     out_of_time: set[str] = field(default_factory=set)  # the functions that did not get round
@@ -61,6 +62,7 @@ def rows(large: Sweeps, small: Sweeps) -> Iterator[Row]:
     what, peer = f"sweep of {large.pods:,} pods", f"{small.pods:,} pods"
     late = ", ".join(sorted(large.out_of_time | small.out_of_time))
     yield Row(f"{what}: out of time", late or "none", target="none", met=not late)
+    yield timed_row(f"{what}: {EXPLAINER}", large.explaining, peer, small.explaining, most=None)
     if not (large.is_whole and small.is_whole):  # the other figures would be those of a part
         return
     yield timed_row(f"{what}: time", large.seconds, peer, small.seconds, most=12)
@@ -90,7 +92,7 @@ def _ticking(lab: Lab, sweeps: Sweeps) -> Iterator[Callable[[], float]]:
         )
         sweeps.calls = lab.plane.requests()[before:]
         require(sweeps.calls, "the audit log shows no sweep")
-        _sweep_healthy(functions[EXPLAINER], sweeps)
+        sweeps.explaining.append(_sweep_healthy(functions[EXPLAINER], sweeps))
         writes = {call.resource for call in lab.plane.requests()[before:] if call.is_write}
         allowed = {"leases"} if sweeps.out_of_time else set()  # for the cursor
         require(writes <= allowed, "a healthy cluster was written to")
@@ -114,6 +116,20 @@ def _sweep_healthy(function: FunctionProcess, sweeps: Sweeps) -> float:
     is_whole = any(line.get("complete") and not line["errors"] for line in lines)
     require(status == 204 and is_whole, f"{function.target} did not sweep it all: {function.log}")
     return seconds
+
+
+def with_logs(lab: Lab, pods: int) -> Row:
+    """With an admin's account, since the usual install has no right to read them."""
+    reading = {"OPMEDIC_READ_LOGS": "true", "OPMEDIC_READ_GROUPS": "*"}
+    sweeps, before = Sweeps(pods), len(lab.plane.requests())
+    with replace(lab, env=lab.env | reading, as_admin=True).function(EXPLAINER) as function:
+        seconds = _sweep_healthy(function, sweeps)
+        peak = resident.peak(resident.worker_of(function))
+    logs = sum(call.subresource == "log" for call in lab.plane.requests()[before:])
+    is_whole = logs == pods // tenants.PODS and not sweeps.out_of_time
+    figure = f"{duration(seconds)}, {peak:.0f} MiB, {logs:,} logs"
+    measure = f"sweep of {pods:,} pods: {EXPLAINER}, with logs and resources"
+    return Row(measure, figure, target="one tick", met=is_whole)
 
 
 def require_sight_of(lab: Lab, last: tenants.Tenant) -> None:

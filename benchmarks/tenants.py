@@ -16,8 +16,16 @@ PODS = 20
 _TENANTS_ON_A_NODE = 5
 _CONFIG_MAPS = 4
 _COPIED_CSVS = 2
-_CSV_KILOBYTES = (500, *[60] * 10)  # in turn
 _PLAN_KILOBYTES = 10
+
+
+@dataclass(frozen=True)
+class Bulk:
+    pods: int = PODS
+    csv_kilobytes: tuple[int, ...] = (500, *[60] * 10)  # in turn
+
+
+USUAL, SMALL = Bulk(), Bulk(4, (20,))
 
 
 @dataclass(frozen=True)
@@ -45,7 +53,9 @@ class Fault:
         return now is not None and not now["status"].keys() & {"state", "currentCSV"}
 
 
-def add_tenants(lab: Lab, numbers: range, half_from_helm: bool = False) -> list[Tenant]:
+def add_tenants(
+    lab: Lab, numbers: range, half_from_helm: bool = False, bulk: Bulk = USUAL
+) -> list[Tenant]:
     """Those of OLM."""
     client = lab.plane.client
     for number in numbers:
@@ -59,8 +69,8 @@ def add_tenants(lab: Lab, numbers: range, half_from_helm: bool = False) -> list[
         namespace = f"tenant-{number:04}"
         client.create(objects.namespace(namespace))
         if half_from_helm and number % 2 == 0:
-            return _add_from_helm(client, number, namespace)
-        return _add_from_olm(client, number, namespace)
+            return _add_from_helm(client, number, namespace, bulk)
+        return _add_from_olm(client, number, namespace, bulk)
 
     with ThreadPoolExecutor(4) as threads:
         return list(filter(None, threads.map(add, numbers)))
@@ -92,12 +102,12 @@ def unresolved(subscription: Object) -> Object:
     return {"conditions": [objects.condition("ResolutionFailed", **cause)]}
 
 
-def _add_from_olm(client: AdminClient, number: int, namespace: str) -> Tenant:
+def _add_from_olm(client: AdminClient, number: int, namespace: str, bulk: Bulk) -> Tenant:
     source = add_catalog(client, "catalog", namespace)
     catalog_pod = client.create(_scheduled(objects.catalog_pod(source, spec=PLACED), number))
-    leader, lock = _add_application(client, number, namespace, PODS - 2)
+    leader, lock = _add_application(client, number, namespace, bulk.pods - 2)
     add_operator_group(client, namespace)
-    built = _operator(number, namespace)
+    built = _operator(number, namespace, bulk)
     subscription, plan, csv, deployment, _, pod, *_ = _add_at_work(client, number, built)
     copied = {"labels": {"olm.copiedFrom": "global-operators"}}
     for n in range(_COPIED_CSVS):
@@ -106,9 +116,9 @@ def _add_from_olm(client: AdminClient, number: int, namespace: str) -> Tenant:
     return Tenant(catalog_pod, leader, lock, subscription, plan, csv, deployment, pod)
 
 
-def _add_from_helm(client: AdminClient, number: int, namespace: str) -> None:
-    _add_application(client, number, namespace, PODS - 1)
-    *_, deployment, replica_set, pod = _operator(number, namespace)
+def _add_from_helm(client: AdminClient, number: int, namespace: str, bulk: Bulk) -> None:
+    _add_application(client, number, namespace, bulk.pods - 1)
+    *_, deployment, replica_set, pod = _operator(number, namespace, bulk)
     product = products.product_of(number)
     deployment["metadata"] |= {
         "ownerReferences": [],
@@ -121,10 +131,10 @@ def _add_from_helm(client: AdminClient, number: int, namespace: str) -> None:
     _add_at_work(client, number, [deployment, replica_set, pod])
 
 
-def _operator(number: int, namespace: str) -> list[Object]:
+def _operator(number: int, namespace: str, bulk: Bulk) -> list[Object]:
     """Its pod comes last."""
     product = products.product_of(number)
-    name, kilobytes = f"{product}-operator", _CSV_KILOBYTES[number % len(_CSV_KILOBYTES)]
+    name, kilobytes = f"{product}-operator", bulk.csv_kilobytes[number % len(bulk.csv_kilobytes)]
     *rest, pod = installed_operator(
         product,
         namespace,

@@ -1,6 +1,7 @@
 """One read-only walk through a cluster or a dump, which gives its findings and its operators."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import wait
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -36,6 +37,7 @@ from functions.diagnosis.wording import order
 from functions.registry import REPAIRING_FUNCTIONS, load_rules
 
 _LONGEST_QUOTE = 400
+_NEAR_SECONDS = 0.1  # for a new connection and its first answer
 
 
 def inspect_cluster(
@@ -68,7 +70,10 @@ def inspect_live(
     if not was_missing:
         cluster.start_reading()
     if not is_probed:
-        where.probe(api)
+        probing = api.crew.checkers.submit(where.probe, api)
+        if not wait([probing], _NEAR_SECONDS).done:
+            cluster.open_connections()
+        probing.result()
     if isinstance(named, Focus):
         names, focus = tuple(named.objects), named
     else:

@@ -69,7 +69,7 @@ def test_the_command_prints_a_table_and_draws_the_plot(tmp_path):
     assert "| reboot with 10 faults: ticks to repair all " in result.stdout
     assert "| diagnose 10 operators, 200 pods: time " in result.stdout
     assert "| large objects: `opmedic run` " in result.stdout
-    assert "| diagnose 6 operators, 5 broken, over 80 ms" in result.stdout
+    assert "| diagnose 6 operators, 5 broken, 120 pods, over a far link" in result.stdout
     assert "| diagnose -f, 10 image-pull faults " in result.stdout
     assert " MB must-gather archive " in result.stdout
     assert "pods" in ElementTree.parse(tmp_path / "scaling.svg").getroot().itertext()

@@ -97,6 +97,12 @@ class FarCluster(Cluster):
         if Scan(CONFIG_MAP) in self._scans:
             self._api.crew.checkers.submit(self._ask_about_a_holder)
 
+    def open_connections(self) -> None:
+        """For the logs, while the lists are on their way. A new one costs two round trips."""
+        threads = self._api.crew.gatherers
+        for _ in range(threads.size):
+            threads.submit(self._api.document, "/version", "application/json")
+
     def _ask_about_a_holder(self) -> None:
         """That lists all running pods, which takes longest, and locks are scanned last."""
         holders = (each.holder for each in self.overview.list(CONFIG_MAP, self._namespace))

@@ -7,7 +7,7 @@ import pytest
 
 from functions.core.engine.survey import survey
 from functions.core.kube.api import Api, Pacer
-from functions.core.kube.background import Readers
+from functions.core.kube.background import CREW, Readers
 from functions.core.kube.cluster import FarCluster
 from functions.core.kube.live import CachedView
 from functions.core.model.errors import Unavailable
@@ -58,6 +58,13 @@ def test_these_reads_share_a_round_trip(objects, count, parts, findings):
     found, gaps = diagnosed(server)
     assert (len(found), gaps.errors) == (findings, [])
     assert (len(server.met), server.barrier.broken) == (count, False)
+
+
+def test_spare_connections_are_asked_for_together_so_that_each_is_new():
+    api = Api(server := Meeting([], CREW.gatherers.size + 1, "/version"))
+    FarCluster(api, ()).open_connections()
+    server.barrier.wait()
+    assert len(server.met) == CREW.gatherers.size
 
 
 def test_a_healthy_operator_costs_no_list_of_its_neighbours_pods():
