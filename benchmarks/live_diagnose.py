@@ -1,7 +1,7 @@
 """`opmedic diagnose` of a large healthy cluster, beside kubectl and beside a tenth of it.
 
 Half of its operators are from Helm. Each one's log and resources are read. kubectl gets the kinds
-that opmedic lists, but for the operators' own.
+that opmedic lists, but for the operators' own. No audit log taxes either.
 """
 
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ def rows(large: Lab, small: Lab, pods: int, quick: bool) -> Iterator[Row]:
     operators, peaks = pods // tenants.PODS, list[float]()
 
     def timed(lab: Lab, expected: int, *flags: str) -> float:
-        run = diagnose("--kubeconfig", lab.plane.kubeconfig, *flags)
+        run = diagnose("--kubeconfig", lab.plane.unaudited_kubeconfig, *flags)
         states = [operator["state"] for operator in run.report["operators"]]
         require(states == ["healthy"] * expected, f"{states.count('healthy')} are healthy")
         unchecked = [each for each in run.report["unchecked"] if each["cause"] != "off"]
@@ -26,12 +26,13 @@ def rows(large: Lab, small: Lab, pods: int, quick: bool) -> Iterator[Row]:
         return run.seconds
 
     before = len(small.plane.requests())
-    timed(small, operators // 10)
+    diagnose("--kubeconfig", small.plane.kubeconfig)
+    kinds = _listed_kinds(small, before)
     samplers = [
         partial(timed, large, operators),
         partial(timed, large, operators, "--no-logs"),
         partial(timed, small, operators // 10),
-        partial(kubectl_get, large.plane, large.plane.kubeconfig, _listed_kinds(small, before)),
+        partial(kubectl_get, large.plane, large.plane.unaudited_kubeconfig, kinds),
     ]
     ours, no_logs, tenth, kubectl = interleave(samplers, 1 if quick else 3, warm_up=0)
 

@@ -88,7 +88,8 @@ def kill_leader(client: AdminClient, tenant: Tenant) -> Fault:
 def wedge_subscription(client: AdminClient, tenant: Tenant) -> Fault:
     for obj in (tenant.plan, tenant.csv, tenant.deployment):
         client.delete(obj)
-    return Fault(tenant.subscription)
+    # As OLM leaves one that was recreated. Otherwise it would soon read as an uninstall.
+    return Fault(client.patch_status(tenant.subscription, {"state": "UpgradePending"}))
 
 
 def unresolved(subscription: Object) -> Object:

@@ -1,10 +1,10 @@
 """CloudEvents in and out. No message here quotes a payload, which can hold secrets."""
 
-import json
 import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
+import msgspec
 from cloudevents.conversion import to_binary
 from cloudevents.exceptions import GenericException
 from cloudevents.http import CloudEvent, from_http
@@ -87,8 +87,8 @@ def envelope(headers: Mapping[str, str], body: bytes) -> CloudEvent:
 
 def _json(text: str | bytes, what: str) -> Any:
     try:
-        return json.loads(text)
+        return msgspec.json.decode(text)
     except RecursionError:
         raise Malformed(f"{what} is nested too deeply") from None
-    except (ValueError, TypeError):
+    except (msgspec.DecodeError, ValueError, TypeError):
         raise Malformed(f"{what} is not valid JSON; it may have been cut off") from None

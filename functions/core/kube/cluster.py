@@ -16,7 +16,7 @@ from functions.core.model.objects import AnyKind, AnyRef, Kind, Listing, Object,
 from functions.core.model.rule import Scan
 from functions.core.model.view import View
 from functions.core.resources.cluster import CRD
-from functions.core.resources.config_maps import CONFIG_MAP
+from functions.core.resources.pods import POD
 from functions.core.resources.records import LEASE
 
 T = TypeVar("T")
@@ -25,6 +25,11 @@ _FAR_AHEAD = 2000  # so that no object waits for those of an earlier scan
 
 
 class _FrugalOverview(Overview):
+    """A sweep runs every minute, so its calls must not grow with the cluster."""
+
+    def _has_many_locks(self) -> bool:
+        return True
+
     def matching(
         self, kind: Kind[Other], namespace: str = "", labels: str = "", fields: str = ""
     ) -> Sequence[Other]:
@@ -94,20 +99,14 @@ class FarCluster(Cluster):
             self.overview.start_listing(query)
         if CRD in self._listed:
             self._api.crew.readers.submit(self.overview.served)
-        if Scan(CONFIG_MAP) in self._scans:
-            self._api.crew.checkers.submit(self._ask_about_a_holder)
+        if POD in self._listed:  # that list takes longest, and locks are scanned last
+            self._api.crew.checkers.submit(self.overview.running_pods)
 
     def open_connections(self) -> None:
         """For the logs, while the lists are on their way. A new one costs two round trips."""
         threads = self._api.crew.gatherers
         for _ in range(threads.size):
             threads.submit(self._api.document, "/version", "application/json")
-
-    def _ask_about_a_holder(self) -> None:
-        """That lists all running pods, which takes longest, and locks are scanned last."""
-        holders = (each.holder for each in self.overview.list(CONFIG_MAP, self._namespace))
-        if holder := next(filter(None, holders), None):
-            self.overview.get(holder)
 
     def map(self, task: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         return self._api.crew.checkers.map(task, items, _FAR_AHEAD)

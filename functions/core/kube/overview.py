@@ -24,10 +24,12 @@ from functions.core.model.once import Listed, Once
 from functions.core.model.rule import Scan
 from functions.core.model.view import MemoryView, View
 from functions.core.resources.cluster import NODE, Node
+from functions.core.resources.config_maps import CONFIG_MAP
 from functions.core.resources.pods import POD, Pod
 
 _MAX_NODES_IN_A_SELECTOR = 50
 _MOST_REFUSALS = 20
+_MOST_HOLDERS_READ_SINGLY = 100
 T = TypeVar("T")
 
 
@@ -205,8 +207,7 @@ class Overview(View):
         return self._on_demand
 
     def _running_pod(self, ref: Ref[Object]) -> Pod | None:
-        running = self._answers.get(POD, self._running_on_ready_nodes)
-        if not (uid := running.get(f"{ref.namespace}/{ref.name}")):
+        if not (uid := self.running_pods().get(f"{ref.namespace}/{ref.name}")):
             return None
         identity = {"namespace": ref.namespace, "name": ref.name, "uid": uid}
         known = {
@@ -215,9 +216,22 @@ class Overview(View):
         }
         return _PodOnAReadyNode(POD, _Partial(known, self._reader(ref)))  # type: ignore[arg-type]
 
-    def _running_on_ready_nodes(self) -> dict[str, str]:
+    def running_pods(self) -> dict[str, str]:
         """Pods' uids. The selector shows that these pods are healthy, so only metadata is read."""
+        return self._answers.get(POD, self._running_on_ready_nodes)
+
+    def _has_many_locks(self) -> bool:
+        """The holders of a few are less to read than all running pods."""
+        listed = (
+            self._answer(self.query_for(Scan(CONFIG_MAP))) if CONFIG_MAP in self._scanned else ()
+        )
+        locks = () if isinstance(listed, ApiError) else (e for e in listed if e.owner(POD))
+        return sum(1 for _ in locks) > _MOST_HOLDERS_READ_SINGLY
+
+    def _running_on_ready_nodes(self) -> dict[str, str]:
         uids: dict[str, str] = {}
+        if not self._has_many_locks():
+            return uids
         with contextlib.suppress(ApiError):  # pods that were not listed are read one by one
             nodes = unless_failed(self._answer(Query(NODE, self._namespace)))  # so it is no gap
             unready = [node.name for node in nodes if not node.is_ready]

@@ -82,6 +82,14 @@ def test_a_list_that_was_started_ahead_is_a_gap_only_if_a_rule_needs_it(objects,
     assert ("Nodes" in [gap.what for gap in gaps]) == is_a_gap
 
 
+@pytest.mark.parametrize(("locks", "lists"), [(3, 0), (101, 1)])
+def test_all_running_pods_are_listed_only_for_many_locks(locks, lists):
+    held = (w.obj("ConfigMap", f"a{n}-lock", owner=("Pod", "db-1-a")) for n in range(locks))
+    server = Watched(w.running(*held))
+    assert diagnosed(server).findings == []
+    assert sum("status.phase" in path for path in server.paths) == lists
+
+
 def with_versions(*versions):
     widgets = crd()
     (usual,) = widgets["spec"]["versions"]
