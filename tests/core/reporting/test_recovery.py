@@ -77,7 +77,8 @@ def test_an_event_tells_of_it_at_once(cluster, records, sink, function, target):
 
 
 def test_a_repair_costs_one_write_after_it_and_other_pods_cost_nothing(cluster, function):
-    process = function(PODS)
+    # A process of its own: a shared one may remember a finding of this name, and look for it.
+    process = function(PODS, OPMEDIC_CLUSTER_NAME="one-repair")
     process.post(object_event(faults.dead_catalog_pod(cluster)))
     calls = cluster.requests()
     after = calls[[call.summary for call in calls].index("delete pods") + 1 :]
