@@ -37,7 +37,7 @@ from functions.diagnosis.wording import order
 from functions.registry import REPAIRING_FUNCTIONS, load_rules
 
 _LONGEST_QUOTE = 400
-_NEAR_SECONDS = 0.1  # for a new connection and its first answer
+_NEAR_SECONDS = 0.15  # for a new connection and its first answer
 
 
 def inspect_cluster(

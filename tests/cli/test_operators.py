@@ -120,7 +120,8 @@ def test_more_healthy_operators_take_no_more_requests(cluster, account, kinds):
     def requests():
         before = len(cluster.requests())
         assert limited("diagnose").exit_code == 0
-        return Counter((each.verb, each.resource) for each in cluster.requests()[before:])
+        asked = cluster.requests()[before:]  # a slow first answer also draws some for /version
+        return Counter((each.verb, each.resource) for each in asked if each.resource)
 
     cluster.load(*healthy_namespace(*(f"first-{number}" for number in range(21))))
     limited = account([may("get list", *kinds)])
