@@ -84,6 +84,10 @@ def ready_with(line, *seconds_ago):
     return helm.running(told, pod={"status": {"containerStatuses": [container]}})
 
 
+NO_ROOM = "Pod was rejected: The node had condition: [DiskPressure]."
+REJECTED = {"phase": "Failed", "reason": "Evicted", "message": NO_ROOM}
+
+
 def replaced(*minutes, up, status=None):
     status = status or {"phase": "Failed", "reason": "Evicted", "message": OVER_LIMIT}
     gone = [
@@ -263,6 +267,11 @@ CAUSES = {
         "Ready only between them",
     ),
     "evicted again and again": (replaced(20, 30, 40, up=8), "over-storage-limit", "5Mi"),
+    "rejected long after the node's taint": (
+        replaced(0.5, 0.52, 0.54, 2, up=0.48, status=REJECTED),
+        "rejected-by-node",
+        "DiskPressure",
+    ),
     "only an Event tells of the eviction": (
         [
             *replaced(2, 3, 4, up=1, status={"phase": "Succeeded"}),
@@ -356,6 +365,7 @@ HEALTHY = {
     "one long run after old crashes": ready_again(ended(1, ran=50), restarts=30, up=1),
     "its evictions have passed": replaced(30, 31, 32, up=29),
     "its replicas were evicted together": replaced(9, 9.0001, 9.0002, up=1),
+    "rejected until the node got its taint": replaced(0.5, 0.52, 0.54, up=0.48, status=REJECTED),
     "its nodes shut down in turn": replaced(
         2,
         4,

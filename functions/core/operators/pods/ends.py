@@ -49,12 +49,22 @@ def end_fault(pod: Pod, view: View, is_lasting: bool) -> PodFault:
     return PodFault(pod, Trouble.ENDED, code, says, is_lasting, quote=shortened(end.message))
 
 
+def _were_rejected_before_the_taint(pods: list[Pod], now: datetime) -> bool:
+    """A node under pressure rejects pods for a moment, until its taint keeps the next one away."""
+    births = [pod.created for pod in pods if pod.was_rejected and pod.created]
+    if not births or max(births) - min(births) >= _AT_ONCE:
+        return False
+    return now - max(births) < MOMENT or any(not pod.is_terminal for pod in pods)
+
+
 def eviction_loop(pods: list[Pod], view: View, now: datetime) -> PodFault | None:
     """Each new pod starts well, so only those that it has replaced show the loop.
 
     `pods` are one workload's, the newest first. Nodes that shut down one by one make no loop.
     """
     ended = [pod for pod in pods if pod.is_terminal and not pod.is_being_deleted]
+    if _were_rejected_before_the_taint(pods, now):
+        ended = [pod for pod in ended if not pod.was_rejected]
     last = ended[:_ENDS_OF_A_LOOP]
     births = [pod.created for pod in last if pod.created]
     if len(births) < _ENDS_OF_A_LOOP:
